@@ -1,0 +1,79 @@
+"""What is said to a model and what comes back. Everything here survives a trip through JSON."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+
+class ToolCall(BaseModel):
+    id: str
+    name: str
+    # As the model wrote it, which is not always valid JSON.
+    arguments: str
+    # Gemini's own endpoint signs each call here and wants the signature back.
+    extra_content: dict[str, Any] | None = None
+
+
+class Message(BaseModel):
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str
+    tool_calls: list[ToolCall] = Field(default_factory=list)
+    tool_call_id: str | None = None
+    # Thinking models refuse the next turn unless their reasoning returns under the name it came
+    # with. None means that the field never came; an empty value did come, and goes back.
+    reasoning: str | None = None
+    reasoning_content: str | None = None
+    reasoning_details: list[dict[str, Any]] | None = None
+
+
+class Usage(BaseModel):
+    """Cached tokens are part of the prompt's count, and reasoning tokens of the completion's."""
+
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cached_tokens: int = 0
+    reasoning_tokens: int = 0
+    # US dollars. None means that the server named no price, which is not the same as free.
+    cost: float | None = None
+
+    def __add__(self, other: "Usage") -> "Usage":
+        costs = [cost for cost in (self.cost, other.cost) if cost is not None]
+        return Usage(
+            prompt_tokens=self.prompt_tokens + other.prompt_tokens,
+            completion_tokens=self.completion_tokens + other.completion_tokens,
+            cached_tokens=self.cached_tokens + other.cached_tokens,
+            reasoning_tokens=self.reasoning_tokens + other.reasoning_tokens,
+            cost=sum(costs) if costs else None,
+        )
+
+
+class Citation(BaseModel):
+    url: str
+    title: str = ""
+
+
+class Completion(BaseModel):
+    message: Message
+    # The one that answered, which may be a fallback.
+    model: str
+    finish_reason: str | None = None
+    usage: Usage = Field(default_factory=Usage)
+    citations: list[Citation] = Field(default_factory=list)
+    # The tools that a truncated reply was calling. The calls themselves are left out of the
+    # message, because arguments that were cut short can still look whole.
+    dropped_calls: list[str] = Field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return without_thinking(self.message.content)
+
+    @property
+    def truncated(self) -> bool:
+        return self.finish_reason == "length"
+
+
+def without_thinking(content: str) -> str:
+    """Drop a leading <think> block. One that never closes leaves nothing."""
+    if not content.lstrip().startswith("<think>"):
+        return content
+    return content.partition("</think>")[2].lstrip()
