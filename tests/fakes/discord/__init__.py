@@ -1,0 +1,237 @@
+"""A Discord on loopback, for the real discord.py to run against."""
+
+import asyncio
+import functools
+import re
+import threading
+import time
+
+from aiohttp import web
+
+from .limits import MAX_REQUEST_BYTES
+from .model import Message, Permission, User
+from .rest import Rest
+from .world import World
+
+__all__ = ["FakeDiscord"]
+
+
+def on_loop(method):
+    """Run a method on the fake's thread, the only one that touches its state while it serves."""
+
+    @functools.wraps(method)
+    def wrapper(self, *args, **kwargs):
+        async def call():
+            return method(self, *args, **kwargs)
+
+        return self._run(call()) if self._loop else method(self, *args, **kwargs)
+
+    return wrapper
+
+
+class FakeDiscord:
+    """One guild with one channel, and a bot named Sportello.
+
+    Every method is synchronous and safe to call from any thread. Ids are integers.
+    `privileged_intents` is the switch in the developer portal. Limits are (requests, seconds).
+    """
+
+    def __init__(
+        self,
+        *,
+        privileged_intents=True,
+        create_limit=(5, 5.0),
+        edit_limit=(5, 5.0),
+        global_limit=(50, 1.0),
+    ):
+        self._loop = None
+        self._world = World(privileged_intents)
+        self._rest = Rest(self._world, create_limit, edit_limit, global_limit)
+        self.token = self._world.token
+        self.bot_id = self._world.bot.id
+        self.guild_id, self.channel_id = self._world.add_guild()
+        self.bot_role_id = self._world.guilds[self.guild_id].bot_role_id
+
+    def __enter__(self):
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(
+            target=self._loop.run_forever, name="fake-discord", daemon=True
+        )
+        self._thread.start()
+        port = self._run(self._start())
+        self.api_url = f"http://127.0.0.1:{port}/api/v10"
+        self.gateway_url = self._world.gateway.url = f"ws://127.0.0.1:{port}/ws"
+        self.env = {
+            "DISCORD_TOKEN": self.token,
+            "DISCORD_API_URL": self.api_url,
+            "DISCORD_GATEWAY_URL": self.gateway_url,
+        }
+        return self
+
+    def __exit__(self, *exc_info):
+        self._run(self._stop())
+        loop, self._loop = self._loop, None
+        loop.call_soon_threadsafe(loop.stop)
+        self._thread.join()
+        loop.close()
+
+    # Places
+
+    @on_loop
+    def add_guild(self):
+        """Return the ids of a new guild and its first channel."""
+        return self._world.add_guild()
+
+    @on_loop
+    def add_channel(self, name, guild_id=None):
+        return self._world.add_channel(name, guild_id or self.guild_id)
+
+    @on_loop
+    def add_thread(self, parent_id, name):
+        return self._world.add_thread(parent_id, name)
+
+    @on_loop
+    def delete_channel(self, channel_id):
+        self._world.delete_channel(channel_id)
+
+    @on_loop
+    def deny(self, channel_id, action):
+        """Take a permission from the bot. For a thread, the overwrite goes on its parent."""
+        channel = self._world.channels[channel_id]
+        permissions = {
+            "send": channel.send_permission,
+            "embed": Permission.EMBED,
+            "attach": Permission.ATTACH,
+            "history": Permission.HISTORY,
+        }
+        self._world.deny(channel, permissions[action])
+
+    # People
+
+    @on_loop
+    def user(self, name, bot=False):
+        return self._world.add_user(name, bot)
+
+    @on_loop
+    def say(self, user, text, channel_id=None, webhook=False):
+        """Post as `user`, turning "@Sportello" into a mention of the bot."""
+        if webhook:
+            user = User(self._world.ids.next(), user.name, bot=True)
+        return self._post(user, text, self._world.channels[channel_id or self.channel_id], webhook)
+
+    @on_loop
+    def dm(self, user, text):
+        return self._post(user, text, self._world.dm_channel(user), webhook=False)
+
+    @on_loop
+    def redeliver(self, message):
+        self._world.deliver(message.id)
+
+    @on_loop
+    def delete_message(self, message_id):
+        self._world.delete_message(message_id)
+
+    # What the bot did
+
+    @on_loop
+    def bot_messages(self, channel_id=None):
+        """The bot's undeleted messages, oldest first, in one channel or in all of them."""
+        return [
+            self._world.snapshot(message)
+            for message in self._world.messages.values()
+            if message.author.id == self.bot_id and channel_id in (None, message.channel.id)
+        ]
+
+    def replies_to(self, message):
+        return [reply for reply in self.bot_messages() if reply.reference_id == message.id]
+
+    @property
+    def violations(self):
+        """The malformed requests and unknown routes so far. Clear it to forgive them."""
+        return self._world.violations
+
+    @property
+    def rate_limited(self):
+        return self._rest.rate_limited
+
+    @property
+    def logins(self):
+        return self._rest.logins
+
+    @property
+    def identifies(self):
+        return self._world.gateway.identifies
+
+    def wait_until_connected(self, timeout=10):
+        """Block until a session has its guilds and a live socket."""
+        deadline = time.monotonic() + timeout
+        while not self._connected():
+            if time.monotonic() > deadline:
+                raise TimeoutError(
+                    f"No bot connected within {timeout} s "
+                    f"({self.logins} logins, {self.identifies} identifies)."
+                )
+            time.sleep(0.01)
+
+    # Faults
+
+    @on_loop
+    def disconnect(self):
+        """Drop the socket without a close frame. The session stays resumable."""
+        self._world.gateway.disconnect()
+
+    @on_loop
+    def fail_next(self, method, status, times=1):
+        """Answer the next requests to message routes with `status`, without acting on them."""
+        self._rest.failures[method.upper()].extend([status] * times)
+
+    @on_loop
+    def lose_next_response(self):
+        """Create the bot's next message, but hold back the response until release()."""
+        self._rest.hold_next_response = True
+
+    @on_loop
+    def release(self):
+        self._rest.release()
+
+    @on_loop
+    def forget_nonces(self):
+        self._rest.nonces.clear()
+
+    @on_loop
+    def _connected(self):
+        return self._world.gateway.connected
+
+    def _post(self, author, text, channel, webhook):
+        content = re.sub(r"@Sportello\b", f"<@{self.bot_id}>", text).strip()
+        mentions = self._world.parse_mentions(channel, content)
+        message = Message(
+            self._world.ids.next(), channel, author, content, mentions, webhook=webhook
+        )
+        self._world.create_message(message)
+        return self._world.snapshot(message)
+
+    def _run(self, coroutine):
+        return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
+
+    async def _start(self):
+        # Roomy, so that an oversized upload meets Discord's refusal rather than aiohttp's.
+        app = web.Application(client_max_size=4 * MAX_REQUEST_BYTES)
+        app.router.add_get("/ws", self._world.gateway.serve)
+        app.router.add_route("*", "/{path:.*}", self._rest.serve)
+        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+        await self._runner.setup()
+        self._site = web.TCPSite(self._runner, "127.0.0.1", 0)
+        await self._site.start()
+        return self._runner.addresses[0][1]
+
+    async def _stop(self):
+        # Stop listening first, or a bot that is still running reconnects at once.
+        await self._site.stop()
+        self._rest.release()
+        self._world.gateway.disconnect()
+        await self._runner.cleanup()
+        leftovers = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in leftovers:
+            task.cancel()
+        await asyncio.gather(*leftovers, return_exceptions=True)

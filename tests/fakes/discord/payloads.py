@@ -1,0 +1,227 @@
+"""Stored objects in the JSON shapes Discord sends."""
+
+import copy
+import mimetypes
+from datetime import UTC, datetime
+
+from .limits import EMBED_IMAGES, lookup
+from .model import DISCORD_EPOCH_MS, Permission
+
+TEXT_CHANNEL, DM_CHANNEL, PUBLIC_THREAD = 0, 1, 11
+DEFAULT_MESSAGE, REPLY = 0, 19
+MEMBER_OVERWRITE = 1
+MESSAGE_CONTENT_ENABLED = 1 << 19
+# A reserved name, so that nothing following an attachment's URL can reach a real host.
+CDN = "https://cdn.discord.invalid"
+
+
+def created_at(snowflake):
+    seconds = ((snowflake >> 22) + DISCORD_EPOCH_MS) / 1000
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="microseconds")
+
+
+def user(who):
+    payload = {
+        "id": str(who.id),
+        "username": who.name,
+        "discriminator": "0",
+        "global_name": None,
+        "avatar": None,
+        "primary_guild": None,
+        "flags": 0,
+        "public_flags": 0,
+    }
+    return payload | {"bot": True} if who.bot else payload
+
+
+def application(world):
+    return {
+        "id": str(world.bot.id),
+        "name": world.bot.name,
+        "description": "",
+        "icon": None,
+        "bot_public": False,
+        "bot_require_code_grant": False,
+        "owner": user(world.owner),
+        "verify_key": "0" * 64,
+        "flags": MESSAGE_CONTENT_ENABLED if world.privileged_intents else 0,
+    }
+
+
+def member(world, home, who):
+    return {
+        "roles": [str(home.bot_role_id)] if who == world.bot else [],
+        "joined_at": created_at(home.id),
+        "deaf": False,
+        "mute": False,
+        "flags": 0,
+    }
+
+
+def role(role_id, name, position):
+    return {
+        "id": str(role_id),
+        "name": name,
+        "permissions": str(sum(Permission)),
+        "position": position,
+        "color": 0,
+        "colors": {"primary_color": 0, "secondary_color": None, "tertiary_color": None},
+        "hoist": False,
+        "managed": False,
+        "mentionable": False,
+        "flags": 0,
+    }
+
+
+def guild(world, home):
+    places = [place for place in world.channels.values() if place.guild == home]
+    managed = {"managed": True, "tags": {"bot_id": str(world.bot.id)}}
+    return {
+        "id": str(home.id),
+        "name": "Gordita Beach",
+        "owner_id": str(home.owner_id),
+        "joined_at": created_at(home.id),
+        "roles": [
+            role(home.id, "@everyone", 0),
+            role(home.bot_role_id, world.bot.name, 1) | managed,
+        ],
+        "channels": [channel(world, place) for place in places if not place.parent],
+        "threads": [channel(world, place) for place in places if place.parent],
+        # A complete member list spares the client from asking for chunks.
+        "members": [member(world, home, world.bot) | {"user": user(world.bot)}],
+        "member_count": 1,
+        "large": False,
+        "emojis": [],
+        "stickers": [],
+        "features": [],
+    }
+
+
+def channel(world, place):
+    ids = [item.id for item in world.messages_in(place)]
+    payload = {"id": str(place.id), "flags": 0, "last_message_id": str(ids[-1]) if ids else None}
+    if place.recipient:
+        return payload | {"type": DM_CHANNEL, "recipients": [user(place.recipient)]}
+
+    payload |= {"guild_id": str(place.guild.id), "name": place.name, "rate_limit_per_user": 0}
+    if place.parent:
+        return payload | {
+            "type": PUBLIC_THREAD,
+            "parent_id": str(place.parent.id),
+            "owner_id": str(place.guild.owner_id),
+            "message_count": len(ids),
+            "total_message_sent": len(ids),
+            "member_count": 1,
+            "thread_metadata": {
+                "archived": False,
+                "locked": False,
+                "auto_archive_duration": 1440,
+                "archive_timestamp": created_at(place.id),
+            },
+        }
+
+    overwrite = {
+        "id": str(world.bot.id),
+        "type": MEMBER_OVERWRITE,
+        "allow": "0",
+        "deny": str(int(place.denied)),
+    }
+    return payload | {
+        "type": TEXT_CHANNEL,
+        "position": 0,
+        "parent_id": None,
+        "topic": None,
+        "nsfw": False,
+        "permission_overwrites": [overwrite] if place.denied else [],
+    }
+
+
+def message(world, item, content_intent, nested=False):
+    embeds, attachments = embeds_and_attachments(item)
+    payload = {
+        "id": str(item.id),
+        "type": REPLY if item.reference_id else DEFAULT_MESSAGE,
+        "channel_id": str(item.channel.id),
+        "author": user(item.author),
+        "content": item.content,
+        "embeds": embeds,
+        "attachments": attachments,
+        "components": [],
+        "mentions": [user(who) for who in item.mentions.users],
+        "mention_roles": [str(role_id) for role_id in item.mentions.roles],
+        "mention_everyone": item.mentions.everyone,
+        "timestamp": created_at(item.id),
+        "edited_timestamp": item.edited_at,
+        "flags": item.flags,
+        "pinned": False,
+        "tts": False,
+    }
+    involves_bot = world.bot in (item.author, *item.mentions.users)
+    if not (content_intent or involves_bot or item.channel.recipient):
+        payload |= {"content": "", "embeds": [], "attachments": []}
+    if item.webhook:
+        payload["webhook_id"] = str(item.author.id)
+    if item.reference_id:
+        payload["message_reference"] = {
+            "type": 0,
+            "message_id": str(item.reference_id),
+            **location(item.channel),
+        }
+        if not nested:
+            target = world.messages.get(item.reference_id)
+            payload["referenced_message"] = target and message(world, target, content_intent, True)
+    return payload
+
+
+def message_event(world, item, content_intent):
+    """Only the gateway says which guild a message is in and who its people are there."""
+    payload = message(world, item, content_intent) | location(item.channel)
+    if home := item.channel.guild:
+        if not item.webhook:
+            payload["member"] = member(world, home, item.author)
+        for mention, who in zip(payload["mentions"], item.mentions.users, strict=True):
+            mention["member"] = member(world, home, who)
+    return payload
+
+
+def nonce(item):
+    return {} if item.nonce is None else {"nonce": item.nonce}
+
+
+def location(place):
+    payload = {"channel_id": str(place.id)}
+    return payload | {"guild_id": str(place.guild.id)} if place.guild else payload
+
+
+def embeds_and_attachments(item):
+    """A file that an embed shows gets a CDN address there and leaves the attachment list."""
+    urls = {
+        file.filename: f"{CDN}/attachments/{item.channel.id}/{file.id}/{file.filename}"
+        for file in item.attachments
+    }
+    embeds = copy.deepcopy(item.embeds)
+    shown = set()
+    for embed, part, key, filename in attachment_references(embeds):
+        embed[part][key] = urls[filename]
+        shown.add(filename)
+    attachments = [
+        {
+            "id": str(file.id),
+            "filename": file.filename,
+            "size": len(file.data),
+            "url": urls[file.filename],
+            "proxy_url": urls[file.filename],
+            "content_type": mimetypes.guess_type(file.filename)[0] or "application/octet-stream",
+        }
+        for file in item.attachments
+        if file.filename not in shown
+    ]
+    return embeds, attachments
+
+
+def attachment_references(embeds):
+    for embed in embeds:
+        for dotted in EMBED_IMAGES:
+            url = lookup(embed, dotted) or ""
+            if url.startswith("attachment://"):
+                yield embed, *dotted.split("."), url.removeprefix("attachment://")
