@@ -15,7 +15,7 @@ import threading
 from collections import defaultdict, deque
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, field
-from email.message import Message
+from http.client import HTTPMessage
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 KEEP_ALIVE = b": OPENROUTER PROCESSING\n\n"
@@ -35,7 +35,7 @@ def delta(finish_reason=None, **fields):
 class Request:
     stage: str
     body: dict
-    headers: Message  # looked up without regard to case
+    headers: HTTPMessage  # looked up without regard to case
 
     @property
     def text(self):

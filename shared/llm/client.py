@@ -1,0 +1,390 @@
+"""One model call from start to end: the request, its retries and fallbacks, and its deadline."""
+
+import asyncio
+import base64
+import concurrent.futures
+import json
+import random
+import re
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from email.utils import mktime_tz, parsedate_tz
+from typing import Any
+from urllib.parse import unquote
+
+import httpx
+import stamina
+import structlog
+
+from shared.background import BackgroundLoop, Interrupted
+from shared.llm.errors import Failure, ModelError, from_response
+from shared.llm.stream import Answer, StreamReader
+from shared.llm.types import Completion, Message, Usage
+
+log = structlog.get_logger()
+
+Json = dict[str, Any]
+
+ATTEMPTS = 4
+ATTEMPTS_BEFORE_FALLBACK = 2
+FIRST_BACKOFF = 0.3
+# How long a finished answer waits for its usage, and then for the response to end.
+USAGE_WAIT = 5.0
+DRAIN_WAIT = 0.1
+
+# A local server can be silent for minutes over a prompt, so only the deadline limits reading.
+_TIMEOUTS = httpx.Timeout(None, connect=10)
+# Another model on the same server would fail in the same way.
+_SERVER_WIDE = {Failure.OUT_OF_CREDIT, Failure.BAD_KEY, Failure.UNREACHABLE}
+_CACHED_ON_REQUEST = ("anthropic/", "~anthropic/", "qwen/", "deepseek/deepseek-v3.2")
+
+
+class ModelClient:
+    """A synchronous client that any number of threads may share."""
+
+    def __init__(self, base_url: str, api_key: str | None, *, openrouter: bool) -> None:
+        self._openrouter = openrouter
+        self._url, self._authorization, self._secrets = _credentials(base_url, api_key)
+        self._quirks: dict[str, set[str]] = defaultdict(set)
+        self._tls = httpx.create_ssl_context()
+        self._background = BackgroundLoop("model-client")
+        self._loop = self._background.run(_running_loop())
+        self._lock = threading.Lock()
+        self._closed = False
+
+    def complete(
+        self,
+        stage: str,
+        messages: Sequence[Message],
+        *,
+        models: Sequence[str],
+        deadline: float,
+        max_tokens: int | None = None,
+        temperature: float | None = None,
+        tools: Sequence[Json] = (),
+        session: str | None = None,
+        quick: bool = False,
+        stop: threading.Event | None = None,
+        on_text: Callable[[str], None] | None = None,
+    ) -> Completion:
+        """Get an answer from `models[0]`, or else a later one, within `deadline` seconds in all.
+
+        `tools` are in OpenAI's format. `on_text` gets the whole text so far, up to ten times a
+        second and on the calling thread, where it may block without holding up other calls.
+        Raises `ModelError`, or `Interrupted` if `stop` is set or the client is closed.
+        """
+        if not models:
+            raise ValueError("A model call needs at least one model.")
+        request = _Request(
+            models=list(dict.fromkeys(models)),
+            messages=messages,
+            openrouter=self._openrouter,
+            max_tokens=max_tokens,
+            temperature=temperature,
+            tools=tools,
+            session=session,
+            quick=quick,
+        )
+        call = _Call(stage, ends=self._loop.time() + deadline)
+        stop = stop or threading.Event()
+        with self._lock:
+            if self._closed or stop.is_set():
+                raise Interrupted
+            future = asyncio.run_coroutine_threadsafe(self._fall_back(call, request), self._loop)
+        shown = ""
+        try:
+            while not concurrent.futures.wait([future], timeout=0.1).done:
+                if stop.is_set():
+                    raise Interrupted
+                if on_text and call.answer and (text := call.answer.text) != shown:
+                    on_text(shown := text)
+        finally:
+            with self._lock:
+                if not self._closed:
+                    future.cancel()
+        if future.cancelled():
+            raise Interrupted
+        completion = future.result()
+        if on_text and completion.text != shown:
+            on_text(completion.text)
+        return completion
+
+    def close(self) -> None:
+        """Interrupt the calls that are still running and close every connection."""
+        with self._lock:
+            if self._closed:
+                return
+            self._closed = True
+        self._background.run(self._shut_down())
+        self._background.close()
+
+    async def _shut_down(self) -> None:
+        running = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in running:
+            task.cancel()
+        await asyncio.gather(*running, return_exceptions=True)
+        await self._loop.shutdown_asyncgens()
+
+    async def _fall_back(self, call: "_Call", request: "_Request") -> Completion:
+        # OpenRouter falls back on any error, so a model that objects to having its reasoning
+        # switched off would be passed over on every quick call, and we would never learn of it.
+        if self._openrouter and not request.quick:
+            turns = [request.models[:3]]
+        else:
+            turns = [[model] for model in request.models]
+        errors: list[ModelError] = []
+        for models in turns:
+            attempts = ATTEMPTS if models is turns[-1] else ATTEMPTS_BEFORE_FALLBACK
+            turn = replace(request, models=models, quirks=self._quirks[models[0]])
+            try:
+                completion = await self._retry(call, turn, attempts)
+            except ModelError as error:
+                errors.append(error)
+                if error.kind in _SERVER_WIDE or self._loop.time() >= call.ends:
+                    break
+            else:
+                return completion.model_copy(update={"usage": call.usage})
+        # A fallback's own trouble must not hide why the wanted model failed.
+        cause = errors[-1] if errors[-1].kind in _SERVER_WIDE else errors[0]
+        cause.usage = call.usage
+        raise cause
+
+    async def _retry(self, call: "_Call", request: "_Request", attempts: int) -> Completion:
+        backoffs = (FIRST_BACKOFF * 3**n * random.uniform(1, 1.3) for n in range(attempts))
+
+        def pause(error: BaseException) -> bool | float:
+            if not (isinstance(error, ModelError) and error.passing):
+                return False
+            seconds = max(next(backoffs), error.retry_after or 0)
+            return seconds if self._loop.time() + seconds < call.ends else False
+
+        async for attempt in stamina.retry_context(pause, attempts, timeout=None, name="model"):
+            with attempt:
+                completion = await self._ask(call, request)
+        return completion
+
+    async def _ask(self, call: "_Call", request: "_Request") -> Completion:
+        """Send the request, and again at once for as long as there is something to amend."""
+        used_ids = [tool.id for message in request.messages for tool in message.tool_calls]
+        while True:
+            reader = StreamReader(request.models[0], used_ids)
+            call.answer = reader.answer
+            try:
+                await self._exchange(call, request, reader)
+                completion = reader.finish()
+            except ModelError as error:
+                error.redact(self._secrets)
+                log.warning(
+                    "model request failed",
+                    stage=call.stage,
+                    model=request.models[0],
+                    kind=error.kind.value,
+                    detail=error.detail,
+                )
+                if request.amend(error):
+                    continue
+                raise
+            finally:
+                call.usage += reader.answer.usage
+            _warn_of_dropped_input(call.stage, request.messages, reader.answer)
+            if completion.text.strip() or completion.message.tool_calls or completion.dropped_calls:
+                return completion
+            if not completion.truncated:
+                raise ModelError(Failure.EMPTY)
+            if not request.make_room():
+                raise ModelError(Failure.EMPTY, "reasoning used up the token limit", passing=False)
+
+    async def _exchange(self, call: "_Call", request: "_Request", reader: StreamReader) -> None:
+        headers = {"Content-Type": "application/json", "X-Sportello-Stage": call.stage}
+        if self._authorization:
+            if not re.fullmatch(r"[ -~]+", self._authorization):
+                raise ModelError(Failure.BAD_KEY, "the key has characters that no header can carry")
+            headers["Authorization"] = self._authorization
+        if self._loop.time() >= call.ends:
+            raise ModelError(Failure.TIMEOUT, "no time was left to ask", passing=False)
+        body = json.dumps(request.body())
+        try:
+            async with (
+                # A connection of its own: a shared pool keeps for ever the socket of a request
+                # that is cancelled just as it connects, and a handshake is little beside a reply.
+                httpx.AsyncClient(verify=self._tls, timeout=_TIMEOUTS) as http,
+                asyncio.timeout_at(call.ends) as timer,
+                http.stream("POST", self._url, content=body, headers=headers) as response,
+            ):
+                if not response.is_success:
+                    retry_after = _seconds(response.headers.get("Retry-After", ""))
+                    raise from_response(response.status_code, await response.aread(), retry_after)
+                async for data in response.aiter_bytes():
+                    reader.feed(data)
+                    if reader.whole and not timer.expired():
+                        limit = self._loop.time() + (DRAIN_WAIT if reader.done else USAGE_WAIT)
+                        timer.reschedule(min(limit, timer.when() or limit))
+        except (httpx.InvalidURL, httpx.UnsupportedProtocol):
+            raise ModelError(Failure.UNREACHABLE, "not an HTTP address", passing=False) from None
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            raise ModelError(Failure.UNREACHABLE, repr(error)) from None
+        except httpx.RequestError as error:
+            if not reader.whole:
+                raise ModelError(Failure.UNAVAILABLE, repr(error)) from None
+        except TimeoutError:
+            if not reader.whole:
+                raise ModelError(Failure.TIMEOUT, "the deadline passed", passing=False) from None
+
+
+@dataclass
+class _Call:
+    """What all the attempts of one call have in common."""
+
+    stage: str
+    ends: float
+    usage: Usage = field(default_factory=Usage)
+    answer: Answer | None = None
+
+
+@dataclass
+class _Request:
+    """What to send. Each amendment can be made only once, which bounds the resending."""
+
+    models: list[str]
+    messages: Sequence[Message]
+    openrouter: bool
+    max_tokens: int | None
+    temperature: float | None
+    tools: Sequence[Json]
+    session: str | None
+    quick: bool
+    # What the model has rejected, shared between calls so that it is found out only once.
+    quirks: set[str] = field(default_factory=set)
+    _sent: Json = field(default_factory=dict)
+    _made_room: bool = False
+
+    def body(self) -> Json:
+        messages = [_wire(message) for message in self.messages]
+        limit = "max_completion_tokens" if "max_tokens" in self.quirks else "max_tokens"
+        body: Json = {
+            "model": self.models[0],
+            "messages": messages,
+            "stream": True,
+            "temperature": self.temperature,
+            "tools": list(self.tools) or None,
+            limit: self.max_tokens,
+        }
+        if self.openrouter:
+            body["models"] = self.models if len(self.models) > 1 else None
+            body["session_id"] = self.session[:256] if self.session else None
+            if self.quick and "mandatory reasoning" not in self.quirks:
+                body["reasoning"] = {"enabled": False}
+            elif self.quick or self._made_room:
+                body["reasoning"] = {"effort": "low"}
+            if any(model.startswith(_CACHED_ON_REQUEST) for model in self.models):
+                _mark_for_caching(messages, continued=bool(self.tools))
+        else:
+            body["stream_options"] = {"include_usage": True}
+        self._sent = {k: v for k, v in body.items() if v is not None and k not in self.quirks}
+        return self._sent
+
+    def amend(self, error: ModelError) -> bool:
+        """Change what the server objected to, if we can do without it."""
+        words = {word.rstrip(".:") for word in re.findall(r"[\w~/.:-]+", error.detail)}
+        if error.kind is Failure.UNKNOWN_MODEL:
+            # One retired name makes OpenRouter reject the whole list.
+            known = [model for model in self.models if model not in words]
+            if 0 < len(known) < len(self.models):
+                self.models = known
+                return True
+        if error.kind is Failure.BAD_REQUEST and (quirk := self._quirk_in(error.detail.lower())):
+            self.quirks.add(quirk)
+            return True
+        if (
+            error.kind in (Failure.BAD_REQUEST, Failure.CONTEXT_OVERFLOW)
+            and self.max_tokens is not None
+            and re.search(r"max_\w*tokens|in the (completion|output)|output tokens", error.detail)
+        ):
+            # The limit is more than the server can give; without one it gives all that it can.
+            self.max_tokens = None
+            return True
+        return False
+
+    def make_room(self) -> bool:
+        """After reasoning used up the token limit, ask for less of it and allow more tokens."""
+        if self._made_room:
+            return False
+        self._made_room = True
+        sent = self._sent
+        if self.max_tokens is not None:
+            self.max_tokens += max(self.max_tokens, 2048)
+        return self.body() != sent
+
+    def _quirk_in(self, complaint: str) -> str | None:
+        if "max_tokens" in self._sent and re.search(r"use .?max_completion_tokens", complaint):
+            return "max_tokens"
+        if self._sent.get("reasoning") == {"enabled": False} and "reasoning" in complaint:
+            return "mandatory reasoning"
+        for name in ("temperature", "stream_options"):
+            if name in self._sent and name in complaint:
+                return name
+        return None
+
+
+def _wire(message: Message) -> Json:
+    wire = message.model_dump(exclude={"tool_calls"}, exclude_none=True)
+    if message.tool_calls:
+        wire["tool_calls"] = [
+            {"type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+            | call.model_dump(include={"id", "extra_content"}, exclude_none=True)
+            for call in message.tool_calls
+        ]
+    return wire
+
+
+def _mark_for_caching(messages: list[Json], *, continued: bool) -> None:
+    """Writing to the cache costs extra, so the newest message is marked only in a tool loop."""
+    marked = [message for message in messages[:1] if message["role"] == "system"]
+    if continued and messages and messages[-1]["role"] in ("user", "tool"):
+        marked.append(messages[-1])
+    for message in marked:
+        if text := message["content"]:
+            part = {"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}
+            message["content"] = [part]
+
+
+def _warn_of_dropped_input(stage: str, messages: Sequence[Message], answer: Answer) -> None:
+    """Ollama cuts a prompt that overflows and says nothing, but it counts only what it kept."""
+    if answer.fingerprint != "fp_ollama":
+        return
+    # A word takes a token at least. The model's own turns may be shortened by its template.
+    sent = " ".join(message.content for message in messages if message.role != "assistant")
+    words = len(re.findall(r"[^\W_]+", sent))
+    if 0 < answer.usage.prompt_tokens < words:
+        log.warning(
+            "Ollama dropped part of the prompt; raise OLLAMA_CONTEXT_LENGTH",
+            stage=stage,
+            words_sent=words,
+            tokens_read=answer.usage.prompt_tokens,
+        )
+
+
+def _credentials(base_url: str, api_key: str | None) -> tuple[str, str | None, list[str]]:
+    """The endpoint without any login (httpx logs URLs), the Authorization header, the secrets."""
+    url = base_url.strip().rstrip("/") + "/chat/completions"
+    key = (api_key or "").strip()
+    if found := re.fullmatch(r"(\w+://)([^/]*)@(.*)", url):
+        scheme, login, rest = found.groups()
+        user, _, password = unquote(login).partition(":")
+        token = base64.b64encode(f"{user}:{password}".encode()).decode()
+        return scheme + rest, f"Basic {token}", [key, login, user, password, token]
+    return url, f"Bearer {key}" if key else None, [key]
+
+
+def _seconds(retry_after: str) -> float | None:
+    if re.fullmatch(r"\d+(\.\d+)?", retry_after):
+        return float(retry_after)
+    date = parsedate_tz(retry_after)
+    return mktime_tz(date) - time.time() if date else None
+
+
+async def _running_loop() -> asyncio.AbstractEventLoop:
+    return asyncio.get_running_loop()
