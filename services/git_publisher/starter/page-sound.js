@@ -86,7 +86,7 @@
     try {
       localStorage.setItem(MUTE_KEY, String(muted));
     } catch {
-      // See above.
+      // The mute still holds for this visit.
     }
     showState();
     play("tap");
