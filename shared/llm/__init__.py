@@ -1,1 +1,1 @@
-"""Talking to a language model in the OpenAI chat format, on OpenRouter or any compatible server."""
+"""The model client, and what each stage may ask of it."""

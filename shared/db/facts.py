@@ -1,0 +1,17 @@
+"""Single values that outlive a process, such as the site's head."""
+
+from typing import Any
+
+from sqlalchemy import Connection, select
+from sqlalchemy.dialects.postgresql import insert
+
+from shared.db.tables import facts
+
+
+def recall(connection: Connection, name: str) -> Any:
+    return connection.scalar(select(facts.c.value).where(facts.c.name == name))
+
+
+def remember(connection: Connection, name: str, value: object) -> None:
+    row = insert(facts).values(name=name, value=value)
+    connection.execute(row.on_conflict_do_update(index_elements=["name"], set_={"value": value}))

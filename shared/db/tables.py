@@ -1,0 +1,183 @@
+"""The schema. A change here needs a migration in `migrations/versions/`."""
+
+from datetime import datetime
+from uuid import UUID
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Dialect,
+    Double,
+    ForeignKey,
+    Identity,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    Uuid,
+    func,
+    text,
+)
+from sqlalchemy.dialects.postgresql import JSONB
+
+metadata = MetaData()
+
+
+def storable(value: str) -> str:
+    """PostgreSQL refuses NUL and lone surrogates, and models and pages produce both."""
+    return value.replace("\0", "").encode(errors="replace").decode()
+
+
+class Words(TypeDecorator[str]):
+    """Text from outside."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return None if value is None else storable(value)
+
+
+def _job_id() -> Column[UUID]:
+    return Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
+
+
+def _now(name: str) -> Column[datetime]:
+    return Column(name, DateTime(timezone=True), nullable=False, server_default=func.now())
+
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Uuid, primary_key=True),
+    Column("number", BigInteger, Identity(), nullable=False),
+    Column("key", Words, nullable=False, unique=True),
+    Column("conversation", Words, nullable=False),
+    Column("text", Words, nullable=False),
+    Column("intent", Text),
+    Column("state", Text, nullable=False),
+    Column("stage", Text, nullable=False),
+    Column("work", JSONB, nullable=False),
+    # Rises with every claim. A worker whose number is no longer the row's can write nothing.
+    Column("attempt", Integer, nullable=False, server_default="0"),
+    # Claims of the present stage.
+    Column("tries", Integer, nullable=False, server_default="0"),
+    Column("lease_until", DateTime(timezone=True)),
+    # True while a push may be under way, which is when cancelling is refused.
+    Column("publishing", Boolean, nullable=False, server_default="false"),
+    Column("reply", Words),
+    Column("url", Text),
+    Column("commit", Text),
+    Column("last_event", Integer, nullable=False, server_default="0"),
+    _now("created_at"),
+    _now("sent_at"),
+    Column("stopped_at", DateTime(timezone=True)),
+    Index(
+        "jobs_open",
+        "conversation",
+        "number",
+        postgresql_where=text("state IN ('queued', 'running', 'waiting')"),
+    ),
+)
+
+events = Table(
+    "events",
+    metadata,
+    _job_id(),
+    Column("number", Integer, primary_key=True),
+    _now("at"),
+    Column("kind", Text, nullable=False),
+    Column("message", Words, nullable=False),
+    Column("data", JSONB, nullable=False),
+)
+
+model_calls = Table(
+    "model_calls",
+    metadata,
+    Column("id", BigInteger, Identity(), primary_key=True),
+    Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("key", Text, nullable=False),
+    _now("at"),
+    Column("model", Words, nullable=False),
+    # Null for a call that was billed and then failed.
+    Column("completion", JSONB(none_as_null=True)),
+    Column("prompt_tokens", BigInteger, nullable=False),
+    Column("completion_tokens", BigInteger, nullable=False),
+    Column("cost", Double),
+)
+
+draft_files = Table(
+    "draft_files",
+    metadata,
+    _job_id(),
+    Column("path", Text, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
+)
+
+screenshots = Table("screenshots", metadata, _job_id(), Column("jpeg", LargeBinary, nullable=False))
+
+slugs = Table(
+    "slugs",
+    metadata,
+    Column("slug", Text, primary_key=True),
+    Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), nullable=False, index=True),
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    _job_id(),
+    Column("channel_id", BigInteger, nullable=False),
+    Column("request_id", BigInteger, nullable=False),
+    Column("user_id", BigInteger, nullable=False),
+    # Set by every event of the job, and cleared once Discord shows the latest.
+    Column("due", Boolean, nullable=False, server_default="true"),
+    # The last message known to have arrived. One that was never confirmed is sought after it.
+    Column("newest_id", BigInteger),
+    # A time with no id means that a message was sent and never confirmed.
+    Column("status_id", BigInteger),
+    Column("status_sent_at", DateTime(timezone=True)),
+    Column("ping_id", BigInteger),
+    Column("ping_sent_at", DateTime(timezone=True)),
+    # The job's `stopped_at` when its result was last announced; a retry stops it again.
+    Column("announced", DateTime(timezone=True)),
+    Index("outbox_due", "job_id", postgresql_where=text("due")),
+)
+
+deployments = Table(
+    "deployments",
+    metadata,
+    _job_id(),
+    Column("status", Text, nullable=False, index=True),
+    _now("pushed_at"),
+    _now("check_at"),
+)
+
+site_trees = Table(
+    "site_trees",
+    metadata,
+    Column("commit", Text, primary_key=True),
+    _now("seen_at"),
+    # Path to blob hash.
+    Column("files", JSONB, nullable=False),
+)
+
+site_blobs = Table(
+    "site_blobs",
+    metadata,
+    Column("hash", Text, primary_key=True),
+    # Null for a very large file, which is listed only.
+    Column("content", LargeBinary),
+)
+
+facts = Table(
+    "facts",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", JSONB, nullable=False),
+)

@@ -1,0 +1,90 @@
+"""What a stage is handed, and what it hands back."""
+
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from shared.background import Interrupted
+from shared.jobs.events import Kind
+from shared.jobs.flow import Result
+from shared.jobs.model import Intent, Job, State, Work
+from shared.jobs.store import Change, Jobs
+from shared.site.mirror import Mirror, SiteState
+from shared.site.plan import Plan
+
+
+class StageFailed(Exception):
+    """Ends the job. The message is the reply, so it says what happened and what to try."""
+
+
+@dataclass(frozen=True)
+class Published:
+    commit: str
+    url: str
+    # GitHub Pages has still to build the commit.
+    awaits_pages: bool
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Saved in one transaction with the job's `work` and its move to the next stage."""
+
+    result: Result = Result.OK
+    # Shown only if the job stops here.
+    reply: str | None = None
+    intent: Intent | None = None
+    # Replaces the whole draft.
+    draft: Mapping[str, bytes] | None = None
+    screenshot: bytes | None = None
+    published: Published | None = None
+
+
+@dataclass(eq=False)
+class Run:
+    """One attempt at one stage."""
+
+    jobs: Jobs
+    job: Job
+    # Set when the job is cancelled, the lease is lost, time is up or the worker is stopping.
+    stop: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def work(self) -> Work:
+        """A stage changes this in place."""
+        return self.job.work
+
+    @property
+    def plan(self) -> Plan:
+        assert self.work.plan, "the Architect runs first"
+        return self.work.plan
+
+    @property
+    def slug(self) -> str:
+        assert self.work.slug, "the Builder runs first"
+        return self.work.slug
+
+    @contextmanager
+    def changing(self) -> Iterator[Change]:
+        """Change the job, unless it has been cancelled or given to another worker."""
+        with self.jobs.changing(self.job.id) as change:
+            if change.job.state is not State.RUNNING or change.job.attempt != self.job.attempt:
+                raise Interrupted
+            yield change
+
+    def record(self, kind: Kind, message: str, **data: Any) -> None:
+        with self.changing() as change:
+            change.record(kind, message, **data)
+
+    def site(self, mirror: Mirror) -> SiteState:
+        """The site's newest state, waiting for it on a first start."""
+        for _ in range(120):
+            if state := mirror.state():
+                return state
+            if self.stop.wait(0.5):
+                raise Interrupted
+        raise StageFailed(
+            "I can't see the site's repository, so I built nothing. "
+            "Whoever hosts me will find the reason in the publisher's log."
+        )

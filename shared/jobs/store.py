@@ -1,0 +1,211 @@
+"""The job table: accepting, reading and moving jobs. Every change is sent on after its commit."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from typing import Any
+from uuid import UUID, uuid4
+
+from sqlalchemy import Connection, Engine, delete, func, select, update
+from sqlalchemy.dialects.postgresql import insert
+
+from shared.db.engine import open_database
+from shared.db.tables import draft_files, jobs, outbox, screenshots, slugs
+from shared.errors import SetupError
+from shared.jobs.bus import Bus
+from shared.jobs.events import Event, Kind, events_after, record
+from shared.jobs.flow import Result, first_stage, next_step
+from shared.jobs.model import ACTIVE, CHANGES_SITE, OPEN, Intent, Job, Stage, State, Work
+from shared.settings import Settings
+
+
+class NoSuchJob(LookupError):
+    pass
+
+
+class Conflict(Exception):
+    """The job is in no state for what was asked. The message is for the person who asked."""
+
+
+@dataclass(frozen=True)
+class Recipient:
+    """Where in Discord a job is answered."""
+
+    channel_id: int
+    request_id: int
+    user_id: int
+
+
+@dataclass
+class Change:
+    """A transaction on one job, and the stages to queue once it has committed."""
+
+    connection: Connection
+    job: Job
+    to_send: list[tuple[Stage, UUID]] = field(default_factory=list)
+
+    def record(self, kind: Kind, message: str, **data: Any) -> None:
+        record(self.connection, self.job.id, kind, message, **data)
+
+    def set(self, **values: Any) -> None:
+        query = update(jobs).where(jobs.c.id == self.job.id).values(**values).returning(jobs)
+        self.job = Job.model_validate(self.connection.execute(query).mappings().one())
+
+    def requeue(self, **values: Any) -> None:
+        self.set(state=State.QUEUED, lease_until=None, sent_at=func.now(), **values)
+        self.to_send.append((self.job.stage, self.job.id))
+
+    def move(self, result: Result, reply: str | None = None) -> None:
+        """Take the job where `next_step` says. The reply counts only if it stops there."""
+        job = self.job
+        state, stage = next_step(job.stage, result, job.intent, job.work)
+        if state is State.QUEUED:
+            self.requeue(stage=stage, tries=0, publishing=False, reply=None, stopped_at=None)
+        else:
+            self.set(
+                state=state,
+                stage=stage,
+                lease_until=None,
+                publishing=False,
+                reply=reply,
+                stopped_at=func.clock_timestamp(),
+            )
+            self.record(Kind.STATE, reply or state, state=state)
+        if state not in OPEN:
+            self.connection.execute(delete(slugs).where(slugs.c.job_id == job.id))
+        if state not in ACTIVE or job.stage is Stage.ROUTER:
+            self._wake_next_in_conversation()
+
+    def _wake_next_in_conversation(self) -> None:
+        following = self.connection.execute(
+            select(jobs.c.stage, jobs.c.id)
+            .where(
+                jobs.c.conversation == self.job.conversation,
+                jobs.c.state == State.QUEUED,
+                jobs.c.intent.in_(CHANGES_SITE),
+                jobs.c.id != self.job.id,
+            )
+            .order_by(jobs.c.number)
+        ).first()
+        if following:
+            self.to_send.append((Stage(following.stage), following.id))
+
+
+class Jobs:
+    def __init__(self, engine: Engine, bus: Bus) -> None:
+        self.engine = engine
+        self.bus = bus
+
+    def submit(
+        self,
+        text: str,
+        *,
+        key: str | None = None,
+        conversation: str | None = None,
+        intent: Intent | None = None,
+        recipient: Recipient | None = None,
+    ) -> Job:
+        """Accept a request. A key seen before returns the job that it made then."""
+        job_id = uuid4()
+        key = key or f"job:{job_id}"
+        row = insert(jobs).values(
+            id=job_id,
+            key=key,
+            conversation=conversation or f"job:{job_id}",
+            text=text,
+            intent=intent,
+            state=State.QUEUED,
+            stage=first_stage(intent),
+            work=Work().model_dump(mode="json"),
+        )
+        with self.engine.begin() as connection:
+            if connection.scalar(row.on_conflict_do_nothing().returning(jobs.c.id)):
+                if recipient:
+                    connection.execute(insert(outbox).values(job_id=job_id, **asdict(recipient)))
+                record(connection, job_id, Kind.STATE, "Accepted", state=State.QUEUED)
+            stored = connection.execute(select(jobs).where(jobs.c.key == key)).mappings().one()
+        job = Job.model_validate(stored)
+        if job.id == job_id:
+            self.bus.announce(job.id)
+            self.bus.send(job.stage.service, job.id)
+        return job
+
+    def get(self, job_id: UUID) -> Job:
+        with self.engine.connect() as connection:
+            return _load(connection, job_id)
+
+    def events(self, job_id: UUID, after: int = 0) -> list[Event]:
+        with self.engine.connect() as connection:
+            return events_after(connection, job_id, after)
+
+    def draft(self, job_id: UUID) -> dict[str, bytes]:
+        query = select(draft_files).where(draft_files.c.job_id == job_id)
+        with self.engine.connect() as connection:
+            return {row.path: row.content for row in connection.execute(query)}
+
+    def screenshot(self, job_id: UUID) -> bytes | None:
+        query = select(screenshots.c.jpeg).where(screenshots.c.job_id == job_id)
+        with self.engine.connect() as connection:
+            jpeg: bytes | None = connection.scalar(query)
+        return jpeg
+
+    @contextmanager
+    def changing(self, job_id: UUID) -> Iterator[Change]:
+        """Lock a job's row. Claims, results and cancelling all compete for this one lock."""
+        with self.engine.begin() as connection:
+            change = Change(connection, _load(connection, job_id, lock=True))
+            yield change
+        self.bus.announce(job_id)
+        for stage, queued_id in change.to_send:
+            self.bus.send(stage.service, queued_id)
+
+    def cancel(self, job_id: UUID) -> Job:
+        with self.changing(job_id) as change:
+            if change.job.publishing:
+                raise Conflict("Too late to cancel: the page is being published.")
+            if change.job.state in OPEN:
+                change.move(Result.CANCELLED, "Called off, man. Nothing was published.")
+            elif change.job.state is not State.CANCELLED:
+                raise Conflict(f"Too late to cancel: the job has ended as {change.job.state}.")
+        return change.job
+
+    def confirm(self, job_id: UUID) -> Job:
+        with self.changing(job_id) as change:
+            if change.job.state is not State.WAITING:
+                raise Conflict(f"Nothing to confirm: the job is {change.job.state}, not waiting.")
+            change.record(Kind.STATE, "Confirmed", state=State.QUEUED)
+            change.move(Result.CONFIRMED)
+        return change.job
+
+    def retry(self, job_id: UUID) -> Job:
+        """Pick a stopped job up again, keeping whatever it had finished."""
+        with self.changing(job_id) as change:
+            job = change.job
+            if job.state not in (State.FAILED, State.CANCELLED):
+                raise Conflict(f"Nothing to retry: the job is {job.state}.")
+            change.record(Kind.STATE, "Trying again", state=State.QUEUED)
+            change.move(Result.RETRIED)
+            afresh = {"repairs": 0, "repair_fault": None, "returns": 0}
+            work = job.work.model_copy(update={**afresh, "retries": job.work.retries + 1})
+            change.set(work=work.model_dump(mode="json"))
+            if change.job.stage is Stage.BUILDER:
+                change.connection.execute(delete(draft_files).where(draft_files.c.job_id == job_id))
+        return change.job
+
+
+def open_jobs(settings: Settings) -> Jobs:
+    if not (settings.database_url and settings.redis_url):
+        raise SetupError(
+            "A service on its own needs DATABASE_URL and REDIS_URL. "
+            "`sportello up` brings servers of its own."
+        )
+    return Jobs(open_database(settings.database_url), Bus(settings.redis_url))
+
+
+def _load(connection: Connection, job_id: UUID, *, lock: bool = False) -> Job:
+    query = select(jobs).where(jobs.c.id == job_id)
+    row = connection.execute(query.with_for_update(key_share=True) if lock else query)
+    found = row.mappings().first()
+    if found is None:
+        raise NoSuchJob(job_id)
+    return Job.model_validate(found)

@@ -1,0 +1,61 @@
+"""Run a service's stages as a Celery worker."""
+
+import signal
+import warnings
+from collections.abc import Mapping
+from uuid import UUID
+
+from celery import signals
+from celery.exceptions import SecurityWarning
+
+from shared.jobs.bus import ALIVE_SECONDS, queue_name, task_name
+from shared.jobs.model import Stage
+from shared.jobs.runner import HEARTBEAT_SECONDS, Handler, Runner
+from shared.jobs.store import Jobs
+from shared.periodic import repeat
+from shared.services import Service
+
+
+def work(service: Service, jobs: Jobs, handlers: Mapping[Stage, Handler], threads: int) -> None:
+    """Take stages from the service's queue until SIGINT or SIGTERM."""
+    runner = Runner(jobs, handlers)
+    app = jobs.bus.celery
+
+    def run_stage(job_id: str) -> None:
+        runner.run(UUID(job_id))
+
+    def on_ready(**_: object) -> None:
+        # Celery's own handlers print a banner, and wait for running stages however long they take.
+        signal.signal(signal.SIGINT, on_signal)
+        signal.signal(signal.SIGTERM, on_signal)
+        repeat("The heartbeat", HEARTBEAT_SECONDS, runner.heartbeat, runner.stopping)
+        repeat(
+            "Reporting in", ALIVE_SECONDS / 3, lambda: jobs.bus.mark_alive(service), runner.stopping
+        )
+
+    def on_signal(*_: object) -> None:
+        from celery.worker import state
+
+        runner.hand_back()
+        state.should_stop = 0
+
+    app.task(run_stage, name=task_name(service), shared=False)
+    signals.worker_ready.connect(on_ready, weak=False)
+    signals.worker_shutting_down.connect(lambda **_: runner.hand_back(), weak=False)
+    # Connecting to this signal keeps Celery from configuring logging itself.
+    signals.setup_logging.connect(lambda **_: None, weak=False)
+    # Its warning about root is for pickled messages; ours are JSON.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
+    worker = app.Worker(
+        hostname=service,
+        queues=[queue_name(service)],
+        pool="threads",
+        concurrency=threads,
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    )
+    worker.start()
+    if worker.exitcode:
+        raise SystemExit(worker.exitcode)

@@ -1,0 +1,68 @@
+"""Which model serves which stage."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ValidationError
+
+from shared.errors import SetupError
+from shared.settings import Settings
+
+Role = Literal["router", "chat", "architect", "builder", "repair", "scribe"]
+
+SHIPPED = Path(__file__).with_name("models.toml")
+
+
+class Presets(BaseModel, extra="forbid"):
+    default: str = ""
+    fallbacks: list[str] = []
+    presets: dict[str, str] = {}
+    stages: dict[Role, str] = {}
+
+    def models_for(self, role: Role) -> list[str]:
+        """The wanted model, then its fallbacks."""
+        names = [self.stages.get(role, self.default), self.default, *self.fallbacks]
+        return list(dict.fromkeys(self.presets.get(name, name) for name in names))
+
+
+def uses_openrouter(settings: Settings) -> bool:
+    return not settings.llm_base_url or urlsplit(settings.llm_base_url).hostname == "openrouter.ai"
+
+
+def load_presets(settings: Settings) -> Presets:
+    # The shipped ids mean nothing to another server, which may have a "qwen" of its own.
+    merged = _read(SHIPPED) if uses_openrouter(settings) else {}
+    path = settings.llm_presets or settings.sportello_home / "models.toml"
+    if settings.llm_presets or path.exists():
+        for key, value in _read(path).items():
+            both_tables = isinstance(value, dict) and isinstance(merged.get(key), dict)
+            merged[key] = merged[key] | value if both_tables else value
+    if settings.llm_model:
+        merged["default"] = settings.llm_model
+    try:
+        presets = Presets.model_validate(merged)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        key = ".".join(map(str, fault["loc"][:2]))
+        raise SetupError(f"Wrong setting: {key} in {path}: {fault['msg']}.") from None
+
+    if uses_openrouter(settings):
+        for name in (presets.default, *presets.fallbacks, *presets.stages.values()):
+            if "/" not in presets.presets.get(name, name):
+                source = "LLM_MODEL" if name == settings.llm_model else path
+                raise SetupError(
+                    f"Wrong setting: {source} names {name!r}, which is neither a preset "
+                    f"({', '.join(presets.presets)}) nor an OpenRouter id such as z-ai/glm-4.6."
+                )
+    return presets
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise SetupError(f"Cannot read {path}: {error.strerror}.") from None
+    except ValueError as error:
+        raise SetupError(f"Wrong setting: {path} is not valid TOML: {error}.") from None

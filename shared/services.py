@@ -1,0 +1,12 @@
+"""The six services, by their folders' names."""
+
+from enum import StrEnum
+
+
+class Service(StrEnum):
+    GATEWAY = "gateway"
+    ROUTER = "router"
+    AGENT = "agent_worker"
+    PIPELINE = "pipeline_worker"
+    DEBUG = "debug_worker"
+    PUBLISHER = "git_publisher"

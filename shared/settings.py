@@ -1,0 +1,187 @@
+"""Every setting, read once at start from the environment and `.env`."""
+
+import ipaddress
+import os
+import re
+from pathlib import Path
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
+
+import platformdirs
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from shared.env_file import read_env_file
+from shared.errors import SetupError
+
+ENV_FILE_VARIABLE = "SPORTELLO_ENV_FILE"
+
+
+def _url(*schemes: str) -> AfterValidator:
+    def check(value: str) -> str:
+        try:
+            parts = urlsplit(value)
+            # PostgreSQL lists several hosts and ports in one URL, and checks them itself.
+            _ = "," in parts.netloc or parts.port
+        except ValueError:
+            raise ValueError("is not a valid URL: check its host and port") from None
+        if parts.scheme not in schemes or "://" not in value:
+            raise ValueError(f"must start with {' or '.join(f'{s}://' for s in schemes[:2])}")
+        if schemes[0] in ("https", "wss") and not parts.hostname:
+            raise ValueError("has no host name")
+        return value.rstrip("/")
+
+    return AfterValidator(check)
+
+
+def _ids(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    words = [word for word in re.split(r"[,;\s]+", value) if word]
+    if wrong := [word for word in words if not re.fullmatch(r"[0-9]{1,20}", word)]:
+        raise ValueError(f"must be Discord ids separated by commas, but has {wrong[0]!r}")
+    return words
+
+
+def _header_safe(secret: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[!-~]+", secret.get_secret_value()):
+        raise ValueError("has a space or a non-ASCII character in it; paste it again")
+    return secret
+
+
+WebUrl = Annotated[str, _url("https", "http")]
+Ids = Annotated[frozenset[int], NoDecode, BeforeValidator(_ids)]
+Port = Annotated[int, Field(ge=1, le=65535)]
+Token = Annotated[SecretStr, AfterValidator(_header_safe)]
+Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+class Settings(BaseSettings):
+    """`docs/settings.md` describes each field, under its name in capitals."""
+
+    model_config = SettingsConfigDict(frozen=True, extra="ignore", env_ignore_empty=True)
+
+    discord_token: Token | None = None
+    discord_client_id: int | None = None
+    guild_ids: Ids = frozenset()
+    channel_id: Ids = frozenset()
+    discord_ping_after: Seconds = 20
+    discord_api_url: WebUrl | None = None
+    discord_gateway_url: Annotated[str, _url("wss", "ws")] | None = None
+
+    openrouter_api_key: Token | None = None
+    openrouter_api_url: WebUrl = "https://openrouter.ai/api/v1"
+    llm_base_url: WebUrl | None = None
+    llm_model: str | None = None
+    llm_api_key: Token | None = None
+    llm_timeout: Annotated[Seconds, Field(gt=0)] | None = None
+    llm_presets: Path | None = None
+
+    github_token: Token | None = None
+    github_repo_owner: Annotated[str, Field(pattern=r"^[\w.-]+$")] | None = None
+    github_repo_name: Annotated[str, Field(pattern=r"^[\w.-]+$")] | None = None
+    github_repo_url: str | None = Field(None, repr=False)
+    github_api_url: WebUrl = "https://api.github.com"
+    site_remote: str | None = Field(None, repr=False)
+    site_branch: str | None = None
+    site_url: WebUrl | None = None
+    preview_url: WebUrl | None = None
+
+    database_url: Annotated[str, _url("postgresql", "postgres", "postgresql+psycopg")] | None = (
+        Field(None, repr=False)
+    )
+    redis_url: Annotated[str, _url("redis", "rediss", "unix")] | None = Field(None, repr=False)
+
+    gui_host: str = "127.0.0.1"
+    gui_port: Port = 3001
+    site_port: Port = 3002
+    gui_token: Token | None = None
+    no_gui: bool = False
+
+    sportello_home: Path = Field(default_factory=lambda: platformdirs.user_data_path("sportello"))
+    sportello_offline: bool = False
+    chromium_path: Path | None = None
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_blanks(cls, values: dict[str, object]) -> dict[str, object]:
+        stripped = {k: v.strip() if isinstance(v, str) else v for k, v in values.items()}
+        return {name: value for name, value in stripped.items() if value != ""}
+
+    @field_validator("log_level", mode="before")
+    @classmethod
+    def _any_case(cls, value: str) -> str:
+        return value.lower()
+
+    @field_validator("sportello_home", "llm_presets", "chromium_path")
+    @classmethod
+    def _absolute(cls, path: Path | None) -> Path | None:
+        return path.expanduser().absolute() if path else None
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        if self.llm_base_url and not self.llm_model:
+            raise ValueError("LLM_BASE_URL is set, so LLM_MODEL must name the model to use")
+        if (self.llm_model or self.llm_api_key) and not self.has_model:
+            name = "LLM_MODEL" if self.llm_model else "LLM_API_KEY"
+            raise ValueError(f"{name} is set, but neither LLM_BASE_URL nor OPENROUTER_API_KEY is")
+        if bool(self.github_repo_owner) != bool(self.github_repo_name):
+            raise ValueError("GITHUB_REPO_OWNER and GITHUB_REPO_NAME must be set together")
+        if self.gui_port == self.site_port:
+            raise ValueError("GUI_PORT and SITE_PORT must differ, to keep pages away from the API")
+        return self
+
+    @property
+    def has_model(self) -> bool:
+        return bool(self.llm_base_url or self.openrouter_api_key)
+
+    @property
+    def gui_address(self) -> str:
+        return self._address(self.gui_port)
+
+    @property
+    def local_site_address(self) -> str:
+        return self._address(self.site_port)
+
+    def _address(self, port: int) -> str:
+        host = "localhost" if self.gui_host in ("127.0.0.1", "0.0.0.0", "::") else self.gui_host
+        return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def given_settings() -> dict[str, str]:
+    """The settings as the operator wrote them. The environment wins over `.env`."""
+    written = read_env_file(Path(os.environ.get(ENV_FILE_VARIABLE) or ".env"))
+    return {
+        name.upper(): value
+        for name, value in (*written.items(), *os.environ.items())
+        if name.lower() in Settings.model_fields
+    }
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings(**{name.lower(): value for name, value in given_settings().items()})  # type: ignore[arg-type]
+    except ValidationError as error:
+        # Only the first fault, and never the value, which may be a secret.
+        fault = error.errors()[0]
+        problem = fault["msg"].removeprefix("Value error, ").replace("Input should", "must")
+        name = f"{str(fault['loc'][0]).upper()} " if fault["loc"] else ""
+        raise SetupError(
+            f"Wrong setting: {name}{problem.replace('String should', 'must')}."
+        ) from None

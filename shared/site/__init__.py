@@ -1,0 +1,1 @@
+"""The site as workers see it: its mirror, plans, pages and findings."""

@@ -1,0 +1,32 @@
+"""What the Tester reports."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+from pydantic import BaseModel
+
+
+class Severity(StrEnum):
+    BROKEN = "broken"
+    STYLE = "style"
+    HINT = "hint"
+
+
+class Finding(BaseModel, frozen=True):
+    code: str
+    severity: Severity
+    message: str
+    file: str | None = None
+    line: int | None = None
+    steps: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        where = f" ({self.file}, line {self.line})" if self.file and self.line else ""
+        after = f" after: {self.steps[-1]}" if self.steps else ""
+        return f"{self.message}{where}{after}"
+
+
+def blocking(findings: Iterable[Finding]) -> list[Finding]:
+    """Those that keep a page from being published, the gravest first."""
+    stopping = [finding for finding in findings if finding.severity is not Severity.HINT]
+    return sorted(stopping, key=lambda finding: finding.severity is not Severity.BROKEN)

@@ -1,0 +1,92 @@
+"""Take a page out of a model's reply, and give it what every page must have."""
+
+import re
+from html import escape
+
+from selectolax.lexbor import LexborHTMLParser
+
+from shared.site.paths import THEME, link, page_path, thumbnail_path
+from shared.site.plan import Plan
+
+_START = re.compile(r"<!doctype\s+html|<html[\s>]", re.IGNORECASE)
+_START_OF_LINE = re.compile(rf"(?:^|```\w*)[ \t]*({_START.pattern})", re.IGNORECASE | re.MULTILINE)
+# Tags mean nothing inside these, and one left open runs to the end of the text.
+_OPAQUE = re.compile(
+    r"<!--.*?(?:-->|\Z)|<(script|style|textarea)\b.*?(?:</\1\s*>|\Z)", re.IGNORECASE | re.DOTALL
+)
+_ATTRIBUTES = r"""(?:\s(?:"[^"]*"|'[^']*'|[^>"'])*)?"""
+_PREVIEW_TAG = re.compile(
+    rf"""\n?[ \t]*<meta(?=[^>]*\b(?:property|name)=["']?(?:og|twitter):){_ATTRIBUTES}>""",
+    re.IGNORECASE,
+)
+
+
+def _tags_only(html: str) -> str:
+    """The same text at the same offsets, with comments, scripts and styles blanked."""
+    return _OPAQUE.sub(lambda match: "\0" * len(match[0]), html)
+
+
+def _find_tag(html: str, name: str) -> re.Match[str] | None:
+    return re.search(f"<{name}{_ATTRIBUTES}>", _tags_only(html), re.IGNORECASE)
+
+
+def is_whole(html: str) -> bool:
+    return _find_tag(html, "/html") is not None
+
+
+def page_in(reply: str) -> str | None:
+    """The document in a reply, without fences or talk around it. It may be cut off."""
+    if on_own_line := _START_OF_LINE.search(reply):
+        html = reply[on_own_line.start(1) :]
+    elif anywhere := _START.search(reply):
+        html = reply[anywhere.start() :]
+    else:
+        return None
+    end = _find_tag(html, "/html")
+    return html[: end.end()] + "\n" if end else html
+
+
+def dress(html: str, plan: Plan, slug: str, site_url: str) -> str:
+    """Add the viewport, theme and home link if they are missing, and the link-preview tags.
+
+    The text is spliced rather than parsed and printed, so every other byte stays as written.
+    """
+    for tag in reversed(list(_PREVIEW_TAG.finditer(_tags_only(html)))):
+        html = html[: tag.start()] + html[tag.end() :]
+    page = LexborHTMLParser(html)
+
+    head = []
+    if not page.css_first("meta[charset]"):
+        head.append('<meta charset="utf-8">')
+    if not page.css_first('meta[name="viewport" i]'):
+        head.append('<meta name="viewport" content="width=device-width, initial-scale=1">')
+    if not page.css_first("head title"):
+        head.append(f"<title>{escape(plan.title)}</title>")
+    if THEME not in html:
+        head.append(f'<link rel="stylesheet" href="../{THEME}">')
+    preview = {
+        "type": "website",
+        "title": plan.title,
+        "description": plan.description,
+        "url": link(site_url, page_path(slug)),
+        "image": link(site_url, thumbnail_path(slug)),
+    }
+    head += [
+        f'<meta property="og:{key}" content="{escape(text)}">' for key, text in preview.items()
+    ]
+
+    if not page.css_first('a[href^="../index.html"], a[href="../"], a[href=".."], a.home-link'):
+        home = '<a class="home-link" href="../index.html">← Home</a>'
+        html = _insert_after(html, ("body", "/head"), [home])
+    # The charset must stay within the first kilobyte, so new tags go after it.
+    return _insert_after(html, (r"meta(?=\s+charset)", "head", "html", "!doctype"), head)
+
+
+def _insert_after(html: str, tags: tuple[str, ...], lines: list[str]) -> str:
+    found = next(filter(None, (_find_tag(html, tag) for tag in tags)), None)
+    if found is None:
+        found = _find_tag(html, "/html")
+        at = found.start() if found else len(html)
+    else:
+        at = found.end()
+    return html[:at] + "".join(f"\n  {line}" for line in lines) + html[at:]

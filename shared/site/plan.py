@@ -1,0 +1,59 @@
+"""What the Architect decides about a new page, and what the hub says of it."""
+
+from enum import StrEnum
+
+from pydantic import BaseModel
+
+
+class ContentType(StrEnum):
+    ARCADE_GAME = "arcade-game"
+    STORY = "story"
+    LETTER = "letter"
+    RECIPE = "recipe"
+    INFOGRAPHIC = "infographic"
+    LOG = "log"
+    PARODY = "parody"
+    UTILITY = "utility"
+    VISUALIZATION = "visualization"
+
+
+class Pattern(StrEnum):
+    DIRECTIONAL_MOVEMENT = "directional-movement"
+    DIRECT_TOUCH = "direct-touch"
+    HYBRID_CONTROLS = "hybrid-controls"
+    FORM_BASED = "form-based"
+    PASSIVE_SCROLL = "passive-scroll"
+
+    @property
+    def has_dpad(self) -> bool:
+        return self in (Pattern.DIRECTIONAL_MOVEMENT, Pattern.HYBRID_CONTROLS)
+
+
+class Collection(StrEnum):
+    FEATURED = "featured"
+    META = "meta"
+    ARCADE_GAMES = "arcade-games"
+    UTILITIES_APPS = "utilities-apps"
+    STORIES_CONTENT = "stories-content"
+    UNSORTED = "unsorted"
+
+
+class Plan(BaseModel):
+    title: str
+    # The name wished for. The one reserved may have a number after it.
+    slug: str
+    content_type: ContentType
+    pattern: Pattern
+    collection: Collection
+    features: list[str]
+    description: str
+
+
+class Entry(BaseModel):
+    """A page's entry in `projectmetadata.json`."""
+
+    title: str
+    description: str
+    icon: str
+    collection: Collection
+    thumbnail: str | None = None
