@@ -1,0 +1,1 @@
+"""Answers everything that is not a new page."""

@@ -1,0 +1,104 @@
+"""The Architect turns a request into a plan."""
+
+from enum import StrEnum
+from typing import Any, TypeVar
+
+from services.pipeline_worker.slugs import slugify
+from services.pipeline_worker.stock_pages import STOCK, stock_for
+from shared.jobs.events import Kind
+from shared.jobs.flow import Result
+from shared.jobs.run import Outcome, Run, StageFailed
+from shared.llm.calls import Model, nothing_published
+from shared.llm.errors import ModelError
+from shared.llm.replies import object_in, one_line
+from shared.llm.types import Message
+from shared.prompts import prompt
+from shared.site.plan import Collection, ContentType, Pattern, Plan
+from shared.site.stock import HOW_TO_ADD_A_MODEL, OFFER
+
+Choice = TypeVar("Choice", bound=StrEnum)
+
+MAX_CALLS = 2
+ASK_AGAIN = 'That was not a plan. Reply with one valid JSON object, with a "title", and no more.'
+LIKELY_TYPE = {
+    Pattern.FORM_BASED: ContentType.UTILITY,
+    Pattern.PASSIVE_SCROLL: ContentType.INFOGRAPHIC,
+}
+LIKELY_COLLECTION = {
+    ContentType.ARCADE_GAME: Collection.ARCADE_GAMES,
+    ContentType.UTILITY: Collection.UTILITIES_APPS,
+    ContentType.VISUALIZATION: Collection.UTILITIES_APPS,
+}
+
+
+def plan_page(run: Run, model: Model | None) -> Outcome:
+    if model is None:
+        return _plan_stock_page(run)
+    messages = prompt("architect", run.job.text)
+    for turn in range(MAX_CALLS):
+        try:
+            completion = model.ask(run, "architect", messages, turn)
+        except ModelError as error:
+            raise nothing_published(error) from error
+        answer = object_in(completion.text, "title", "slug", "decline") or {}
+        if refusal := one_line(answer.get("decline"), 300):
+            return Outcome(Result.ANSWERED, f"{refusal} Nothing was published.")
+        if plan := read_plan(answer):
+            return _planned(run, plan)
+        if completion.text.strip():
+            messages += [completion.message, Message(role="user", content=ASK_AGAIN)]
+    raise StageFailed(
+        "I asked the model for a plan twice and got nothing I could use, man. "
+        "Nothing was published. Try again, maybe in other words."
+    )
+
+
+def read_plan(answer: dict[str, Any]) -> Plan | None:
+    """A valid plan from the model's answer. Only a name is essential; the rest has fallbacks."""
+    slug = one_line(answer.get("slug"), 200)
+    title = one_line(answer.get("title"), 80) or slugify(slug).replace("-", " ").title()
+    if not title:
+        return None
+    content_type = _choice(ContentType, answer.get("contentType"))
+    pattern = _choice(Pattern, answer.get("interactionPattern")) or (
+        Pattern.PASSIVE_SCROLL if content_type is ContentType.STORY else Pattern.DIRECT_TOUCH
+    )
+    content_type = content_type or LIKELY_TYPE.get(pattern, ContentType.ARCADE_GAME)
+    listed = answer.get("features")
+    lines = [one_line(item, 400) for item in (listed if isinstance(listed, list) else [listed])]
+    features = [line for line in lines if line][:12]
+    return Plan(
+        title=title,
+        slug=slugify(slug) or slugify(title) or content_type,
+        content_type=content_type,
+        pattern=pattern,
+        collection=_choice(Collection, answer.get("collection"))
+        or LIKELY_COLLECTION.get(content_type, Collection.STORIES_CONTENT),
+        features=features,
+        description=one_line(answer.get("description"), 200)
+        or one_line(f"{title}: {', '.join(features[:3])}" if features else title, 200),
+    )
+
+
+def _choice(choices: type[Choice], value: object) -> Choice | None:
+    name = slugify(one_line(value, 40))
+    return next((choice for choice in choices if choice == name), None)
+
+
+def _plan_stock_page(run: Run) -> Outcome:
+    name = stock_for(run.job.text)
+    if name is None:
+        return Outcome(
+            Result.ANSWERED,
+            "Can't build that one, man: I've got no model, so nothing was published. "
+            f"{OFFER}\n{HOW_TO_ADD_A_MODEL}",
+        )
+    run.work.stock = name
+    return _planned(run, STOCK[name].plan)
+
+
+def _planned(run: Run, plan: Plan) -> Outcome:
+    run.work.plan = plan
+    what = "stock page" if run.work.stock else plan.content_type
+    run.record(Kind.NOTE, f"{plan.title} ({what}, {plan.pattern})", plan=plan.model_dump())
+    return Outcome()

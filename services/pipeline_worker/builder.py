@@ -1,0 +1,141 @@
+"""The Builder writes the page."""
+
+import re
+from html import escape
+from pathlib import Path
+
+from services.pipeline_worker.slugs import reserve_slug
+from services.pipeline_worker.stock_pages import STOCK
+from shared.jobs.events import Kind
+from shared.jobs.run import Outcome, Run, StageFailed
+from shared.llm.calls import Model, nothing_published
+from shared.llm.errors import Failure, ModelError
+from shared.llm.types import Message
+from shared.prompts import prompt, section
+from shared.site.markup import dress, is_whole, page_in
+from shared.site.mirror import Mirror
+from shared.site.paths import page_path
+from shared.site.plan import ContentType, Pattern, Plan
+
+BUILDS = 2
+PARTS_PER_BUILD = 3
+MAX_CALLS = BUILDS * PARTS_PER_BUILD
+# A shorter repeat at a seam could be chance, such as two closing tags in a row.
+MIN_OVERLAP = 24
+
+GO_ON = (
+    "Your reply was cut off. Continue from the start of the line after its last, to `</html>`. "
+    "Repeat nothing, and add no comment or code fence."
+)
+CUT_OFF = "it was cut off before its end"
+NO_PAGE = "it was not an HTML document"
+EMPTY = "it was only the empty shell"
+
+
+class Unusable(Exception):
+    """Why a build gave no page."""
+
+
+def build_page(run: Run, model: Model | None, mirror: Mirror) -> Outcome:
+    site = run.site(mirror)
+    # There is a page already only if the publisher found its name taken.
+    built = run.jobs.draft(run.job.id).get(page_path(run.slug)) if run.work.slug else None
+    run.work.slug = reserve_slug(run, mirror.at(site.head))
+    if built:
+        html = built.decode()
+    elif run.work.stock:
+        html = STOCK[run.work.stock].html
+    elif model:
+        html = _write(run, model)
+    else:
+        raise StageFailed("My model was switched off halfway, man. Nothing was published.")
+
+    path = page_path(run.slug)
+    html = dress(html, run.plan, run.slug, site.url)
+    run.record(Kind.FILE, f"Wrote {path}, {len(html.splitlines())} lines", path=path)
+    return Outcome(draft={path: html.encode(errors="replace")})
+
+
+def shell_for(plan: Plan) -> str:
+    is_story = (plan.content_type, plan.pattern) == (ContentType.STORY, Pattern.PASSIVE_SCROLL)
+    file = Path(__file__).with_name("shells") / f"{'story' if is_story else plan.pattern}.html"
+    return file.read_text("utf-8").replace("{{title}}", escape(plan.title))
+
+
+def brief(request: str, plan: Plan) -> str:
+    outline = [
+        f"Title: {plan.title}",
+        f"Kind: {plan.content_type}",
+        f"Pattern: {plan.pattern}",
+        *(f"- {feature}" for feature in plan.features),
+    ]
+    return section("request", request) + section("plan", "\n".join(outline))
+
+
+def join_parts(start: str, rest: str) -> str:
+    """Join a cut-off page, which ends at a line's end, to its continuation."""
+    if (again := page_in(rest)) and re.match(r"[^<]*<!doctype", rest, re.IGNORECASE):
+        return again
+    rest = re.sub(r"\A(?:[^\n<{;]*\n){0,3}?[ \t]*```\w*[ \t]*\r?\n", "", rest)
+    # Models often back up a few lines before they go on.
+    repeats = (
+        size for size in range(min(len(start), len(rest)), 0, -1) if start.endswith(rest[:size])
+    )
+    overlap = next(repeats, 0)
+    return start + (rest[overlap:] if len(rest[:overlap].strip()) >= MIN_OVERLAP else rest)
+
+
+def _write(run: Run, model: Model) -> str:
+    shell = shell_for(run.plan)
+    task = brief(run.job.text, run.plan) + section("shell", shell)
+    fault = None
+    for build in range(BUILDS):
+        again = f"\nYour last page was of no use: {fault}. Write a shorter, complete one."
+        messages = prompt("builder", task + (again if fault else ""))
+        try:
+            html = _write_in_parts(run, model, messages, build * PARTS_PER_BUILD)
+            if _adds_nothing(html, shell):
+                raise Unusable(EMPTY)
+        except Unusable as unusable:
+            fault = str(unusable)
+            run.record(Kind.NOTE, f"The model's page was of no use: {fault}")
+        except ModelError as error:
+            raise nothing_published(error) from error
+        else:
+            return html
+    raise StageFailed(
+        f"No dice, man. The model had two goes at “{run.plan.title}”, and the second time "
+        f"{fault}. Nothing was published. Try asking for something smaller."
+    )
+
+
+def _write_in_parts(run: Run, model: Model, messages: list[Message], first_turn: int) -> str:
+    html = page_in(model.ask(run, "builder", messages, first_turn).text)
+    if html is None:
+        raise Unusable(NO_PAGE)
+    for turn in range(first_turn + 1, first_turn + PARTS_PER_BUILD):
+        if is_whole(html):
+            break
+        run.record(Kind.NOTE, "The page was cut off; asking for the rest")
+        # Chat models cannot be relied on to resume in the middle of a word, so the last,
+        # unfinished line is dropped and written again.
+        start = html[: html.rfind("\n") + 1] or html
+        so_far = [Message(role="assistant", content=start), Message(role="user", content=GO_ON)]
+        try:
+            rest = model.ask(run, "builder", [*messages, *so_far], turn).text
+        except ModelError as error:
+            if error.kind is Failure.CONTEXT_OVERFLOW:
+                break
+            raise
+        html = page_in(join_parts(start, rest)) or html
+    if not is_whole(html):
+        raise Unusable(CUT_OFF)
+    return html
+
+
+def _adds_nothing(html: str, shell: str) -> bool:
+    def words(text: str) -> set[str]:
+        return set(re.findall(r"\w+", re.sub(r"<!--.*?-->", "", text, flags=re.DOTALL).lower()))
+
+    kept_blanks = html.count("FILL:") >= shell.count("FILL:")
+    return len(words(html) - words(shell)) < (12 if kept_blanks else 1)

@@ -1,0 +1,85 @@
+"""The Scribe writes the hub's card for a tested page. It never touches the page itself."""
+
+import io
+import unicodedata
+
+from PIL import Image, ImageOps
+
+from services.pipeline_worker.builder import brief
+from services.pipeline_worker.stock_pages import STOCK
+from shared.jobs.run import Outcome, Run
+from shared.llm.calls import Model
+from shared.llm.errors import ModelError
+from shared.llm.replies import object_in, one_line
+from shared.prompts import prompt
+from shared.site.paths import thumbnail_path
+from shared.site.plan import ContentType, Entry
+
+THUMBNAIL_SIDE = 600
+THUMBNAIL_BYTES = 60_000
+ICONS = {
+    ContentType.ARCADE_GAME: "🕹️",
+    ContentType.STORY: "📖",
+    ContentType.LETTER: "✉️",
+    ContentType.RECIPE: "🍳",
+    ContentType.INFOGRAPHIC: "📊",
+    ContentType.LOG: "📓",
+    ContentType.PARODY: "🎭",
+    ContentType.UTILITY: "🧰",
+    ContentType.VISUALIZATION: "📈",
+}
+
+
+def describe_page(run: Run, model: Model | None) -> Outcome:
+    plan, stock = run.plan, run.work.stock
+    card = _ask(run, model) if model and not stock else {}
+    icon = one_line(card.get("icon"), 16)
+    if not _is_emoji(icon):
+        icon = STOCK[stock].icon if stock else ICONS[plan.content_type]
+
+    draft = run.jobs.draft(run.job.id)
+    screenshot = run.jobs.screenshot(run.job.id)
+    if screenshot:
+        draft[thumbnail_path(run.slug)] = thumbnail(screenshot)
+    run.work.entry = Entry(
+        title=plan.title,
+        description=one_line(card.get("description"), 200) or plan.description,
+        icon=icon,
+        collection=plan.collection,
+        thumbnail=thumbnail_path(run.slug) if screenshot else None,
+    )
+    return Outcome(
+        draft=draft,
+        reply=f"I built “{plan.title}”, but I couldn't test it, man: the network didn't deliver "
+        "a library that it needs. It is not published. Whoever hosts me can look it over, then "
+        f"publish it with `sportello confirm {run.job.id}`.",
+    )
+
+
+def thumbnail(screenshot: bytes) -> bytes:
+    """The top square of a screenshot, as a JPEG small enough to commit with every page."""
+    image = Image.open(io.BytesIO(screenshot)).convert("RGB")
+    side, quality = THUMBNAIL_SIDE, 85
+    while True:
+        jpeg = io.BytesIO()
+        ImageOps.fit(image, (side, side), centering=(0.5, 0)).save(
+            jpeg, "JPEG", quality=quality, optimize=True
+        )
+        if jpeg.tell() <= THUMBNAIL_BYTES:
+            return jpeg.getvalue()
+        side, quality = (side, quality - 15) if quality > 40 else (side * 3 // 4, quality)
+
+
+def _ask(run: Run, model: Model) -> dict[str, object]:
+    try:
+        text = model.ask(run, "scribe", prompt("scribe", brief(run.job.text, run.plan))).text
+    except ModelError:
+        # A tested page is not held back for want of a caption.
+        return {}
+    return object_in(text, "description", "icon") or {}
+
+
+def _is_emoji(text: str) -> bool:
+    categories = {unicodedata.category(character) for character in text}
+    # Cn: emoji newer than this Python's Unicode tables.
+    return bool(categories & {"So", "Cn"}) and categories <= {"So", "Cn", "Sk", "Mn", "Cf"}

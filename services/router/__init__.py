@@ -1,0 +1,1 @@
+"""Decides what a request is for, and sweeps up stalled jobs."""

@@ -1,0 +1,70 @@
+"""Put back on the road every job that a dead worker or an emptied Redis left behind."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from sqlalchemy import ColumnElement, exists, func, select, update
+
+from shared.db.tables import jobs
+from shared.jobs.flow import Result
+from shared.jobs.model import Stage, State
+from shared.jobs.runner import try_again
+from shared.jobs.store import Change, Jobs
+from shared.services import Service
+
+SWEEP_SECONDS = 2
+# A job that is queued while its queue is empty has been lost.
+LOST_AFTER = timedelta(seconds=4)
+# Behind a backlog it is probably just waiting, and resending often would swell the queue.
+OVERDUE_AFTER = timedelta(minutes=2)
+DRAFT_EXPIRES_AFTER = timedelta(days=7)
+
+
+def sweep(store: Jobs) -> None:
+    abandoned = (jobs.c.state == State.RUNNING) & (jobs.c.lease_until < func.now())
+    for change in _each(store, abandoned):
+        try_again(change, "its worker went silent")
+
+    forgotten = (jobs.c.state == State.WAITING) & (
+        jobs.c.stopped_at < func.now() - DRAFT_EXPIRES_AFTER
+    )
+    for change in _each(store, forgotten):
+        change.move(
+            Result.CANCELLED, "Nobody confirmed this draft for a week, so it was not published."
+        )
+
+    for service in Service:
+        if stages := [stage for stage in Stage if stage.service is service]:
+            _resend(store, service, stages)
+
+
+def _each(store: Jobs, condition: ColumnElement[bool]) -> Iterator[Change]:
+    with store.engine.connect() as connection:
+        ids = connection.scalars(select(jobs.c.id).where(condition)).all()
+    for job_id in ids:
+        with store.changing(job_id) as change:
+            # A worker or another sweeper may have got to it before the lock was ours.
+            if change.connection.scalar(select(exists().where(jobs.c.id == job_id, condition))):
+                yield change
+
+
+def _resend(store: Jobs, service: Service, stages: list[Stage]) -> None:
+    patience = OVERDUE_AFTER if store.bus.backlog(service) else LOST_AFTER
+    late = (
+        select(jobs.c.id)
+        .where(
+            jobs.c.state == State.QUEUED,
+            jobs.c.stage.in_(stages),
+            jobs.c.sent_at < func.now() - patience,
+        )
+        .with_for_update(skip_locked=True, key_share=True)
+    )
+    with store.engine.begin() as connection:
+        resent = connection.execute(
+            update(jobs)
+            .where(jobs.c.id.in_(late))
+            .values(sent_at=func.now())
+            .returning(jobs.c.number, jobs.c.id)
+        ).all()
+    for _, job_id in sorted(resent):
+        store.bus.send(service, job_id)
