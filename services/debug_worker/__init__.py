@@ -1,0 +1,1 @@
+"""Checks and repairs pages. The only place where generated code runs."""

@@ -1,0 +1,123 @@
+"""Answer every request of a page under test: from the site, from an allowed host, or not at all."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+from typing import Protocol
+from urllib.parse import unquote, urlsplit
+
+from playwright.async_api import Error, Route
+
+from services.debug_worker.libraries import Libraries, NotThere, Undelivered, is_allowed
+from shared.site.findings import Severity
+from shared.site.libraries import ALLOWED_HOSTS
+from shared.site.paths import content_type, file_at, is_private
+
+HOST = "pages.sportello.invalid"
+# Below a sub-path, as on GitHub Pages, so that root-absolute links fail here as they would there.
+SITE = f"https://{HOST}/site/"
+
+
+class Files(Protocol):
+    def __contains__(self, path: str) -> bool: ...
+    def read(self, path: str) -> bytes | None: ...
+
+
+def site_path(url: str) -> str | None:
+    """The file that a URL names, or None if it lies outside the site."""
+    bare = urlsplit(url)._replace(query="", fragment="").geturl()
+    return file_at(unquote(bare.removeprefix(SITE))) if bare.startswith(SITE) else None
+
+
+class Network:
+    def __init__(
+        self,
+        files: Files,
+        page: str,
+        libraries: Libraries,
+        report: Callable[[str, Severity, str], None],
+    ) -> None:
+        self._files = files
+        self._page = page
+        self._libraries = libraries
+        self._report = report
+        # Site files that the verdict depends on, whether or not they exist.
+        self.touched: set[str] = set()
+        self.script_undelivered = False
+
+    async def answer(self, route: Route) -> None:
+        # The page may be closed at any moment, with requests still open.
+        with contextlib.suppress(Error):
+            request = route.request
+            if request.is_navigation_request() and site_path(request.url) != self._page:
+                self.check_link(request.url)
+                # "No content" leaves the browser where it is, so that play can go on.
+                await route.fulfill(status=204)
+            elif urlsplit(request.url).hostname == HOST:
+                await self._serve(route)
+            elif is_allowed(request.url):
+                await self._fetch(route)
+            else:
+                self._refused(request.url, request.resource_type)
+                await route.abort()
+
+    def check_link(self, url: str) -> None:
+        if urlsplit(url).hostname == HOST:
+            self._locate(url, "DEAD_LINK")
+
+    def _locate(self, url: str, code: str) -> str | None:
+        path = site_path(url)
+        if path is None:
+            self._report(
+                code,
+                Severity.BROKEN,
+                f"{unquote(urlsplit(url).path)} lies outside the site, which is served below a "
+                "sub-path; use a relative path",
+            )
+            return None
+        # Pages also finds a page without its extension, and a folder without its slash.
+        for candidate in (path, f"{path}.html", f"{path}/index.html"):
+            if candidate in self._files and not is_private(candidate):
+                self.touched.add(candidate)
+                return candidate
+        self.touched.add(path)
+        self._report(code, Severity.BROKEN, f"{path} does not exist on the site")
+        return None
+
+    async def _serve(self, route: Route) -> None:
+        url = route.request.url
+        # The browser asks for this by itself.
+        path = None if url == f"https://{HOST}/favicon.ico" else self._locate(url, "MISSING_FILE")
+        body = await asyncio.to_thread(self._files.read, path) if path else None
+        if path is None or body is None:
+            await route.fulfill(status=404)
+        else:
+            await route.fulfill(body=body, content_type=content_type(path))
+
+    async def _fetch(self, route: Route) -> None:
+        url = route.request.url
+        try:
+            fetched = await self._libraries.fetch(url)
+        except NotThere:
+            self._report("MISSING_LIBRARY", Severity.BROKEN, f"{url} does not exist")
+            await route.fulfill(status=404)
+        except Undelivered:
+            # Without a font the page can still be judged; without its code or data it cannot.
+            self.script_undelivered |= route.request.resource_type in ("script", "fetch", "xhr")
+            self._report("LIBRARY_UNDELIVERED", Severity.HINT, f"{url} could not be fetched")
+            await route.abort()
+        else:
+            await route.fulfill(
+                body=fetched.body,
+                content_type=fetched.content_type,
+                headers={"access-control-allow-origin": "*"},
+            )
+
+    def _refused(self, url: str, kind: str) -> None:
+        if kind in ("script", "stylesheet"):
+            hosts = ", ".join(ALLOWED_HOSTS)
+            self._report(
+                "HOST_NOT_ALLOWED", Severity.BROKEN, f"{url} is not on an allowed host ({hosts})"
+            )
+        else:
+            self._report("NOT_CHECKED", Severity.HINT, f"{url} is outside the site; not checked")
