@@ -1,0 +1,1 @@
+"""The only place that touches git or holds the GitHub token."""

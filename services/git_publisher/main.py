@@ -1,0 +1,65 @@
+import threading
+
+import structlog
+
+from services.git_publisher.deployments import Deployments
+from services.git_publisher.github import GitHub, pages_advice
+from services.git_publisher.publisher import Publisher
+from services.git_publisher.remote import choose_remote
+from services.git_publisher.repository import GitFailed, Repository
+from shared.errors import SetupError
+from shared.jobs.model import Stage
+from shared.jobs.runner import Handler
+from shared.jobs.store import open_jobs
+from shared.jobs.worker import work
+from shared.periodic import repeat
+from shared.services import Service
+from shared.settings import Settings
+from shared.site.mirror import Mirror
+
+log = structlog.get_logger()
+
+FETCH_SECONDS = 30
+DEADLINE_SECONDS = 900
+
+
+def serve(settings: Settings) -> None:
+    remote = choose_remote(settings)
+    jobs = open_jobs(settings)
+    repository = Repository(settings.sportello_home, remote, settings.site_branch)
+    github = GitHub(settings, *remote.github) if remote.github else None
+    pages = github.site() if github else None
+
+    known = Mirror(jobs.engine).state()
+    known = known if known and known.remote == remote.url else None
+    if settings.site_url or not github:
+        site_url = settings.site_url or settings.local_site_address
+    elif pages:
+        site_url = pages.html_url
+    else:
+        # The address from last time may be a custom domain.
+        site_url = known.url if known else github.usual_url
+    hosted = bool(settings.site_url) and not remote.embedded
+    publisher = Publisher(jobs.engine, repository, site_url, hosted)
+
+    try:
+        publisher.sync()
+    except GitFailed as error:
+        problem = f"Cannot reach the site's repository, {remote.url}: {error}."
+        if not known:
+            raise SetupError(problem) from None
+        log.warning(problem)
+
+    if github and (advice := pages_advice(pages, repository.branch)):
+        log.warning(advice)
+
+    stop = threading.Event()
+    repeat("Fetching the site", FETCH_SECONDS, publisher.sync, stop)
+    if github:
+        repeat("Asking Pages", 1, Deployments(jobs, github, publisher.contains).check, stop)
+    try:
+        handlers = {Stage.PUBLISHER: Handler(publisher.publish, DEADLINE_SECONDS)}
+        work(Service.PUBLISHER, jobs, handlers, threads=16)
+    finally:
+        stop.set()
+        publisher.close()

@@ -1,0 +1,49 @@
+"""Copy a commit into PostgreSQL, where the other services read the site."""
+
+from datetime import timedelta
+
+from sqlalchemy import ARRAY, Connection, Engine, Text, any_, delete, func, literal, select, update
+from sqlalchemy.dialects.postgresql import insert
+
+from services.git_publisher.repository import Repository
+from shared.db.facts import recall, remember
+from shared.db.tables import site_blobs, site_trees
+from shared.site.mirror import SITE_FACT, SiteState
+
+LARGEST_FILE = 10_000_000
+# A commit that has stopped being the head may still be under test.
+KEEP_OLD_TREES = timedelta(hours=1)
+
+
+def mirror(engine: Engine, repository: Repository, state: SiteState) -> None:
+    """Call it while holding the publishing lock."""
+    with engine.begin() as connection:
+        before = recall(connection, SITE_FACT) or {}
+        if before == state.model_dump():
+            return
+        files = repository.files(state.head)
+        hashes = literal(list(set(files.values())), ARRAY(Text))
+        known = connection.scalars(
+            select(site_blobs.c.hash).where(site_blobs.c.hash == any_(hashes))
+        )
+        for blob in set(files.values()) - set(known):
+            content = repository.read(blob) if repository.size(blob) <= LARGEST_FILE else None
+            connection.execute(insert(site_blobs), {"hash": blob, "content": content})
+        connection.execute(
+            insert(site_trees).values(commit=state.head, files=files).on_conflict_do_nothing()
+        )
+        connection.execute(
+            update(site_trees)
+            .where(site_trees.c.commit.in_([state.head, before.get("head", "")]))
+            .values(seen_at=func.now())
+        )
+        remember(connection, SITE_FACT, state.model_dump())
+        _prune(connection)
+
+
+def _prune(connection: Connection) -> None:
+    old = delete(site_trees).where(site_trees.c.seen_at < func.now() - KEEP_OLD_TREES)
+    if connection.execute(old).rowcount:
+        trees = connection.scalars(select(site_trees.c.files))
+        used = literal(list({blob for tree in trees for blob in tree.values()}), ARRAY(Text))
+        connection.execute(delete(site_blobs).where(~(site_blobs.c.hash == any_(used))))

@@ -1,0 +1,153 @@
+"""The publisher's bare clone. It has no working tree, so a commit holds what it is given and
+nothing else, and no symlink is ever followed. One thread uses it at a time."""
+
+import hashlib
+import io
+import re
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from uuid import UUID
+
+from git import Repo
+from gitdb import IStream
+
+from services.git_publisher.remote import Remote
+
+NETWORK_SECONDS = 120
+FETCHED = "refs/sportello/site"
+AUTHOR = {
+    "GIT_AUTHOR_NAME": "Sportello",
+    "GIT_AUTHOR_EMAIL": "sportello@localhost",
+    "GIT_COMMITTER_NAME": "Sportello",
+    "GIT_COMMITTER_EMAIL": "sportello@localhost",
+}
+
+
+class GitFailed(Exception):
+    """The message is git's own reason, on one line and without credentials."""
+
+
+class PushRejected(GitFailed):
+    """The remote was reached, and said no."""
+
+
+class Repository:
+    def __init__(self, home: Path, remote: Remote, branch: str | None = None) -> None:
+        self.remote = remote
+        self.branch = branch
+        self._folders = [home / "clones" / hashlib.sha256(remote.url.encode()).hexdigest()[:16]]
+        if remote.embedded:
+            self._folders.append(Path(remote.url))
+        for folder in self._folders:
+            _create_bare(folder)
+        self._repo = Repo(self._folders[0])
+        self._repo.git.update_environment(**remote.git_environment(), **AUTHOR)
+
+    def close(self) -> None:
+        self._repo.close()
+
+    def clear_stale_locks(self) -> None:
+        """Those that a killed git left. Call it only while holding the publishing lock."""
+        for folder in self._folders:
+            for lock in (*folder.glob("*.lock"), *folder.glob("refs/**/*.lock")):
+                lock.unlink(missing_ok=True)
+
+    def fetch(self) -> str | None:
+        """The head of the site's branch, or None if it has no commit yet."""
+        self.branch = self.branch or self._default_branch()
+        try:
+            self._git(
+                "fetch", "--no-tags", "--", self.remote.url, f"+refs/heads/{self.branch}:{FETCHED}"
+            )
+        except GitFailed as error:
+            if "couldn't find remote ref" in str(error):
+                return None
+            raise
+        return self._git("rev-parse", FETCHED)
+
+    def push(self, commit: str) -> None:
+        """Never forces, so a person's commits cannot be overwritten."""
+        target = f"{commit}:refs/heads/{self.branch}"
+        self._git("push", "--porcelain", "--no-verify", "--", self.remote.url, target)
+
+    def commit(self, parent: str | None, files: Mapping[str, bytes], message: str) -> str:
+        entries = []
+        for path, content in files.items():
+            blob = self._repo.odb.store(IStream(b"blob", len(content), io.BytesIO(content)))
+            entries += ["--cacheinfo", f"100644,{blob.binsha.hex()},{path}"]
+        with tempfile.TemporaryDirectory() as scratch:
+            index = {"GIT_INDEX_FILE": f"{scratch}/index"}
+            self._git("read-tree", parent or "--empty", env=index)
+            self._git("update-index", "--add", *entries, env=index)
+            tree = self._git("write-tree", env=index)
+        parents = ["-p", parent] if parent else []
+        return self._git("commit-tree", "--no-gpg-sign", *parents, "-m", message, tree)
+
+    def commit_of_job(self, head: str, job_id: UUID) -> str | None:
+        return self._git("rev-list", "-1", f"--grep=^Job-Id: {job_id}$", head) or None
+
+    def contains(self, descendant: str, commit: str) -> bool:
+        """False too for a commit that has not been fetched yet."""
+        if not re.fullmatch(r"[0-9a-f]{7,64}", descendant):
+            return False
+        try:
+            self._git("merge-base", "--is-ancestor", commit, descendant)
+        except GitFailed:
+            return False
+        return True
+
+    def files(self, commit: str | None) -> dict[str, str]:
+        """Each path with its blob's hash."""
+        listing = self._git("ls-tree", "-r", "-z", commit) if commit else ""
+        rows = re.findall(r"\d+ blob (\w+)\t([^\0]+)", listing)
+        return {path: blob for blob, path in rows}
+
+    def size(self, blob: str) -> int:
+        return int(self._repo.odb.info(bytes.fromhex(blob)).size)
+
+    def read(self, blob: str) -> bytes:
+        return bytes(self._repo.odb.stream(bytes.fromhex(blob)).read())
+
+    def _default_branch(self) -> str:
+        refs = self._git("ls-remote", "--symref", "--", self.remote.url, "HEAD", "refs/heads/*")
+        if head := re.search(r"^ref: refs/heads/(\S+)\tHEAD", refs, re.MULTILINE):
+            return head[1]
+        if branches := re.findall(r"\trefs/heads/(\S+)", refs):
+            return str(next((name for name in ("main", "master") if name in branches), branches[0]))
+        # An empty repository tells only `clone` which branch it is waiting for.
+        with tempfile.TemporaryDirectory() as scratch:
+            clone = ("clone", "--bare", "--no-local", "--", self.remote.url, scratch)
+            self._git("-c", "init.defaultBranch=main", *clone)
+            return self._git(f"--git-dir={scratch}", "symbolic-ref", "--short", "HEAD")
+
+    def _git(self, *arguments: str, env: dict[str, str] | None = None) -> str:
+        status, out, errors = self._repo.git.execute(
+            ["git", *arguments],
+            env=env,
+            with_extended_output=True,
+            with_exceptions=False,
+            stdout_as_string=False,
+            kill_after_timeout=NETWORK_SECONDS,
+        )
+        output: str = out.decode(errors="replace")
+        if status == 0:
+            return output
+        refusal = re.search(r"^!\t\S+\t(.*)", output, re.MULTILINE)
+        said = [line for line in errors.splitlines() if re.match(r"remote: *\S", line)]
+        others = [line for line in errors.splitlines() if not line.startswith(("remote:", "hint:"))]
+        reasons = [*said[:3], refusal[1]] if refusal else [*said[:1], *others[:1]]
+        words = [re.sub(r"^((remote|fatal|error): *)+", "", line).strip(" .") for line in reasons]
+        reason = self.remote.redact("; ".join(words) or f"git exited with {status}")[:400]
+        denied = re.search(r"error: 403|denied to", errors)
+        raise (PushRejected if refusal or denied else GitFailed)(reason)
+
+
+def _create_bare(folder: Path) -> None:
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        # Made aside and renamed, so that a kill cannot leave half a repository.
+        unfinished = Path(tempfile.mkdtemp(dir=folder.parent, prefix=".new-"))
+        with Repo.init(unfinished, bare=True, initial_branch="main") as repo:
+            repo.git.config("gc.autoDetach", "false")
+        unfinished.rename(folder)

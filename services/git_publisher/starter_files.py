@@ -1,0 +1,47 @@
+"""What a site needs and does not have yet. Nothing that it has is replaced."""
+
+import contextlib
+from collections.abc import Callable, Mapping
+from pathlib import Path, PurePosixPath
+
+from selectolax.lexbor import LexborHTMLParser
+
+from services.git_publisher.inventory import inventory, pages_in
+from services.git_publisher.metadata import BadMetadata, new_metadata
+from shared.site.paths import INVENTORY, METADATA, page_path
+from shared.site.plan import Collection
+
+STARTER = Path(__file__).with_name("starter")
+
+
+def missing_files(files: Mapping[str, str], read: Callable[[str], bytes]) -> dict[str, bytes]:
+    """`files` maps the site's paths to blobs, which `read` opens."""
+    starter = {
+        path.relative_to(STARTER).as_posix(): path for path in STARTER.rglob("*") if path.is_file()
+    }
+    added = {name: path.read_bytes() for name, path in starter.items() if name not in files}
+    # On a site built by Jekyll, these two would switch it off and hide its front page.
+    if "index.md" in files:
+        added.pop("index.html", None)
+    elif ".nojekyll" not in files and "_config.yml" not in files:
+        added[".nojekyll"] = b""
+
+    if METADATA not in files:
+        entries = (_entry(path, read(files[path])) for path in pages_in(files))
+        added[METADATA] = new_metadata(dict(entries))
+    if INVENTORY not in files:
+        with contextlib.suppress(BadMetadata):
+            added[INVENTORY] = inventory(files, added.get(METADATA) or read(files[METADATA]))
+    return added
+
+
+def _entry(path: str, html: bytes) -> tuple[str, dict[str, str]]:
+    slug = path.removeprefix("src/").removesuffix(".html")
+    title = LexborHTMLParser(html.decode(errors="replace")).css_first("title")
+    entry = {
+        "title": " ".join((title.text() if title else "").split()) or PurePosixPath(path).stem,
+        "description": "",
+        "icon": "📄",
+        "collection": Collection.UNSORTED.value,
+    }
+    return slug, entry if page_path(slug) == path else {**entry, "path": path}
