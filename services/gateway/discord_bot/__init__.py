@@ -1,0 +1,1 @@
+"""Discord: hearing mentions, and keeping each job's message up to date."""

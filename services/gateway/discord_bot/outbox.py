@@ -1,0 +1,57 @@
+"""The outbox: which jobs have something to show in Discord, and the messages that show it."""
+
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from pydantic import BaseModel
+from sqlalchemy import Engine, select, update
+
+from shared.db.tables import jobs, outbox
+
+
+class Delivery(BaseModel):
+    job_id: UUID
+    channel_id: int
+    request_id: int
+    user_id: int
+    due: bool
+    newest_id: int | None
+    status_id: int | None
+    status_sent_at: datetime | None
+    ping_id: int | None
+    ping_sent_at: datetime | None
+    announced: datetime | None
+
+
+class Outbox:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    def due(self) -> list[UUID]:
+        query = select(outbox.c.job_id).where(outbox.c.due).order_by(outbox.c.request_id)
+        with self._engine.connect() as connection:
+            return list(connection.scalars(query))
+
+    def get(self, job_id: UUID) -> Delivery:
+        with self._engine.connect() as connection:
+            row = connection.execute(select(outbox).where(outbox.c.job_id == job_id))
+            return Delivery.model_validate(row.mappings().one())
+
+    def note(self, delivery: Delivery, **values: Any) -> None:
+        with self._engine.begin() as connection:
+            connection.execute(
+                update(outbox).where(outbox.c.job_id == delivery.job_id).values(**values)
+            )
+        for name, value in values.items():
+            setattr(delivery, name, value)
+
+    def shown(self, job_id: UUID, event: int) -> None:
+        """Mark a job as up to date, unless it has had an event since `event`."""
+        # The lock keeps a new event from slipping in between the check and the update.
+        latest = select(jobs.c.last_event).where(jobs.c.id == job_id).with_for_update(read=True)
+        with self._engine.begin() as connection:
+            if connection.scalar(latest) == event:
+                connection.execute(
+                    update(outbox).where(outbox.c.job_id == job_id).values(due=False)
+                )

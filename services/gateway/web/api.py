@@ -1,0 +1,73 @@
+"""The application on `GUI_PORT`."""
+
+import contextlib
+from pathlib import Path
+
+import redis
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, JSONResponse
+from sqlalchemy.exc import OperationalError
+
+from services.gateway.news import News
+from services.gateway.web.guard import Guard
+from services.gateway.web.job_routes import job_routes
+from shared.gui_token import gui_token
+from shared.jobs.store import Conflict, Jobs, NoSuchJob
+from shared.services import Service
+from shared.settings import Settings, is_loopback
+from shared.site.mirror import Mirror
+
+
+def create_api(jobs: Jobs, news: News, settings: Settings) -> FastAPI:
+    # The interactive documentation pages would load their scripts from a CDN.
+    app = FastAPI(title="Sportello", docs_url=None, redoc_url=None)
+    app.add_middleware(Guard, token=gui_token(settings), public=not is_loopback(settings.gui_host))
+    app.include_router(job_routes(jobs, news, settings))
+    mirror = Mirror(jobs.engine)
+
+    def health() -> tuple[dict[Service, bool], str | None]:
+        alive, site = {Service.GATEWAY}, None
+        with contextlib.suppress(redis.RedisError, OperationalError):
+            site = mirror.state()
+            alive |= jobs.bus.alive()
+        return {service: service in alive for service in Service}, site.url if site else None
+
+    @app.get("/healthz")
+    def healthz() -> JSONResponse:
+        """200 once all six services are ready, and 503 until then."""
+        services, site = health()
+        ready = all(services.values())
+        body = {"ready": ready, "services": services, "site": site}
+        return JSONResponse(body, 200 if ready else 503)
+
+    if not settings.no_gui:
+
+        @app.get("/", include_in_schema=False)
+        def front_page() -> HTMLResponse:
+            import jinja2
+
+            source = (Path(__file__).with_name("templates") / "front.html").read_text("utf-8")
+            services, site = health()
+            page = jinja2.Template(source, autoescape=True)
+            return HTMLResponse(page.render(services=services, site=site))
+
+    @app.exception_handler(NoSuchJob)
+    async def no_such_job(_request: Request, _error: NoSuchJob) -> JSONResponse:
+        return JSONResponse({"detail": "There is no such job."}, 404)
+
+    @app.exception_handler(Conflict)
+    async def conflict(_request: Request, error: Conflict) -> JSONResponse:
+        return JSONResponse({"detail": str(error)}, 409)
+
+    @app.exception_handler(OperationalError)
+    async def database_away(_request: Request, _error: OperationalError) -> JSONResponse:
+        return JSONResponse({"detail": "PostgreSQL cannot be reached. Try again shortly."}, 503)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(_request: Request, error: RequestValidationError) -> JSONResponse:
+        # FastAPI's own answer repeats the input, and fails if that is not valid Unicode.
+        faults = [{key: fault[key] for key in ("type", "loc", "msg")} for fault in error.errors()]
+        return JSONResponse({"detail": faults}, 422)
+
+    return app

@@ -1,0 +1,104 @@
+"""Submit, read, follow and steer jobs."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import APIRouter, Depends, Header, HTTPException, Query, Response
+from fastapi.responses import StreamingResponse
+
+from services.gateway.news import News, next_news
+from services.gateway.web.schemas import JobView, NewJob, view_of
+from shared.jobs.events import Event
+from shared.jobs.model import ACTIVE
+from shared.jobs.store import Jobs, NoSuchJob
+from shared.settings import Settings
+
+LAST_NUMBER = 2**31 - 1
+
+
+async def _job_id(job_id: str) -> UUID:
+    try:
+        return UUID(job_id)
+    except ValueError:
+        raise NoSuchJob(job_id) from None
+
+
+JobId = Annotated[UUID, Depends(_job_id)]
+
+
+def job_routes(jobs: Jobs, news: News, settings: Settings) -> APIRouter:
+    routes = APIRouter(prefix="/api/jobs")
+
+    @routes.post("", status_code=202)
+    def submit(new: NewJob) -> JobView:
+        # Prefixed, so that no key or conversation can be mistaken for one of Discord's.
+        job = jobs.submit(
+            new.text.strip(),
+            key=new.key and f"api:{new.key}",
+            conversation=new.conversation and f"api:{new.conversation}",
+            intent=new.intent,
+        )
+        return view_of(job, jobs, settings)
+
+    @routes.get("/{job_id}")
+    def read(job_id: JobId) -> JobView:
+        return view_of(jobs.get(job_id), jobs, settings)
+
+    @routes.get("/{job_id}/events", response_class=StreamingResponse)
+    def follow(
+        job_id: JobId,
+        last_event_id: Annotated[int | None, Header(ge=0, le=LAST_NUMBER)] = None,
+        after: Annotated[int, Query(ge=0, le=LAST_NUMBER)] = 0,
+    ) -> StreamingResponse:
+        """Server-sent events, until the job has ended or waits for a person."""
+        jobs.get(job_id)
+        return StreamingResponse(
+            stream(job_id, after if last_event_id is None else last_event_id),
+            media_type="text/event-stream",
+            headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"},
+        )
+
+    async def stream(job_id: UUID, number: int) -> AsyncIterator[str]:
+        with news.listening(str(job_id)) as woken:
+            quiet = 0
+            while not news.closed:
+                # The state is read first, so the events that led to it are all there.
+                job = await asyncio.to_thread(jobs.get, job_id)
+                if job.last_event > number:
+                    for event in await asyncio.to_thread(jobs.events, job_id, number):
+                        number = event.number
+                        yield f"id: {number}\ndata: {_ascii_json(event)}\n\n"
+                elif (quiet := quiet + 1) % 10 == 0:
+                    yield ": still on the case\n\n"
+                if job.state not in ACTIVE:
+                    return
+                await next_news(woken)
+
+    @routes.get("/{job_id}/screenshot", response_class=Response)
+    def screenshot(job_id: JobId) -> Response:
+        """What the Tester saw, as a JPEG."""
+        if not (jpeg := jobs.screenshot(jobs.get(job_id).id)):
+            raise HTTPException(404, "This job has no screenshot.")
+        return Response(jpeg, media_type="image/jpeg")
+
+    @routes.post("/{job_id}/cancel")
+    def cancel(job_id: JobId) -> JobView:
+        return view_of(jobs.cancel(job_id), jobs, settings)
+
+    @routes.post("/{job_id}/retry")
+    def retry(job_id: JobId) -> JobView:
+        return view_of(jobs.retry(job_id), jobs, settings)
+
+    @routes.post("/{job_id}/confirm")
+    def confirm(job_id: JobId) -> JobView:
+        return view_of(jobs.confirm(job_id), jobs, settings)
+
+    return routes
+
+
+def _ascii_json(event: Event) -> str:
+    """Some clients split lines at U+2028, so nothing but ASCII goes on the wire."""
+    return json.dumps(event.model_dump(mode="json"))

@@ -1,0 +1,94 @@
+"""What the API accepts and returns."""
+
+from datetime import datetime
+from typing import Annotated
+from uuid import UUID
+
+from pydantic import AfterValidator, BaseModel, Field
+from sqlalchemy import func, select
+
+from services.gateway.previews import preview_link
+from shared.db.tables import deployments, model_calls
+from shared.db.tables import jobs as job_rows
+from shared.jobs.model import MAX_REQUEST_LENGTH, Deployment, Intent, Job, Stage, State
+from shared.jobs.store import Jobs
+from shared.settings import Settings
+from shared.site.findings import Finding
+
+
+def _says_something(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("must not contain a NUL character")
+    if not text.strip():
+        raise ValueError("must not be blank")
+    return text
+
+
+Name = Annotated[str, Field(max_length=200), AfterValidator(_says_something)]
+
+
+class NewJob(BaseModel):
+    text: Annotated[str, Field(max_length=MAX_REQUEST_LENGTH), AfterValidator(_says_something)]
+    conversation: Name | None = Field(None, description="Its new pages are built in order")
+    intent: Intent | None = Field(None, description="Skips routing")
+    key: Name | None = Field(None, description="Repeating a key returns the same job")
+
+
+class UsageView(BaseModel):
+    calls: int
+    prompt_tokens: int
+    completion_tokens: int
+    cost: float | None = Field(description="US dollars; null if no call reported a price")
+
+
+class JobView(BaseModel):
+    id: UUID
+    state: State
+    stage: Stage
+    intent: Intent | None
+    reply: str | None
+    url: str | None
+    commit: str | None
+    files: list[str]
+    findings: list[Finding]
+    usage: UsageView
+    deployment: Deployment | None = Field(description="Null unless it was pushed to GitHub")
+    preview_url: str | None = Field(description="Null unless it is waiting")
+    last_event: int = Field(description="The number of its latest event")
+    created_at: datetime
+
+
+def view_of(job: Job, jobs: Jobs, settings: Settings) -> JobView:
+    calls = model_calls.c
+    totals = select(
+        func.count().label("calls"),
+        func.coalesce(func.sum(calls.prompt_tokens), 0).label("prompt_tokens"),
+        func.coalesce(func.sum(calls.completion_tokens), 0).label("completion_tokens"),
+        func.sum(calls.cost).label("cost"),
+    ).where(calls.job_id == job.id)
+    with jobs.engine.connect() as connection:
+        usage = UsageView.model_validate(connection.execute(totals).mappings().one())
+        # Read together, so that the reply never lags behind the deployment.
+        deployed = connection.execute(
+            select(deployments.c.status, job_rows.c.reply)
+            .join_from(deployments, job_rows)
+            .where(deployments.c.job_id == job.id)
+        ).first()
+    deployment, reply = deployed if deployed and job.commit else (None, job.reply)
+    preview_url = preview_link(job, settings)
+    return JobView(
+        id=job.id,
+        state=job.state,
+        stage=job.stage,
+        intent=job.intent,
+        reply="\n".join(filter(None, (reply, job.url or preview_url))) or None,
+        url=job.url,
+        commit=job.commit,
+        files=job.work.files,
+        findings=job.work.findings,
+        usage=usage,
+        deployment=deployment,
+        preview_url=preview_url,
+        last_event=job.last_event,
+        created_at=job.created_at,
+    )

@@ -1,0 +1,67 @@
+"""The site on `SITE_PORT`, served from the mirror as Pages would serve it.
+
+It has a port of its own so that generated pages are of another origin than the API.
+"""
+
+from urllib.parse import quote
+from uuid import UUID
+
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.routing import Route
+
+from shared.jobs.model import State
+from shared.jobs.store import Jobs, NoSuchJob
+from shared.site.mirror import Mirror
+from shared.site.paths import content_type, file_at, is_private
+
+HEADERS = {
+    "Cache-Control": "no-cache",
+    "X-Content-Type-Options": "nosniff",
+    # A preview's address is its only protection.
+    "Referrer-Policy": "same-origin",
+}
+
+
+def create_site(jobs: Jobs) -> Starlette:
+    mirror = Mirror(jobs.engine)
+
+    def serve(path: str, draft: dict[str, bytes]) -> Response:
+        state = mirror.state()
+        if state is None:
+            return PlainTextResponse("The site is not set up yet.", 503)
+        site, wanted = mirror.at(state.head, draft), file_at(path)
+        if not is_private(wanted):
+            for file in (wanted, f"{wanted}.html"):
+                if (content := site.read(file)) is not None:
+                    return Response(
+                        content, headers={**HEADERS, "Content-Type": content_type(file)}
+                    )
+                if file in site:
+                    return PlainTextResponse("This file is too large to be served from here.", 404)
+            if f"{wanted}/index.html" in site:
+                return RedirectResponse(f"./{quote(wanted.rpartition('/')[2])}/", 301)
+        return _not_found()
+
+    def published(request: Request) -> Response:
+        return serve(request.path_params["path"], {})
+
+    def preview(request: Request) -> Response:
+        job_id: UUID = request.path_params["job_id"]
+        try:
+            waiting = jobs.get(job_id).state is State.WAITING
+        except NoSuchJob:
+            waiting = False
+        return serve(request.path_params["path"], jobs.draft(job_id)) if waiting else _not_found()
+
+    return Starlette(
+        routes=[
+            Route("/.preview/{job_id:uuid}/{path:path}", preview),
+            Route("/{path:path}", published),
+        ]
+    )
+
+
+def _not_found() -> Response:
+    return PlainTextResponse("Nothing here, man.", 404)
