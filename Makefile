@@ -1,0 +1,20 @@
+.PHONY: run test install lint
+
+run: .venv/.synced
+	@exec .venv/bin/sportello up --exit-with-parent
+
+install: .venv/.synced
+	@.venv/bin/sportello install
+
+test: install
+	@.venv/bin/pytest $(ARGS)
+
+lint: .venv/.synced
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+.venv/.synced: pyproject.toml uv.lock
+	@sh scripts/uv.sh sync --frozen
+	@touch $@

@@ -1,0 +1,103 @@
+"""The `sportello` command. Each command imports what it needs, so that all of them start fast."""
+
+import gc
+import importlib
+import os
+import sys
+from typing import Annotated
+from uuid import UUID
+
+import typer
+
+from shared.errors import EXIT_SETUP, SetupError
+from shared.services import Service
+
+app = typer.Typer(
+    help="Builds web pages and games on request, tests them in a browser, and publishes them.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+JobId = Annotated[UUID, typer.Argument(help="The job's id.")]
+
+
+@app.command()
+def up(
+    exit_with_parent: Annotated[bool, typer.Option(hidden=True)] = False,
+) -> None:
+    """Run all six services, and restart any that dies. Ctrl-C stops them."""
+    from sportello.launcher import launch
+
+    raise typer.Exit(launch(os.getppid() if exit_with_parent else None))
+
+
+@app.command()
+def serve(name: Annotated[Service, typer.Argument(help="The service's folder.")]) -> None:
+    """Run one service."""
+    # Importing makes no garbage worth the time that looking for it takes.
+    gc.disable()
+    from shared.logs import configure_logs
+    from shared.settings import load_settings
+    from sportello.running import with_running_servers
+
+    settings = with_running_servers(load_settings())
+    configure_logs(name, settings.log_level)
+    service = importlib.import_module(f"services.{name}.main")
+    gc.freeze()
+    gc.enable()
+    service.serve(settings)
+
+
+@app.command()
+def install() -> None:
+    """Install PostgreSQL, Valkey and Chromium if they are missing."""
+    from shared.settings import load_settings
+    from sportello.installing import install_missing
+
+    install_missing(load_settings(), servers=True)
+
+
+@app.command()
+def ask(
+    text: Annotated[list[str], typer.Argument(help="What you want, in your own words.")],
+    conversation: Annotated[
+        str | None, typer.Option(help="Requests that share this name build in order.")
+    ] = None,
+) -> None:
+    """Send a request to the running Sportello and follow it."""
+    from sportello.asking import Client
+
+    raise typer.Exit(Client().ask(" ".join(text), conversation))
+
+
+@app.command()
+def cancel(job: JobId) -> None:
+    """Stop a job that has not begun to publish."""
+    _steer(job, "cancel")
+
+
+@app.command()
+def retry(job: JobId) -> None:
+    """Pick up a failed or cancelled job, and follow it."""
+    _steer(job, "retry")
+
+
+@app.command()
+def confirm(job: JobId) -> None:
+    """Publish a draft that is waiting, and follow it."""
+    _steer(job, "confirm")
+
+
+def _steer(job: UUID, action: str) -> None:
+    from sportello.asking import Client
+
+    raise typer.Exit(Client().steer(job, action))
+
+
+def main() -> None:
+    try:
+        app(prog_name="sportello")
+    except SetupError as error:
+        print(f"sportello: {error}", file=sys.stderr)
+        sys.exit(EXIT_SETUP)

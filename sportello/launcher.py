@@ -1,0 +1,138 @@
+"""`sportello up`: start the servers and the six services, keep them running, stop them in order."""
+
+import http.client
+import json
+import os
+import signal
+import sys
+import time
+
+from shared.errors import EXIT_SETUP, SetupError
+from shared.services import Service
+from shared.settings import ENV_FILE_VARIABLE, Settings, given_settings, load_settings
+from sportello.banner import banner
+from sportello.embedded import Servers
+from sportello.installing import install_missing, say
+from sportello.preflight import check_ports_and_servers, check_settings
+from sportello.processes import Child, Roster, stop_all
+from sportello.running import only_launcher
+
+STOP_SECONDS = 8
+MODEL_USERS = {Service.ROUTER, Service.AGENT, Service.PIPELINE, Service.DEBUG}
+# Settings with these beginnings reach only these services. Every secret is among them.
+NEED_TO_KNOW = {
+    "DISCORD_": {Service.GATEWAY},
+    "GUI_TOKEN": {Service.GATEWAY},
+    "OPENROUTER_": MODEL_USERS,
+    "LLM_": MODEL_USERS,
+    "GITHUB_": {Service.PUBLISHER},
+    "SITE_REMOTE": {Service.PUBLISHER},
+}
+
+
+class _Stop(BaseException):
+    pass
+
+
+def launch(parent: int | None) -> int:
+    """Returns the exit status. With `parent`, it also stops if that process goes away."""
+    settings = load_settings()
+    check_settings(settings)
+    _stop_on_signals()
+    home = settings.sportello_home
+    postgres, valkey = not settings.database_url, not settings.redis_url
+    roster = Roster(home / "processes.json")
+    try:
+        with only_launcher(home):
+            roster.kill_leftovers()
+            check_ports_and_servers(settings)
+            install_missing(settings, servers=postgres or valkey)
+            with Servers(home, postgres=postgres, valkey=valkey) as servers:
+                services = [_service(service, servers.urls) for service in Service]
+                try:
+                    return _supervise(settings, servers.children, services, roster, parent)
+                finally:
+                    _ignore_signals()
+                    stop_all(services, STOP_SECONDS)
+    except _Stop:
+        return 0
+
+
+def environment_for(service: Service, urls: dict[str, str]) -> dict[str, str]:
+    everything = {**os.environ, **given_settings(), **{k.upper(): v for k, v in urls.items()}}
+    withheld = tuple(start for start, users in NEED_TO_KNOW.items() if service not in users)
+    environment = {k: v for k, v in everything.items() if not k.upper().startswith(withheld)}
+    return {**environment, ENV_FILE_VARIABLE: os.devnull}
+
+
+def _service(service: Service, urls: dict[str, str]) -> Child:
+    # -P, so that a folder called `shared` where the operator stands is not imported.
+    command = [sys.executable, "-P", "-m", "sportello", "serve", service]
+    return Child(service, command, {"env": environment_for(service, urls)})
+
+
+def _supervise(
+    settings: Settings,
+    servers: list[Child],
+    services: list[Child],
+    roster: Roster,
+    parent: int | None,
+) -> int:
+    children = servers + services
+    for service in services:
+        service.start()
+    roster.write(children)
+
+    ready = False
+    while parent is None or os.getppid() == parent:
+        for child in children:
+            if child.restart_at is not None:
+                if time.monotonic() >= child.restart_at:
+                    child.start()
+                    roster.write(children)
+            elif (code := child.exit_code()) is not None:
+                if not ready and code == EXIT_SETUP:
+                    return EXIT_SETUP
+                if not ready and code > 0:
+                    raise SetupError(f"{child.name} failed as it started; see above.")
+                how = f"signal {-code}" if code < 0 else f"status {code}"
+                pause = child.schedule_restart()
+                when = f" in {pause:.0f} s" if pause >= 1 else ""
+                say(f"{child.name} stopped with {how}; starting it again{when}")
+        if not ready and (site_url := _site_if_ready(settings)):
+            ready = True
+            print(banner(settings, site_url), flush=True)
+        time.sleep(0.2 if ready else 0.1)
+    return 0
+
+
+def _site_if_ready(settings: Settings) -> str | None:
+    connection = http.client.HTTPConnection(settings.gui_address.removeprefix("http://"), timeout=2)
+    try:
+        connection.request("GET", "/healthz")
+        response = connection.getresponse()
+        return str(json.load(response)["site"]) if response.status == 200 else None
+    except (OSError, ValueError, http.client.HTTPException):
+        return None
+    finally:
+        connection.close()
+
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def _stop_on_signals() -> None:
+    def stop(*_: object) -> None:
+        _ignore_signals()
+        raise _Stop
+
+    for number in _SIGNALS:
+        # Under nohup a hang-up is meant to be ignored.
+        if number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, stop)
+
+
+def _ignore_signals() -> None:
+    """A second Ctrl-C must not cut the clearing-up short."""
+    for number in _SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
