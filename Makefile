@@ -17,4 +17,5 @@ lint: .venv/.synced
 
 .venv/.synced: pyproject.toml uv.lock
 	@sh scripts/uv.sh sync --frozen
+	@.venv/bin/python -m compileall -q sportello services shared
 	@touch $@

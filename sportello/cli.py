@@ -1,15 +1,11 @@
 """The `sportello` command. Each command imports what it needs, so that all of them start fast."""
 
-import gc
-import importlib
 import os
-import sys
 from typing import Annotated
 from uuid import UUID
 
 import typer
 
-from shared.errors import EXIT_SETUP, SetupError
 from shared.services import Service
 
 app = typer.Typer(
@@ -35,18 +31,9 @@ def up(
 @app.command()
 def serve(name: Annotated[Service, typer.Argument(help="The service's folder.")]) -> None:
     """Run one service."""
-    # Importing makes no garbage worth the time that looking for it takes.
-    gc.disable()
-    from shared.logs import configure_logs
-    from shared.settings import load_settings
-    from sportello.running import with_running_servers
+    from sportello import serving
 
-    settings = with_running_servers(load_settings())
-    configure_logs(name, settings.log_level)
-    service = importlib.import_module(f"services.{name}.main")
-    gc.freeze()
-    gc.enable()
-    service.serve(settings)
+    serving.serve(name)
 
 
 @app.command()
@@ -93,11 +80,3 @@ def _steer(job: UUID, action: str) -> None:
     from sportello.asking import Client
 
     raise typer.Exit(Client().steer(job, action))
-
-
-def main() -> None:
-    try:
-        app(prog_name="sportello")
-    except SetupError as error:
-        print(f"sportello: {error}", file=sys.stderr)
-        sys.exit(EXIT_SETUP)
