@@ -27,7 +27,7 @@ def answer(run: Run, model: Model | None) -> Outcome:
         instead = "I can make you a new page, though: say “make a …”." if model else OFFER
         return Outcome(
             Result.ANSWERED,
-            f"Sorry, man, I can't {CANNOT[run.job.intent]}, so nothing changed. {instead}",
+            f"Sorry, man, I can't {CANNOT[run.job.intent]}, so I did nothing. {instead}",
         )
     if model is None:
         return Outcome(

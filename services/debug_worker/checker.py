@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import threading
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -114,13 +115,12 @@ class _Visit:
     async def play(self, patience: float) -> bool:
         """False if the page hung or crashed before it had been played through."""
         playing = asyncio.create_task(self._open_and_play())
+        give_up_at = time.monotonic() + MAX_SECONDS
         try:
-            async with asyncio.timeout(MAX_SECONDS):
-                progress = None
-                while not playing.done() and progress != (progress := self._player.progress):
-                    await asyncio.wait([playing], timeout=patience)
-        except TimeoutError:
-            pass
+            while not playing.done() and not self._crashed.is_set():
+                if time.monotonic() > min(give_up_at, self._player.last_answer + patience):
+                    break
+                await asyncio.wait([playing], timeout=0.25)
         finally:
             finished = playing.done()
             playing.cancel()

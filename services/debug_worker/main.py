@@ -13,7 +13,7 @@ from shared.jobs.model import Stage
 from shared.jobs.runner import Handler
 from shared.jobs.store import open_jobs
 from shared.jobs.worker import work
-from shared.llm.calls import open_model, stage_deadline
+from shared.llm.calls import Model, open_model, stage_deadline
 from shared.services import Service
 from shared.settings import Settings
 from shared.site.mirror import Mirror
@@ -26,15 +26,8 @@ THREADS = 12
 WARM_UP_AFTER_SECONDS = 1.5
 
 
-def serve(settings: Settings) -> None:
-    chromium = find_chromium(settings.chromium_path)
-    if chromium is None:
-        raise SetupError("Chromium is missing. Run `sportello install`, or set CHROMIUM_PATH.")
-    model = open_model(settings)
-    jobs = open_jobs(settings)
-    mirror = Mirror(jobs.engine)
-    checker = Checker(chromium, Libraries(offline=settings.sportello_offline))
-    handlers = {
+def handlers(model: Model | None, mirror: Mirror, checker: Checker) -> dict[Stage, Handler]:
+    return {
         Stage.TESTER: Handler(
             partial(check_draft, checker=checker, mirror=mirror),
             MAX_SECONDS * THREADS / PAGES_AT_ONCE,
@@ -43,6 +36,15 @@ def serve(settings: Settings) -> None:
             partial(repair_draft, model=model, mirror=mirror), stage_deadline(model, "repair")
         ),
     }
+
+
+def serve(settings: Settings) -> None:
+    chromium = find_chromium(settings.chromium_path)
+    if chromium is None:
+        raise SetupError("Chromium is missing. Run `sportello install`, or set CHROMIUM_PATH.")
+    model = open_model(settings)
+    jobs = open_jobs(settings)
+    checker = Checker(chromium, Libraries(offline=settings.sportello_offline))
 
     def warm_up() -> None:
         try:
@@ -53,7 +55,7 @@ def serve(settings: Settings) -> None:
     warming = threading.Timer(WARM_UP_AFTER_SECONDS, warm_up)
     warming.start()
     try:
-        work(Service.DEBUG, jobs, handlers, THREADS)
+        work(Service.DEBUG, jobs, handlers(model, Mirror(jobs.engine), checker), THREADS)
     finally:
         warming.cancel()
         warming.join()

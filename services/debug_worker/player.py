@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import re
+import time
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
@@ -76,8 +77,8 @@ class Player:
     controls: dict[int, Control] = field(default_factory=dict)
     pressed: set[int] = field(default_factory=set)
     screenshot: bytes | None = None
-    # Rises whenever the page answers, so a page that is merely slow is not taken for hung.
-    progress: int = 0
+    # So that a page that is merely slow is not taken for hung.
+    last_answer: float = field(default_factory=time.monotonic)
     _alike: Counter[tuple[str, str]] = field(default_factory=Counter)
 
     async def play(self) -> None:
@@ -160,7 +161,7 @@ class Player:
             await self.page.keyboard.press(key)
 
     async def _scroll(self) -> None:
-        height = await self._ask("document.documentElement.scrollHeight") or 0
+        height = await self._ask("document.documentElement?.scrollHeight") or 0
         if height <= PHONE_HEIGHT:
             return
         self.steps.append("scroll to the end")
@@ -170,12 +171,16 @@ class Player:
             await asyncio.sleep(0.03)
 
     async def _look(self) -> None:
-        if seen := await self._ask("__probe.look()"):
+        seen = await self._ask("location.protocol === 'https:' && __probe.look()")
+        if seen is False:
+            # A "Back" button has led to the empty tab that the page was opened in.
+            await self.page.go_forward()
+        elif seen:
             self.looks.append((Look.model_validate(seen), tuple(self.steps)))
 
     async def _ask(self, expression: str) -> Any:
         """None if the page was reloading itself, as some do to restart."""
-        self.progress += 1
+        self.last_answer = time.monotonic()
         try:
             return await self.page.evaluate(expression)
         except Error as error:

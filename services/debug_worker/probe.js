@@ -178,7 +178,7 @@
         bad_values: [...values.filter((text) => BAD_VALUE.test(text)), ...drawnBadly],
         has_fence: texts.some(({ parent, text }) => parent === document.body && /^```/m.test(text)),
         has_viewport: /width\s*=\s*device-width/i.test(document.querySelector("meta[name=viewport i]")?.content ?? ""),
-        width: document.documentElement.scrollWidth,
+        width: document.documentElement?.scrollWidth ?? 0,
         links: all("a[href]").map((link) => link.href).filter((href) => typeof href === "string"),
         directions: directions(),
       };

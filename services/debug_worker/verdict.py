@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from html import unescape
 from itertools import islice
 
+from selectolax.lexbor import LexborHTMLParser
+
 from services.debug_worker.browser import PHONE_WIDTH
 from services.debug_worker.network import site_path
 from services.debug_worker.player import Player
@@ -17,6 +19,9 @@ def what_a_visitor_would_meet(player: Player, html: str) -> Iterator[Finding]:
     looks = [look for look, _ in player.looks]
     if not any(look.has_content for look in looks):
         yield _broken("BLANK_PAGE", "The page shows nothing")
+    elif not looks[-1].has_content:
+        steps = next(steps for look, steps in player.looks if not look.has_content)
+        yield _broken("BLANK_PAGE", "The page goes blank", steps)
     elif any(look.has_canvas for look in looks) and not any(look.canvas_drawn for look in looks):
         yield _broken("BLANK_CANVAS", "Nothing is ever drawn on the canvas")
     if any(look.has_fence for look in looks):
@@ -43,7 +48,7 @@ def what_a_visitor_would_meet(player: Player, html: str) -> Iterator[Finding]:
 
 def house_rules(player: Player, loaded: set[str], pattern: Pattern | None) -> Iterator[Finding]:
     looks = [look for look, _ in player.looks]
-    if not all(look.has_viewport for look in looks):
+    if not any(look.has_viewport for look in looks):
         yield _style("MISSING_VIEWPORT", "There is no viewport tag with width=device-width")
     else:
         too_wide = (
@@ -70,9 +75,14 @@ def house_rules(player: Player, loaded: set[str], pattern: Pattern | None) -> It
 
 def _is_written(text: str, html: str) -> bool:
     """A page may well be about NaN. Only a value that its author did not type is a fault."""
+    page = LexborHTMLParser(html)
+    page.strip_tags(["script", "style"])
+    prose = page.text(separator=" ")
+    if any(word in text and re.search(rf"\b{word}\b", prose) for word in ("NaN", "undefined")):
+        return True
     if text == "undefined":
-        # In quotes this is nearly always a `typeof` test.
-        return ">undefined<" in html
+        # In a script's quotes this is nearly always a `typeof` test.
+        return False
     return bool(re.search(rf"""[>"'`]\s*{re.escape(text)}\s*[<"'`]""", unescape(html)))
 
 

@@ -58,11 +58,7 @@ class Remote:
 def choose_remote(settings: Settings) -> Remote:
     github = _github_repository(settings)
     token = settings.github_token
-    if token and not github:
-        raise SetupError(
-            "Wrong setting: GITHUB_TOKEN is set, but no repository is. "
-            "Set GITHUB_REPO_URL, or GITHUB_REPO_OWNER and GITHUB_REPO_NAME."
-        )
+    # A token with no repository is ignored: many shells export one for other tools.
     if github and not token:
         raise SetupError("Wrong setting: a GitHub repository is set, but GITHUB_TOKEN is not.")
     if github and token:

@@ -139,6 +139,8 @@ class Repository:
         reasons = [*said[:3], refusal[1]] if refusal else [*said[:1], *others[:1]]
         words = [re.sub(r"^((remote|fatal|error): *)+", "", line).strip(" .") for line in reasons]
         reason = self.remote.redact("; ".join(words) or f"git exited with {status}")[:400]
+        if re.search(r"could not read Username|Authentication failed", errors):
+            reason = "it refused the credentials"
         denied = re.search(r"error: 403|denied to", errors)
         raise (PushRejected if refusal or denied else GitFailed)(reason)
 

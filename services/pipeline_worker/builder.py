@@ -23,6 +23,7 @@ MAX_CALLS = BUILDS * PARTS_PER_BUILD
 # A shorter repeat at a seam could be chance, such as two closing tags in a row.
 MIN_OVERLAP = 24
 
+WRITE_IT = "Now write the whole page, beginning with <!doctype html>."
 GO_ON = (
     "Your reply was cut off. Continue from the start of the line after its last, to `</html>`. "
     "Repeat nothing, and add no comment or code fence."
@@ -87,11 +88,12 @@ def join_parts(start: str, rest: str) -> str:
 
 def _write(run: Run, model: Model) -> str:
     shell = shell_for(run.plan)
-    task = brief(run.job.text, run.plan) + section("shell", shell)
+    # Weak models do what they read last, so the shell comes first and the order at the end.
+    task = section("shell", shell) + brief(run.job.text, run.plan)
     fault = None
     for build in range(BUILDS):
-        again = f"\nYour last page was of no use: {fault}. Write a shorter, complete one."
-        messages = prompt("builder", task + (again if fault else ""))
+        again = f"Your last page was of no use: {fault}. Make it shorter, and complete. "
+        messages = prompt("builder", f"{task}\n{again if fault else ''}{WRITE_IT}")
         try:
             html = _write_in_parts(run, model, messages, build * PARTS_PER_BUILD)
             if _adds_nothing(html, shell):

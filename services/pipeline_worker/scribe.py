@@ -57,12 +57,12 @@ def describe_page(run: Run, model: Model | None) -> Outcome:
 
 
 def thumbnail(screenshot: bytes) -> bytes:
-    """The top square of a screenshot, as a JPEG small enough to commit with every page."""
+    """The square below the home link, as a JPEG small enough to commit with every page."""
     image = Image.open(io.BytesIO(screenshot)).convert("RGB")
     side, quality = THUMBNAIL_SIDE, 85
     while True:
         jpeg = io.BytesIO()
-        ImageOps.fit(image, (side, side), centering=(0.5, 0)).save(
+        ImageOps.fit(image, (side, side), centering=(0.5, 0.1)).save(
             jpeg, "JPEG", quality=quality, optimize=True
         )
         if jpeg.tell() <= THUMBNAIL_BYTES:

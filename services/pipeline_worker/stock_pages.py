@@ -76,8 +76,8 @@ STOCK = {
                 "Build towers along the road and hold off every wave.",
             ),
             icon="🗼",
-            named_by=r"\btower defen[cs]e\b",
-            also=f"{_GAME} tower towers defence defense waves upgrades",
+            named_by=r"\btower defen[cs]e\b|\btd game\b",
+            also=f"{_GAME} tower towers defence defense td waves upgrades",
         ),
         Stock(
             _plan(
@@ -88,9 +88,9 @@ STOCK = {
                 "Work out the tip and split the bill, down to the cent.",
             ),
             icon="🧾",
-            named_by=r"\b(tips?|tipping) (calculator|calc)\b|\bcalculat\w+ (the |for )?tips?\b"
+            named_by=r"\b(tips?|tipping|gratuity) (calculator|calc)\b|\bcalculat\w+ (the |for )?tips?\b"
             r"|\bbill splitter\b",
-            also="tip tips tipping calculator calc calculate calculates split splits splitter "
+            also="tip tips tipping gratuity calculator calc calculate calculates split splits splitter "
             "splitting bill bills check restaurant app tool between friends people",
         ),
         Stock(
@@ -103,7 +103,7 @@ STOCK = {
             ),
             icon="🕵️",
             named_by=r"\b(story|tale)\b",
-            also="story tale noir detective mystery crime short write tell",
+            also="story tale noir detective mystery crime hardboiled private eye film style short write tell",
         ),
     )
 }
@@ -111,13 +111,15 @@ STOCK = {
 _NEUTRAL = (
     "hey hi hello yo ok okay so now just please pls plz thanks thank doc sportello bot man dude "
     "can could would will may you u i d we me us my our let s lets want need like get have how "
-    "about give make build create generate code develop design publish do whip up put together "
+    "about give gimme make build create generate code develop design publish do whip up put together "
     "a an another one more new some the of to for on that which with and "
-    "simple basic little small quick nice good fun cool stock "
+    "plain simple basic little small quick nice good fun cool stock "
     "web page webpage site website phone phones mobile friendly"
 )
 # "A page about snake" is about it, and "how do I make a snake game" is a question.
-_NOT_ASKING_FOR_ONE = re.compile(r"(?<!how )\babout\b|\bhow (?!about)|\bdo (we|you|u|i)\b")
+_NOT_ASKING_FOR_ONE = re.compile(
+    r"(?<!how )\babout\b|\bhow (?!about)|\bdo (we|you|u|i)\b|\bsnake (web ?)?(page|site)"
+)
 
 
 def stock_for(request: str) -> str | None:

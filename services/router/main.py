@@ -7,15 +7,18 @@ from shared.jobs.model import Stage
 from shared.jobs.runner import Handler
 from shared.jobs.store import open_jobs
 from shared.jobs.worker import work
-from shared.llm.calls import open_model, stage_deadline
+from shared.llm.calls import Model, open_model, stage_deadline
 from shared.periodic import repeat
 from shared.services import Service
 from shared.settings import Settings
+
+
+def handlers(model: Model | None) -> dict[Stage, Handler]:
+    return {Stage.ROUTER: Handler(partial(route, model=model), stage_deadline(model, "router"))}
 
 
 def serve(settings: Settings) -> None:
     model = open_model(settings)
     jobs = open_jobs(settings)
     repeat("The sweeper", SWEEP_SECONDS, partial(sweep, jobs), threading.Event())
-    handler = Handler(partial(route, model=model), stage_deadline(model, "router"))
-    work(Service.ROUTER, jobs, {Stage.ROUTER: handler}, threads=32)
+    work(Service.ROUTER, jobs, handlers(model), threads=32)

@@ -30,7 +30,7 @@ _LEAD_IN = re.compile(
 )
 _MAKE = r"(?:make|build|create|generate|code|develop|design|whip up|put together)"
 _WISH = (
-    r"(?:write|tell|give|publish|do|i (?:want|need|would like)|i'?d like|we need|how about"
+    r"(?:write|tell|give|gimme|publish|do|i (?:want|need|would like)|i'?d like|we need|how about"
     r"|(?:can|could|may) (?:i|we) (?:get|have))"
 )
 _A = r"(?:an?|another|one more|a new)"
@@ -58,9 +58,10 @@ _SECOND_THOUGHTS = re.compile(
 _NOT_AN_IDEA = r"(?:the|that|this|my|your|our|i|it|is|good|love|what|which|no|any)"
 _MAYBE_NEW = re.compile(
     rf"{_MAKE} (?!(?:me |us )?(?:it|that|this|the|them|sure|my|your|everything)\b)"
-    rf"|{_WISH} (?:me |us )?{_A} .*\b(?:{_PAGE}|story|letter|chart|defen[cs]e|match)\b"
-    rf"|(?:{_A} )?(?:(?!{_NOT_AN_IDEA} )[\w-]+ ){{1,3}}"
-    rf"{_PAGE}\W*(?:please|pls)?\W*$"
+    rf"|{_WISH} (?:me |us )?{_A} .*\b(?:{_PAGE}|story|tale|tool|letter|chart|defen[cs]e|match)\b"
+    rf"|(?:{_A} )?(?:(?!{_NOT_AN_IDEA} )[\w-]+,? ){{1,4}}"
+    rf"(?:{_PAGE}\W*$|(?:please|pls|plz)\W*$)"
+    rf"|{_A} (?:[\w-]+ ){{0,4}}{_PAGE} {_JOINER}\b"
 )
 _COMPLAINT = re.compile(r"\b(?:fix|broken|(?:doesn'?t|didn'?t|isn'?t|not) work(?:ing)?)\b")
 _CHANGE = re.compile(r"(?:change|edit|update|rename|remove|delete|add|make|replace|move)\b")

@@ -1,6 +1,5 @@
 """Connect to PostgreSQL and bring its schema up to date."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntEnum
@@ -11,7 +10,6 @@ import psycopg
 from sqlalchemy import Connection, Engine, create_engine, func, select, text
 from sqlalchemy.exc import DBAPIError
 
-from shared.db.tables import storable
 from shared.errors import SetupError, first_line
 
 if TYPE_CHECKING:
@@ -36,7 +34,6 @@ def open_database(url: str) -> Engine:
         max_overflow=5,
         pool_pre_ping=True,
         hide_parameters=True,
-        json_serializer=lambda value: json.dumps(_storable_json(value)),
     )
     try:
         engine.connect().close()
@@ -87,14 +84,3 @@ def alembic_config(connection: Connection) -> "Config":
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     return config
-
-
-def _storable_json(value: object) -> object:
-    match value:
-        case str():
-            return storable(value)
-        case dict():
-            return {storable(key): _storable_json(item) for key, item in value.items()}
-        case list() | tuple():
-            return [_storable_json(item) for item in value]
-    return value

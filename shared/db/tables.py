@@ -8,7 +8,6 @@ from sqlalchemy import (
     Boolean,
     Column,
     DateTime,
-    Dialect,
     Double,
     ForeignKey,
     Identity,
@@ -18,29 +17,14 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
-    TypeDecorator,
     Uuid,
     func,
     text,
 )
-from sqlalchemy.dialects.postgresql import JSONB
+
+from shared.db.types import Json, Words
 
 metadata = MetaData()
-
-
-def storable(value: str) -> str:
-    """PostgreSQL refuses NUL and lone surrogates, and models and pages produce both."""
-    return value.replace("\0", "").encode(errors="replace").decode()
-
-
-class Words(TypeDecorator[str]):
-    """Text from outside."""
-
-    impl = Text
-    cache_ok = True
-
-    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        return None if value is None else storable(value)
 
 
 def _job_id() -> Column[UUID]:
@@ -62,7 +46,7 @@ jobs = Table(
     Column("intent", Text),
     Column("state", Text, nullable=False),
     Column("stage", Text, nullable=False),
-    Column("work", JSONB, nullable=False),
+    Column("work", Json, nullable=False),
     # Rises with every claim. A worker whose number is no longer the row's can write nothing.
     Column("attempt", Integer, nullable=False, server_default="0"),
     # Claims of the present stage.
@@ -93,7 +77,7 @@ events = Table(
     _now("at"),
     Column("kind", Text, nullable=False),
     Column("message", Words, nullable=False),
-    Column("data", JSONB, nullable=False),
+    Column("data", Json, nullable=False),
 )
 
 model_calls = Table(
@@ -105,7 +89,7 @@ model_calls = Table(
     _now("at"),
     Column("model", Words, nullable=False),
     # Null for a call that was billed and then failed.
-    Column("completion", JSONB(none_as_null=True)),
+    Column("completion", Json),
     Column("prompt_tokens", BigInteger, nullable=False),
     Column("completion_tokens", BigInteger, nullable=False),
     Column("cost", Double),
@@ -164,7 +148,7 @@ site_trees = Table(
     Column("commit", Text, primary_key=True),
     _now("seen_at"),
     # Path to blob hash.
-    Column("files", JSONB, nullable=False),
+    Column("files", Json, nullable=False),
 )
 
 site_blobs = Table(
@@ -179,5 +163,5 @@ facts = Table(
     "facts",
     metadata,
     Column("name", Text, primary_key=True),
-    Column("value", JSONB, nullable=False),
+    Column("value", Json, nullable=False),
 )

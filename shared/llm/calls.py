@@ -48,6 +48,9 @@ class Model:
             openrouter=openrouter,
         )
 
+    def close(self) -> None:
+        self._client.close()
+
     def seconds_for(self, role: Role) -> float:
         return self._timeout or ALLOWANCES[role].seconds
 

@@ -37,7 +37,9 @@ def is_whole(html: str) -> bool:
 def page_in(reply: str) -> str | None:
     """The document in a reply, without fences or talk around it. It may be cut off."""
     if on_own_line := _START_OF_LINE.search(reply):
-        html = reply[on_own_line.start(1) :]
+        # The doctype may follow a word of greeting, on the line above.
+        doctype = re.search(r"<!doctype[^<>]*>\s*\Z", reply[: on_own_line.start(1)], re.IGNORECASE)
+        html = reply[doctype.start() if doctype else on_own_line.start(1) :]
     elif anywhere := _START.search(reply):
         html = reply[anywhere.start() :]
     else:

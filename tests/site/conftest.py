@@ -77,10 +77,10 @@ class Site:
 
 
 @pytest.fixture(scope="module")
-def phone() -> Iterator[BrowserContext]:
+def phone(chromium: Path) -> Iterator[BrowserContext]:
     # Module scope: sync Playwright holds the thread's event loop, which asyncio tests need back.
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=chromium)
         context = browser.new_context(
             viewport={"width": 390, "height": 844}, has_touch=True, is_mobile=True
         )

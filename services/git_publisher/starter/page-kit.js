@@ -423,7 +423,7 @@
     button.addEventListener("click", () => {
       if (current) return stop();
       const readable = "h1, h2, h3, p, li, blockquote";
-      button.textContent = "Stop reading";
+      button.textContent = button.dataset.readAloud || "Stop reading";
       button.setAttribute("aria-pressed", "true");
       note.textContent = "";
       speak(all(`h1, .kit-chapter :is(${readable})`).filter(

@@ -1,0 +1,32 @@
+# Three images: `service`, `publisher` (with git) and `browser` (with Chromium).
+
+FROM python:3.12-slim-bookworm AS build
+RUN pip install --no-cache-dir uv
+WORKDIR /source
+ENV UV_PROJECT_ENVIRONMENT=/app
+COPY pyproject.toml uv.lock ./
+RUN uv sync --frozen --no-dev --no-install-project
+COPY . .
+RUN uv sync --frozen --no-dev --no-editable
+
+FROM python:3.12-slim-bookworm AS service
+RUN useradd --create-home --uid 1000 sportello && install -d -o sportello -m 700 /data
+COPY --from=build /app /app
+ENV PATH=/app/bin:$PATH SPORTELLO_HOME=/data
+USER sportello
+ENTRYPOINT ["sportello"]
+
+FROM service AS publisher
+USER root
+# GitPython needs procps to end a git command that has timed out.
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends git openssh-client procps \
+    && rm -rf /var/lib/apt/lists/*
+USER sportello
+
+FROM service AS browser
+USER root
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends chromium fonts-dejavu-core fonts-noto-color-emoji \
+    && rm -rf /var/lib/apt/lists/*
+USER sportello

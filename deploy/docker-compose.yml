@@ -1,0 +1,124 @@
+# From the repository's root:
+#   docker compose -f deploy/docker-compose.yml --env-file .env up --build
+# Leave out --env-file if there is no .env. Each service is given only the settings that it needs.
+name: sportello
+
+x-service: &service
+  build: {context: .., dockerfile: deploy/Dockerfile, target: service}
+  init: true
+  restart: unless-stopped
+  depends_on:
+    postgres: {condition: service_healthy}
+    redis: {condition: service_healthy}
+
+x-servers: &servers
+  DATABASE_URL: postgresql://sportello:sportello@postgres/sportello
+  REDIS_URL: redis://redis
+  LOG_LEVEL: ${LOG_LEVEL:-}
+
+x-model: &model
+  OPENROUTER_API_KEY: ${OPENROUTER_API_KEY:-}
+  LLM_BASE_URL: ${LLM_BASE_URL:-}
+  LLM_MODEL: ${LLM_MODEL:-}
+  LLM_API_KEY: ${LLM_API_KEY:-}
+  LLM_TIMEOUT: ${LLM_TIMEOUT:-}
+
+services:
+  gateway:
+    <<: *service
+    command: [serve, gateway]
+    environment:
+      <<: *servers
+      # Every address of the container. The ports below decide who can reach it.
+      GUI_HOST: 0.0.0.0
+      GUI_PORT: ${GUI_PORT:-3001}
+      SITE_PORT: ${SITE_PORT:-3002}
+      GUI_TOKEN: ${GUI_TOKEN:-}
+      NO_GUI: ${NO_GUI:-}
+      PREVIEW_URL: ${PREVIEW_URL:-}
+      DISCORD_TOKEN: ${DISCORD_TOKEN:-}
+      DISCORD_CLIENT_ID: ${DISCORD_CLIENT_ID:-}
+      DISCORD_PING_AFTER: ${DISCORD_PING_AFTER:-}
+      GUILD_IDS: ${GUILD_IDS:-}
+      CHANNEL_ID: ${CHANNEL_ID:-}
+    ports:
+      - 127.0.0.1:${GUI_PORT:-3001}:${GUI_PORT:-3001}
+      - 127.0.0.1:${SITE_PORT:-3002}:${SITE_PORT:-3002}
+    healthcheck:
+      test:
+        - CMD
+        - python
+        - -c
+        - import urllib.request as web; web.urlopen("http://127.0.0.1:${GUI_PORT:-3001}/healthz")
+      interval: 10s
+      start_period: 30s
+
+  router:
+    <<: *service
+    command: [serve, router]
+    environment:
+      <<: [*servers, *model]
+
+  agent_worker:
+    <<: *service
+    command: [serve, agent_worker]
+    environment:
+      <<: [*servers, *model]
+
+  pipeline_worker:
+    <<: *service
+    command: [serve, pipeline_worker]
+    environment:
+      <<: [*servers, *model]
+
+  debug_worker:
+    <<: *service
+    build: {context: .., dockerfile: deploy/Dockerfile, target: browser}
+    command: [serve, debug_worker]
+    environment:
+      <<: [*servers, *model]
+      SPORTELLO_OFFLINE: ${SPORTELLO_OFFLINE:-}
+
+  git_publisher:
+    <<: *service
+    build: {context: .., dockerfile: deploy/Dockerfile, target: publisher}
+    command: [serve, git_publisher]
+    environment:
+      <<: *servers
+      GITHUB_TOKEN: ${GITHUB_TOKEN:-}
+      GITHUB_REPO_OWNER: ${GITHUB_REPO_OWNER:-}
+      GITHUB_REPO_NAME: ${GITHUB_REPO_NAME:-}
+      GITHUB_REPO_URL: ${GITHUB_REPO_URL:-}
+      SITE_REMOTE: ${SITE_REMOTE:-}
+      SITE_BRANCH: ${SITE_BRANCH:-}
+      SITE_URL: ${SITE_URL:-}
+      SITE_PORT: ${SITE_PORT:-3002}
+    volumes: [site:/data]
+
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    # It publishes no port, so only the services above can try this password.
+    environment:
+      POSTGRES_USER: sportello
+      POSTGRES_PASSWORD: sportello
+    volumes: [postgres:/var/lib/postgresql/data]
+    healthcheck:
+      # Over TCP, because the image's first-run server listens on its socket only.
+      test: [CMD, pg_isready, -h, 127.0.0.1, -U, sportello]
+      interval: 2s
+      retries: 30
+
+  redis:
+    image: redis:7
+    restart: unless-stopped
+    # Nothing in it needs keeping: the sweeper refills it from PostgreSQL.
+    command: [redis-server, --save, "", --appendonly, "no"]
+    healthcheck:
+      test: [CMD, redis-cli, ping]
+      interval: 2s
+      retries: 30
+
+volumes:
+  postgres:
+  site:

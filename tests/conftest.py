@@ -1,0 +1,88 @@
+"""Real PostgreSQL, Valkey and Chromium for every test, and a scripted model."""
+
+import os
+
+import pytest
+import redis
+from sqlalchemy import text
+
+from services.debug_worker.checker import Checker
+from services.debug_worker.chromium import ensure_chromium
+from services.debug_worker.libraries import Libraries
+from shared.db.engine import open_database
+from shared.db.tables import metadata
+from shared.jobs.bus import Bus
+from shared.jobs.store import Jobs
+from shared.settings import ENV_FILE_VARIABLE, Settings, load_settings
+from sportello.embedded import Servers
+from tests.fakes.model import FakeModel
+from tests.support.git import SiteRemote
+from tests.support.workshop import Workshop
+
+
+@pytest.fixture(scope="session", autouse=True)
+def chromium():
+    """Also hides the developer's own settings, so that no test can use their keys or site."""
+    found = ensure_chromium(load_settings().chromium_path, print)
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.lower() in Settings.model_fields:
+                patch.delenv(name)
+        patch.setenv(ENV_FILE_VARIABLE, os.devnull)
+        patch.setenv("CHROMIUM_PATH", str(found))
+        yield found
+
+
+@pytest.fixture(scope="session")
+def servers(tmp_path_factory):
+    with Servers(tmp_path_factory.mktemp("servers")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def store(servers):
+    engine = open_database(servers.urls["database_url"])
+    yield Jobs(engine, Bus(servers.urls["redis_url"]))
+    engine.dispose()
+
+
+@pytest.fixture
+def jobs(store):
+    """The job store, empty."""
+    with store.engine.begin() as connection:
+        for table in reversed(metadata.sorted_tables):
+            connection.execute(text(f"DELETE FROM {table.name}"))
+    with redis.Redis.from_url(store.bus.url) as client:
+        client.flushall()
+    return store
+
+
+@pytest.fixture(scope="session")
+def model_server():
+    with FakeModel() as fake:
+        yield fake
+
+
+@pytest.fixture
+def model(model_server):
+    model_server.reset()
+    yield model_server
+    model_server.reset()
+
+
+@pytest.fixture(scope="session")
+def checker(chromium):
+    warm = Checker(chromium, Libraries(offline=True))
+    yield warm
+    warm.close()
+
+
+@pytest.fixture
+def remote(tmp_path):
+    return SiteRemote(tmp_path)
+
+
+@pytest.fixture
+def workshop(jobs, model, checker, remote, tmp_path):
+    with Workshop(jobs, model, checker, remote, tmp_path / "home") as opened:
+        yield opened

@@ -1,0 +1,39 @@
+import pytest
+
+from tests.fakes.model import HttpError, Say
+
+
+def test_the_model_is_given_docs_voice_and_the_persons_words(workshop, model):
+    model.will("chat", "About 384,000 km, man.")
+    job = workshop.ask("how far is the moon", intent="chat")
+    system, user = model.asked("chat")[0].body["messages"]
+    assert system["content"].startswith("You are Doc Sportello")
+    assert user == {"role": "user", "content": "how far is the moon"}
+    assert (job.state, job.reply) == ("done", "About 384,000 km, man.")
+
+
+def test_a_cut_off_answer_says_so(workshop, model):
+    model.will("chat", Say("It all began", finish_reason="length"))
+    assert "cut off" in workshop.ask("hey").reply
+
+
+@pytest.mark.parametrize("text", ["hey", "what do you think of owls", "make a pinball game"])
+def test_running_out_of_credit_is_said_in_those_words(workshop, model, text):
+    for stage in ("router", "chat", "architect"):
+        model.always(stage, HttpError(402, "Insufficient credits"))
+    job = workshop.ask(text)
+    assert job.state == "failed" and "out of credit" in job.reply
+    assert len(model.requests) == 1
+
+
+def test_what_it_cannot_do_is_refused_by_code_and_not_left_to_the_model(workshop, model):
+    model.will("router", {"intent": "edit"})
+    model.always("chat", "All done, the buttons are bigger!")
+    reply = workshop.ask("make the buttons bigger").reply
+    assert "can't change" in reply and "I did nothing" in reply
+
+
+def test_with_no_model_it_says_what_it_can_offer(workshop):
+    workshop.use_model(None)
+    reply = workshop.ask("how's the surf").reply
+    assert "snake" in reply and "OPENROUTER_API_KEY" in reply

@@ -1,0 +1,87 @@
+import pytest
+
+from services.debug_worker.patches import BadPatch, apply_repair
+from tests.fakes.model import HttpError, Say
+from tests.support.pages import BROKEN_COUNTER, COUNTER, NEEDS_LIBRARY, REPAIR, page, script_a_build
+
+
+def block(old, new):
+    return f"<<<<<<< SEARCH\n{old}\n=======\n{new}\n>>>>>>> REPLACE\n"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [REPAIR, f"A typo.\n```\n{REPAIR}\n```".replace("\n", "\r\n"), f"```html\n{COUNTER}```"],
+)
+def test_a_repair_may_be_blocks_or_a_whole_page(reply):
+    assert apply_repair(BROKEN_COUNTER, reply) == COUNTER
+
+
+def test_indentation_need_not_match():
+    repaired = apply_repair(
+        page(script="if (a) {\n    b();\n}"), block("if (a) {\nb();\n}", "c();")
+    )
+    assert repaired == page(script="c();")
+
+
+@pytest.mark.parametrize(
+    ("reply", "complaint"),
+    [
+        (block("document.getElementById", "x"), "occurs 2 times"),
+        (REPAIR + "\n" + block("nowhere", "x"), "not in the page"),
+        (REPAIR + "\n<<<<<<< SEARCH\nlet waves", "not finished"),
+        (COUNTER[:-30], "stops before"),
+        ("Try turning it off and on.", "neither"),
+        (page("<h1>Fixed!</h1>"), "threw away"),
+    ],
+)
+def test_a_doubtful_repair_is_refused_whole(reply, complaint):
+    long_page = BROKEN_COUNTER.replace("<h1>", "<p>Surf report.</p>\n" * 200 + "<h1>")
+    with pytest.raises(BadPatch, match=complaint):
+        apply_repair(long_page, reply)
+
+
+def test_a_repaired_page_is_tested_again_before_it_is_published(workshop, model, remote):
+    script_a_build(model, BROKEN_COUNTER)
+    model.will("repair", Say(REPAIR, finish_reason="length"), REPAIR)
+    job = workshop.build()
+
+    assert workshop.stages(job)[2:-2] == ["tester", "repair", "tester", "repair", "tester"]
+    first, second = (request.text for request in model.asked("repair"))
+    assert all(told in first for told in ("wavez is not defined", "tap “One more”", "Gordita"))
+    assert "cut off by the token limit" in second
+    assert b"++waves" in remote.read("src/wave-counter.html") and job.work.findings == []
+
+
+def test_after_three_rounds_nothing_is_published_and_the_reply_says_why(workshop, model, remote):
+    script_a_build(model, BROKEN_COUNTER)
+    model.always("repair", BROKEN_COUNTER)
+    job = workshop.build()
+    assert (job.state, job.url, remote.commits_of(job.id)) == ("failed", None, [])
+    assert len(model.asked("repair")) == 3
+    assert "wavez is not defined" in job.reply and "nothing was published" in job.reply
+
+    model.always("builder", COUNTER)
+    assert workshop.run(workshop.jobs.retry(job.id)).state == "done"
+    assert len(model.asked("architect")) == 1
+
+
+def test_a_model_failure_during_repair_still_says_what_is_broken(workshop, model):
+    script_a_build(model, BROKEN_COUNTER)
+    model.will("repair", HttpError(402))
+    reply = workshop.build().reply
+    assert "wavez is not defined" in reply and "out of credit" in reply
+
+
+def test_an_untested_page_waits_for_a_person_and_a_retry_is_no_way_round(workshop, model, remote):
+    script_a_build(model, NEEDS_LIBRARY)
+    job = workshop.build()
+    assert job.state == "waiting" and "not published" in job.reply
+
+    workshop.jobs.cancel(job.id)
+    assert workshop.run(workshop.jobs.retry(job.id)).state == "waiting"
+    assert remote.commits_of(job.id) == []
+
+    job = workshop.run(workshop.jobs.confirm(job.id))
+    assert remote.commits_of(job.id) == [job.commit]
+    assert "untested" in job.reply and "passed" not in job.reply

@@ -1,0 +1,126 @@
+import pytest
+from sqlalchemy import text
+
+from services.git_publisher.deployments import Deployments
+from services.git_publisher.github import GitHub
+from services.git_publisher.remote import choose_remote
+from services.git_publisher.repository import GitFailed, Repository
+from shared.errors import SetupError
+from shared.settings import Settings
+from tests.fakes.github import FakeGitHub
+from tests.support.pages import script_a_build
+
+
+def remote_for(**settings):
+    return choose_remote(Settings(**settings))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"github_repo_owner": "doc", "github_repo_name": "site"},
+        {"github_repo_url": "https://github.com/doc/site"},
+        {"github_repo_url": "https://old:login@github.com/doc/site.git/"},
+    ],
+)
+def test_a_repository_can_be_named_in_several_ways(settings):
+    remote = remote_for(github_token="t0ken", **settings)
+    assert remote.url.removesuffix(".git") == "https://github.com/doc/site"
+    assert (remote.github, remote.credentials) == (("doc", "site"), "x-access-token:t0ken")
+
+
+@pytest.mark.parametrize(
+    ("settings", "named"),
+    [
+        ({"github_repo_url": "https://github.com/doc/site"}, "GITHUB_TOKEN is not"),
+        ({"github_token": "t", "github_repo_url": "https://github.com/doc"}, "must look like"),
+    ],
+)
+def test_half_a_github_set_up_is_named(settings, named):
+    with pytest.raises(SetupError, match=named):
+        remote_for(**settings)
+
+
+def test_a_token_that_happens_to_be_in_the_shell_changes_nothing():
+    assert remote_for(github_token="for-another-tool").embedded
+
+
+def test_the_token_is_not_shown_to_another_host():
+    github = {"github_token": "t0ken", "github_repo_owner": "doc", "github_repo_name": "site"}
+    assert remote_for(site_remote="https://mirror.example/site", **github).credentials is None
+
+
+@pytest.fixture
+def github(remote):
+    with FakeGitHub(remote) as fake:
+        yield fake
+
+
+def test_a_wrong_password_is_reported_without_being_repeated(github, tmp_path):
+    address = github.env["GITHUB_REPO_URL"].replace("://", "://doc:hunter2@")
+    with pytest.raises(GitFailed, match="refused the credentials") as error:
+        Repository(tmp_path / "home", remote_for(site_remote=address)).fetch()
+    assert "hunter2" not in str(error.value)
+
+
+@pytest.fixture
+def pages(workshop, model, github):
+    """A pushed job that awaits Pages, and a function that asks Pages and returns its reply."""
+    script_a_build(model)
+    job = workshop.build(until="tester")
+    with workshop.jobs.changing(job.id) as change:
+        change.set(stage="scribe")
+    job = workshop.run(job)
+    with workshop.jobs.changing(job.id) as change:
+        change.set(url=f"{github.pages_url}src/wave-counter.html", reply="pushed")
+        change.connection.execute(text(f"INSERT INTO deployments VALUES ('{job.id}', 'pending')"))
+    settings = Settings(**{name.lower(): value for name, value in github.env.items()})
+    watcher = Deployments(
+        workshop.jobs, GitHub(settings, "doc", "site"), workshop.publisher.contains
+    )
+
+    def reply(after="1 second"):
+        with workshop.jobs.engine.begin() as connection:
+            times = f"check_at = now(), pushed_at = now() - interval '{after}'"
+            connection.execute(text(f"UPDATE deployments SET {times}"))
+        watcher.check()
+        return workshop.jobs.get(job.id).reply
+
+    return job, reply
+
+
+def test_it_is_live_only_once_pages_has_built_that_commit(pages, github, remote):
+    job, reply = pages
+    assert reply() == "pushed"
+    github.build(remote.commits()[1])
+    assert reply(after="2 minutes") == "pushed"
+    github.build(job.commit, "building")
+    assert reply() == "pushed"
+    github.build(job.commit)
+    assert "is live" in reply()
+
+
+def test_an_overtaken_build_is_no_failure_and_a_later_one_counts(pages, github, remote, workshop):
+    job, reply = pages
+    later = remote.push({"notes.txt": "mine"})
+    workshop.publisher.sync()
+    github.build(job.commit, "errored")
+    assert reply() == "pushed"
+    github.build(later)
+    assert "is live" in reply()
+
+
+def test_a_failed_build_is_reported_with_githubs_reason(pages, github):
+    job, reply = pages
+    github.build(job.commit, "errored", "Page build failed.")
+    assert "failed to build" in reply() and "Page build failed." in reply()
+
+
+def test_with_no_list_of_builds_the_page_itself_is_the_evidence(pages, github):
+    job, reply = pages
+    github.served_commit = job.commit
+    assert "is live" in reply()
+
+
+def test_after_ten_minutes_it_says_that_it_could_not_confirm(pages):
+    assert "couldn't confirm" in pages[1](after="11 minutes")

@@ -1,0 +1,106 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from services.git_publisher.inventory import inventory
+from services.git_publisher.metadata import BadMetadata, add_entry, read_projects
+from shared.site.plan import Entry
+
+ENTRY = Entry(title='A "wave" \\ 波', description="Counts.", icon="🌊", collection="utilities-apps")
+WRITTEN = ENTRY.model_dump(mode="json", exclude_none=True)
+
+
+def keeps_every_byte(before, after):
+    remaining = iter(after)
+    return all(byte in remaining for byte in before)
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        '{"collections": {}, "projects": {"a": {"title": "}{,:"}}, "owner": 1.10}',
+        '\ufeff{\r\n\t"projects": {\r\n\t\t"a": {"title": "A"},\r\n\t\t"a": {"x": 1e3}\r\n\t}\r\n}',
+        '{"projects": {"old": {}}, "projects": {"caf\\u00e9": {"title": "Café"}}}',
+        '{"collections": {"mine": {"title": "Mine", "order": 1}}}',
+        '{"projects": {"title": {"title": "A page called title"}}}',
+    ],
+)
+def test_an_entry_is_added_and_everything_else_stays(before):
+    after = add_entry(before.encode(), "waves", ENTRY)
+    assert keeps_every_byte(before.encode(), after)
+    assert json.loads(after)["projects"]["waves"] == WRITTEN
+    assert (b"\r\n" in after) == ("\r\n" in before)
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        '{\n  "snake": {"title": "Snake"},\n  "snake": {"title": "Again"}\n}\n',
+        '{"projects": {"title": "My projects", "icon": "x"}, "a b": "a caption", "c": null}',
+    ],
+)
+def test_a_flat_file_stays_flat(before):
+    after = add_entry(before.encode(), "waves", ENTRY)
+    assert keeps_every_byte(before.encode(), after)
+    assert json.loads(after) == json.loads(before) | {"waves": WRITTEN}
+
+
+@pytest.mark.parametrize("before", [b"", b"{}\n", b"\xef\xbb\xbf"])
+def test_an_empty_file_gets_the_present_layout(before):
+    assert json.loads(add_entry(before, "waves", ENTRY))["projects"] == {"waves": WRITTEN}
+
+
+def test_a_collection_that_the_site_lacks_is_added():
+    after = add_entry(b'{"collections": {"mine": {}}, "projects": {}}', "waves", ENTRY)
+    assert list(json.loads(after)["collections"]) == ["mine", "utilities-apps"]
+
+
+VALUES = st.recursive(
+    st.none() | st.integers() | st.text(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
+    max_leaves=6,
+)
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(
+    st.dictionaries(st.text(max_size=4), VALUES, max_size=4),
+    st.sampled_from([None, 0, 2, "\t"]),
+    st.booleans(),
+)
+def test_any_projects_survive_in_any_formatting(projects, indent, ascii_only):
+    projects.pop("icon", None)
+    before = json.dumps(
+        {"x": projects, "projects": projects}, indent=indent, ensure_ascii=ascii_only
+    )
+    after = json.loads(add_entry(before.encode(), "waves", ENTRY))
+    assert after == {"x": projects, "projects": projects | {"waves": WRITTEN}}
+
+
+@pytest.mark.parametrize(
+    ("raw", "line"),
+    [
+        (b'{\n "a": {},\n "b": {"title" "B"}\n}', 3),
+        (b'{\n "a": {"title": "caf\xe9"}\n}', 2),
+        (b'{\n<<<<<<< HEAD\n "a": {}\n}', 2),
+        (b'{"collections": {},\n "projects": []}', 2),
+        (b"[]", 1),
+    ],
+)
+def test_unreadable_metadata_is_reported_with_its_line(raw, line):
+    with pytest.raises(BadMetadata, match=f"at line {line}:"):
+        read_projects(raw)
+
+
+def test_the_inventory_lists_everything_and_keeps_text_as_text():
+    projects = {
+        "my game": {"title": "[Click](x) <b>", "collection": "arcade-games"},
+        "gone": {"title": "Gone"},
+    }
+    paths = {"src/my game.html", "src/stray.html", "src/a.png"}
+    text = inventory(paths, json.dumps({"projects": projects}).encode()).decode()
+    assert "## Arcade Games\n\n- [\\[Click\\](x) \\<b\\>](src/my%20game.html)" in text
+    assert "## Pages without an entry\n\n- [src/stray.html](src/stray.html)" in text
+    assert "## Entries without a page\n\n- Gone" in text

@@ -1,0 +1,242 @@
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from sqlalchemy import text
+
+from services.git_publisher.publisher import Publisher
+from services.git_publisher.remote import Remote
+from services.git_publisher.repository import Repository
+from shared.db.engine import Lock, advisory_lock
+from tests.support.git import SiteRemote
+from tests.support.pages import script_a_build
+from tests.support.waiting import eventually
+
+PAGE = "src/wave-counter.html"
+REFUSE = "echo 'GH006: Protected branch update failed' >&2; exit 1"
+
+
+@pytest.fixture
+def ready(workshop, model):
+    """Make a job that is queued for the publisher, skipping the browser."""
+
+    def prepare(**plan):
+        script_a_build(model, **plan)
+        job = workshop.build(until="tester")
+        with workshop.jobs.changing(job.id) as change:
+            change.set(stage="scribe")
+        return workshop.run(job, until="publisher")
+
+    return prepare
+
+
+def publish_together(workshop, jobs):
+    """Hold the lock until all of them are waiting, so that they share a push."""
+    with (
+        ThreadPoolExecutor(len(jobs) + 1) as pool,
+        advisory_lock(workshop.jobs.engine, Lock.PUBLISH),
+    ):
+        pool.submit(workshop.publisher.sync)
+        waiting = text("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted")
+        with workshop.jobs.engine.connect() as connection:
+            eventually(lambda: connection.scalar(waiting))
+        results = [pool.submit(workshop.run, job) for job in jobs]
+        eventually(lambda: workshop.publisher._waiting.qsize() == len(jobs))
+    return [result.result() for result in results]
+
+
+def test_one_commit_holds_the_tested_page_its_thumbnail_and_the_listings(workshop, model, remote):
+    script_a_build(model)
+    job = workshop.build(until="tester")
+    tested = workshop.jobs.draft(job.id)[PAGE]
+    job = workshop.run(job)
+
+    assert remote.commits_of(job.id) == [job.commit] == [remote.head()]
+    expected = {PAGE, "thumbs/wave-counter.jpg", "projectmetadata.json", "SITE_INVENTORY.md"}
+    assert remote.changed_by(job.commit) == set(job.work.files) == expected
+    assert remote.read(PAGE) == tested
+    assert remote.projects()["wave-counter"] == {
+        "title": "Wave Counter",
+        "description": "Counts every wave, man.",
+        "icon": "🌊",
+        "collection": "utilities-apps",
+        "thumbnail": "thumbs/wave-counter.jpg",
+    }
+    assert job.url == f"https://arcade.example/site/{PAGE}"
+
+
+def test_an_empty_repository_gets_a_site_on_the_branch_it_expects(jobs, tmp_path):
+    remote = SiteRemote(tmp_path, branch="trunk")
+    repository = Repository(tmp_path / "home", Remote(str(remote.path)))
+    publisher = Publisher(jobs.engine, repository, "https://arcade.example", hosted=True)
+    publisher.sync()
+    publisher.sync()
+    publisher.close()
+    assert len(remote.commits()) == 1
+    assert {"index.html", "page-theme.css", "stars.js", ".nojekyll"} <= remote.files()
+
+
+def test_an_existing_site_is_adopted_as_it_is(workshop, remote, ready):
+    entries = [f'  "page {n}": {{"title": "Page {n}", "stars": {n}}}' for n in range(5, 170)]
+    metadata = "\ufeff{\r\n" + ",\r\n".join([*entries, entries[0]]) + "\r\n}\r\n"
+    own = {f"src/page {n}.html": f"<h1>{n}</h1>".encode() for n in range(160)}
+    own |= {"index.html": b"hub", "page-theme.css": b"/* caf\xe9 */", "CNAME": b"arcade.example"}
+    before = remote.push({**own, "projectmetadata.json": metadata})
+
+    job = workshop.run(ready())
+
+    adoption = remote.commits()[1]
+    assert remote.commits() == [job.commit, adoption, before]
+    assert not (remote.changed_by(adoption) | remote.changed_by(job.commit)) & set(own)
+    after = remote.read("projectmetadata.json").decode()
+    assert after.startswith(metadata.removesuffix("\r\n}\r\n"))
+    assert json.loads(after[1:])["wave-counter"]["title"] == "Wave Counter"
+    assert "(src/page%200.html)" in remote.read("SITE_INVENTORY.md").decode()
+
+
+def test_pages_with_no_metadata_file_are_listed_by_their_titles(workshop, remote):
+    remote.push({"src/old one.html": "<title>Old &amp; Gold</title>", "_config.yml": ""})
+    workshop.publisher.sync()
+    assert remote.projects()["old one"]["title"] == "Old & Gold"
+    assert ".nojekyll" not in remote.files()
+
+
+def test_a_persons_push_is_built_upon_and_reaches_the_mirror(workshop, remote, ready):
+    job = ready()
+    theirs = remote.push(
+        {"src/theirs.html": "theirs", "projectmetadata.json": '{"projects": {"theirs": {}}}'}
+    )
+    job = workshop.run(job)
+    assert remote.commits()[:2] == [job.commit, theirs]
+    assert set(remote.projects()) == {"theirs", "wave-counter"}
+    assert workshop.mirror.at(workshop.mirror.state().head).read("src/theirs.html") == b"theirs"
+
+
+def test_a_push_that_gets_in_between_fetch_and_push_is_kept(workshop, remote, ready, monkeypatch):
+    job, theirs, push = ready(), [], Repository.push
+
+    def overtaken(repository, commit):
+        if not theirs:
+            theirs.append(remote.push({"notes.txt": "just in time"}))
+        push(repository, commit)
+
+    monkeypatch.setattr(Repository, "push", overtaken)
+    job = workshop.run(job)
+    assert remote.commits()[:2] == [job.commit, *theirs]
+
+
+def test_a_page_pushed_meanwhile_under_our_name_is_not_overwritten(workshop, model, remote, ready):
+    job = ready()
+    remote.push({PAGE: "theirs"})
+    job = workshop.run(job)
+    assert remote.read(PAGE) == b"theirs"
+    assert job.url.endswith("/src/wave-counter-2.html")
+    assert job.url.encode() in remote.read("src/wave-counter-2.html")
+    assert len(model.asked("builder")) == 1
+
+
+def test_a_draft_is_tested_again_if_a_file_it_loads_has_changed(workshop, model, remote):
+    script_a_build(model)
+    job = workshop.build(until="publisher")
+    remote.push({"page-theme.css": "h1 { width: 2000px }"})
+    job = workshop.run(job, until="repair")
+    assert [finding.code for finding in job.work.findings] == ["SIDEWAYS_SCROLL"]
+    assert remote.commits_of(job.id) == []
+
+
+def test_a_rejected_push_is_reported_and_its_draft_waits_for_a_retry(
+    workshop, model, remote, ready
+):
+    job = ready()
+    remote.hook("pre-receive", REFUSE)
+    job = workshop.run(job)
+    assert (job.state, job.url, job.commit, job.work.files) == ("failed", None, None, [])
+    assert "rejected" in job.reply and "GH006" in job.reply and "draft is kept" in job.reply
+
+    remote.hook("pre-receive", None)
+    assert workshop.run(ready(slug="another")).state == "done"
+    assert PAGE not in remote.files()
+
+    calls = len(model.requests)
+    job = workshop.run(workshop.jobs.retry(job.id))
+    assert remote.commits_of(job.id) == [job.commit] and len(model.requests) == calls
+
+
+def test_a_site_that_refuses_even_its_starter_files_gets_them_later(workshop, remote, ready):
+    remote.hook("pre-receive", REFUSE)
+    job = workshop.run(ready())
+    assert "rejected" in job.reply
+    remote.hook("pre-receive", None)
+    assert workshop.run(workshop.jobs.retry(job.id)).state == "done"
+    assert {PAGE, "index.html"} <= remote.files()
+
+
+def test_an_unreachable_repository_is_not_called_a_rejection(workshop, remote, ready):
+    job = ready()
+    remote.path.rename(remote.path.with_name("moved"))
+    reply = workshop.run(job).reply
+    assert "couldn't push" in reply and "draft is kept" in reply and "rejected" not in reply
+
+
+def test_a_publisher_that_died_after_pushing_does_not_commit_twice(workshop, remote, ready):
+    job = workshop.run(ready())
+    with workshop.jobs.changing(job.id) as change:
+        change.set(state="queued", commit=None, url=None, reply=None)
+    again = workshop.run(job)
+    assert (again.state, remote.commits_of(job.id)) == ("done", [again.commit])
+
+
+def test_a_push_that_landed_although_git_failed_is_reported_as_published(workshop, remote, ready):
+    job = ready()
+    remote.hook("reference-transaction", '[ "$1" = committed ] && kill -9 $PPID; exit 0')
+    job = workshop.run(job)
+    assert (job.state, remote.commits_of(job.id)) == ("done", [job.commit])
+
+
+def test_locks_left_by_a_killed_git_do_not_block_publishing(workshop, ready, tmp_path):
+    job = ready()
+    [clone] = (tmp_path / "home/clones").iterdir()
+    (clone / "refs/sportello").mkdir(exist_ok=True)
+    (clone / "refs/sportello/site.lock").touch()
+    assert workshop.run(job).state == "done"
+
+
+def test_waiting_drafts_share_one_push_and_get_a_commit_each(workshop, remote, ready):
+    jobs = [ready() for _ in range(3)]
+    remote.hook("post-receive", "echo >> pushes")
+    commits = {job.commit for job in publish_together(workshop, jobs)}
+    assert commits == set(remote.commits()[:3]) and len(remote.projects()) == 3
+    assert (remote.path / "pushes").read_text() == "\n"
+
+
+def test_one_refused_draft_does_not_sink_the_others(workshop, remote, ready):
+    jobs = [ready(slug=slug) for slug in ("one", "leak", "two")]
+    remote.hook("pre-receive", "read old new ref; ! git ls-tree -r $new | grep -q leak.html")
+    assert [job.state for job in publish_together(workshop, jobs)] == ["done", "failed", "done"]
+    assert set(remote.projects()) == {"one", "two"}
+
+
+def test_unreadable_metadata_is_reported_and_never_replaced(workshop, remote, ready):
+    broken = '{\n  "projects": {\n    "a": {"title": "A",}\n  }\n}'
+    remote.push({"projectmetadata.json": broken})
+    job = workshop.run(ready())
+    assert job.state == "failed" and "projectmetadata.json cannot be read at line 3" in job.reply
+    assert remote.read("projectmetadata.json").decode() == broken
+
+    remote.push({"projectmetadata.json": broken.replace(",}", "}")})
+    assert workshop.run(workshop.jobs.retry(job.id)).state == "done"
+
+
+def test_the_mirror_forgets_old_commits_and_their_files(workshop, remote):
+    first = remote.push({"notes.txt": "one"})
+    workshop.publisher.sync()
+    for words in ("two", "three"):
+        with workshop.jobs.engine.begin() as connection:
+            connection.execute(text("UPDATE site_trees SET seen_at = now() - interval '1 day'"))
+        remote.push({"notes.txt": words})
+        workshop.publisher.sync()
+    with workshop.jobs.engine.connect() as connection:
+        kept = set(connection.scalars(text("SELECT content FROM site_blobs")))
+        trees = set(connection.scalars(text("SELECT commit FROM site_trees")))
+    assert {b"two", b"three"} <= kept and b"one" not in kept
+    assert trees == set(remote.commits()[:2]) and first not in trees

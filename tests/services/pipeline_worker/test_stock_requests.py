@@ -1,0 +1,50 @@
+import pytest
+
+from services.pipeline_worker.stock_pages import STOCK, stock_for
+from shared.site.plan import Pattern
+from shared.site.stock import OFFER
+
+
+@pytest.mark.parametrize(
+    ("request_text", "name"),
+    [
+        ("make a snake game", "snake"),
+        ("Doc, can you build me a classic Snake for my phone?", "snake"),
+        ("make a card matching game", "memory-match"),
+        ("tower defense game pls", "tower-defence"),
+        ("i need a tip calculator page that splits the bill", "tip-calculator"),
+        ("write a short noir story", "noir-story"),
+        ("make a page about snakes", None),
+        ("make a snake page", None),
+        ("make a snakes and ladders game", None),
+        ("make a snake game with lasers", None),
+        ("make a 3d snake game", None),
+        ("how do i make a snake game", None),
+        ("make a mortgage calculator", None),
+        ("write a story about my dog", None),
+        ("make a snake game and a tip calculator", None),
+    ],
+)
+def test_only_what_was_asked_for_is_offered_as_such(request_text, name):
+    assert stock_for(request_text) == name
+
+
+def test_there_is_a_stock_page_for_each_pattern():
+    assert {stock.plan.pattern for stock in STOCK.values()} == set(Pattern)
+
+
+def test_each_request_that_is_offered_passes_the_tester_and_is_published(workshop, remote):
+    workshop.use_model(None)
+    for suggestion in OFFER.split("“")[1:]:
+        job = workshop.ask(suggestion.partition("”")[0])
+        assert (job.state, job.work.findings) == ("done", []), job.reply
+        assert "stock page" in job.reply and "OPENROUTER_API_KEY" in job.reply
+        assert f"<title>{job.work.plan.title}</title>" in STOCK[job.work.stock].html
+    assert set(remote.projects()) == set(STOCK)
+
+
+def test_anything_else_gets_the_offer_and_no_page(workshop, remote):
+    workshop.use_model(None)
+    job = workshop.ask("make a pinball game")
+    assert OFFER in job.reply and job.url is None
+    assert remote.projects() == {}

@@ -1,0 +1,46 @@
+import redis
+from sqlalchemy import text
+
+from services.router.sweeper import sweep
+from shared.jobs.model import Intent, State
+from shared.jobs.runner import MAX_TRIES
+from shared.services import Service
+
+
+def rewrite(jobs, assignments):
+    with jobs.engine.begin() as connection:
+        connection.execute(text(f"UPDATE jobs SET {assignments}"))
+
+
+def test_jobs_that_redis_forgot_are_sent_again_once(jobs):
+    for _ in range(3):
+        jobs.submit("hey", intent=Intent.CHAT)
+    redis.Redis.from_url(jobs.bus.url).flushall()
+    rewrite(jobs, "sent_at = now() - interval '10 seconds'")
+    sweep(jobs)
+    assert jobs.bus.backlog(Service.AGENT) == 3
+
+    # Behind a backlog they are only waiting.
+    rewrite(jobs, "sent_at = now() - interval '10 seconds'")
+    sweep(jobs)
+    assert jobs.bus.backlog(Service.AGENT) == 3
+
+
+def test_a_job_that_kills_every_publisher_ends_without_claiming_either_way(jobs):
+    job = jobs.submit("a page", intent=Intent.CREATE)
+    rewrite(jobs, f"state = 'running', stage = 'publisher', publishing = true, tries = {MAX_TRIES}")
+    rewrite(jobs, "lease_until = now() - interval '1 second'")
+    sweep(jobs)
+    assert jobs.get(job.id).state is State.FAILED
+    assert "can't tell whether the push went through" in jobs.get(job.id).reply
+
+
+def test_a_draft_waits_a_week_and_then_expires_with_notice(jobs):
+    job = jobs.submit("a page", intent=Intent.CREATE)
+    rewrite(jobs, "state = 'waiting', stopped_at = now() - interval '6 days'")
+    sweep(jobs)
+    assert jobs.get(job.id).state is State.WAITING
+    rewrite(jobs, "stopped_at = now() - interval '8 days'")
+    sweep(jobs)
+    assert jobs.get(job.id).state is State.CANCELLED
+    assert "for a week" in jobs.get(job.id).reply

@@ -1,0 +1,77 @@
+"""A real bare repository, and a person who pushes to it."""
+
+import json
+import os
+import shutil
+import subprocess
+
+IDENTITY = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "Site Owner"), ("EMAIL", "owner@example.com"))
+}
+
+
+def git(folder, *arguments):
+    environment = {**os.environ, **IDENTITY, "GIT_CONFIG_GLOBAL": os.devnull}
+    done = subprocess.run(["git", *arguments], cwd=folder, env=environment, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+class SiteRemote:
+    def __init__(self, folder, branch="main"):
+        self.path = folder / "site.git"
+        self.branch = branch
+        self._clone = folder / "clone"
+        git(folder, "init", "--bare", f"--initial-branch={branch}", self.path)
+
+    def push(self, files, message="A change of my own"):
+        """Commit `files` as a person would. A value of None deletes the file."""
+        shutil.rmtree(self._clone, ignore_errors=True)
+        git(self.path.parent, "clone", self.path, self._clone)
+        for name, content in files.items():
+            file = self._clone / name
+            file.parent.mkdir(parents=True, exist_ok=True)
+            if content is None:
+                file.unlink()
+            else:
+                file.write_bytes(content.encode() if isinstance(content, str) else content)
+        git(self._clone, "add", "--all")
+        git(self._clone, "commit", "-m", message)
+        git(self._clone, "push", "origin", f"HEAD:{self.branch}")
+        return self.head()
+
+    def hook(self, name, script):
+        """Install a hook, or remove it with None."""
+        file = self.path / "hooks" / name
+        file.parent.mkdir(exist_ok=True)
+        file.unlink(missing_ok=True)
+        if script:
+            file.write_text(f"#!/bin/sh\n{script}\n")
+            file.chmod(0o755)
+
+    def head(self):
+        return self.commits()[0]
+
+    def commits(self, *filters):
+        return git(self.path, "rev-list", self.branch, *filters).decode().split()
+
+    def commits_of(self, job_id):
+        return self.commits(f"--grep=Job-Id: {job_id}")
+
+    def files(self):
+        return self._names("ls-tree", "-r", self.branch)
+
+    def changed_by(self, commit):
+        return self._names("diff-tree", "-r", "--no-commit-id", "--root", commit)
+
+    def read(self, path, commit=None):
+        return git(self.path, "show", f"{commit or self.branch}:{path}")
+
+    def projects(self):
+        return json.loads(self.read("projectmetadata.json"))["projects"]
+
+    def _names(self, command, *arguments):
+        listing = git(self.path, command, "-z", "--name-only", *arguments)
+        return set(listing.decode().split("\0")) - {""}

@@ -1,0 +1,67 @@
+"""Every worker's stages in this process, so that a test can step a job and act between stages."""
+
+from services.agent_worker import main as agent
+from services.debug_worker import main as debug
+from services.git_publisher.publisher import Publisher
+from services.git_publisher.remote import Remote
+from services.git_publisher.repository import Repository
+from services.pipeline_worker import main as pipeline
+from services.router import main as router
+from shared.jobs.model import Intent, Stage, State
+from shared.jobs.runner import Handler, Runner
+from shared.llm.calls import Model
+from shared.settings import Settings
+from shared.site.mirror import Mirror
+
+SITE_URL = "https://arcade.example/site"
+
+
+class Workshop:
+    def __init__(self, jobs, model, checker, remote, home):
+        self.jobs = jobs
+        self.mirror = Mirror(jobs.engine)
+        self.publisher = Publisher(
+            jobs.engine, Repository(home, Remote(str(remote.path))), SITE_URL, hosted=False
+        )
+        self._checker = checker
+        self._model = Model(Settings(llm_base_url=model.url, llm_model="fake", sportello_home=home))
+        self._synced = False
+        self.use_model(self._model)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.publisher.close()
+        self._model.close()
+
+    def use_model(self, model):
+        self.runner = Runner(
+            self.jobs,
+            router.handlers(model)
+            | agent.handlers(model)
+            | pipeline.handlers(model, self.mirror)
+            | debug.handlers(model, self.mirror, self._checker)
+            | {Stage.PUBLISHER: Handler(self.publisher.publish, 60)},
+        )
+
+    def ask(self, text, until=None, **options):
+        return self.run(self.jobs.submit(text, **options), until)
+
+    def build(self, until=None):
+        return self.ask("count the waves at Gordita Beach", until, intent=Intent.CREATE)
+
+    def run(self, job, until=None):
+        """Until the job stops, or is queued for the stage `until`."""
+        if not self._synced:
+            self.publisher.sync()
+            self._synced = True
+        for _ in range(40):
+            job = self.jobs.get(job.id)
+            if job.state is not State.QUEUED or job.stage == until:
+                return job
+            self.runner.run(job.id)
+        raise AssertionError(f"the job is going round in circles at {job.stage}")
+
+    def stages(self, job):
+        return [e.data["stage"] for e in self.jobs.events(job.id) if e.kind == "stage"]
