@@ -20,12 +20,13 @@ class News:
         self.closed = False
 
     async def run(self) -> None:
-        while True:
+        # Until closed rather than cancelled: redis-py can swallow a cancellation as it connects.
+        while not self.closed:
             with contextlib.suppress(redis.RedisError, OSError):
                 async with redis.Redis.from_url(self._url) as client, client.pubsub() as channel:
                     await channel.subscribe(NEWS_CHANNEL)
-                    while True:
-                        message = await channel.get_message(True, timeout=30)
+                    while not self.closed:
+                        message = await channel.get_message(True, timeout=LOOK_ANYWAY_SECONDS)
                         if message:
                             self._wake(message["data"].decode())
             await asyncio.sleep(LOOK_ANYWAY_SECONDS)
@@ -50,5 +51,6 @@ class News:
 
 async def next_news(event: asyncio.Event) -> None:
     with contextlib.suppress(TimeoutError):
-        await asyncio.wait_for(event.wait(), LOOK_ANYWAY_SECONDS)
+        async with asyncio.timeout(LOOK_ANYWAY_SECONDS):
+            await event.wait()
     event.clear()

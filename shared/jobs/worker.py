@@ -7,6 +7,7 @@ from uuid import UUID
 
 from celery import signals
 from celery.exceptions import SecurityWarning
+from celery.worker import state
 
 from shared.jobs.bus import ALIVE_SECONDS, queue_name, task_name
 from shared.jobs.model import Stage
@@ -25,23 +26,22 @@ def work(service: Service, jobs: Jobs, handlers: Mapping[Stage, Handler], thread
         runner.run(UUID(job_id))
 
     def on_ready(**_: object) -> None:
-        # Celery's own handlers print a banner, and wait for running stages however long they take.
-        signal.signal(signal.SIGINT, on_signal)
-        signal.signal(signal.SIGTERM, on_signal)
         repeat("The heartbeat", HEARTBEAT_SECONDS, runner.heartbeat, runner.stopping)
         repeat(
             "Reporting in", ALIVE_SECONDS / 3, lambda: jobs.bus.mark_alive(service), runner.stopping
         )
 
     def on_signal(*_: object) -> None:
-        from celery.worker import state
-
         runner.hand_back()
         state.should_stop = 0
 
+    def handle_signals(_worker: object) -> None:
+        # Celery's own handlers print a banner, and wait for running stages however long they take.
+        signal.signal(signal.SIGINT, on_signal)
+        signal.signal(signal.SIGTERM, on_signal)
+
     app.task(run_stage, name=task_name(service), shared=False)
     signals.worker_ready.connect(on_ready, weak=False)
-    signals.worker_shutting_down.connect(lambda **_: runner.hand_back(), weak=False)
     # Connecting to this signal keeps Celery from configuring logging itself.
     signals.setup_logging.connect(lambda **_: None, weak=False)
     # Its warning about root is for pickled messages; ours are JSON.
@@ -56,6 +56,7 @@ def work(service: Service, jobs: Jobs, handlers: Mapping[Stage, Handler], thread
         without_mingle=True,
         without_heartbeat=True,
     )
+    worker.install_platform_tweaks = handle_signals
     worker.start()
     if worker.exitcode:
         raise SystemExit(worker.exitcode)

@@ -37,12 +37,14 @@ def settings_for(discord, **values):
 
 @contextlib.contextmanager
 def online(discord, jobs, **values):
+    news = News(jobs.bus.url)
+
     async def start():
-        news = News(jobs.bus.url)
         bot = stay_on_discord(settings_for(discord, **values), jobs, news)
         return [asyncio.create_task(news.run()), asyncio.create_task(bot)]
 
     async def stop():
+        news.closed = True
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
