@@ -67,7 +67,15 @@ _COMPLAINT = re.compile(r"\b(?:fix|broken|(?:doesn'?t|didn'?t|isn'?t|not) work(?
 _CHANGE = re.compile(r"(?:change|edit|update|rename|remove|delete|add|make|replace|move)\b")
 
 
-def guess(text: str) -> Guess:
+def wants_to_hold(text: str) -> bool:
+    return "don't publish" in text.casefold()
+
+
+def asks_to_undo(text: str) -> bool:
+    return text.casefold().strip(" .!") in ("undo", "undo that", "revert that")
+
+
+def guess(text: str, previous: str | None = None) -> Guess:
     words = " ".join(unicodedata.normalize("NFKC", text).casefold().replace("’", "'").split())
     if not any(map(str.isalnum, words)) or _SMALL_TALK.fullmatch(words):
         return Guess(Intent.CHAT, sure=True)
