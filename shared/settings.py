@@ -62,6 +62,7 @@ Ids = Annotated[frozenset[int], NoDecode, BeforeValidator(_ids)]
 Port = Annotated[int, Field(ge=1, le=65535)]
 Token = Annotated[SecretStr, AfterValidator(_header_safe)]
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Dollars = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
 def is_loopback(host: str) -> bool:
@@ -91,6 +92,11 @@ class Settings(BaseSettings):
     llm_api_key: Token | None = None
     llm_timeout: Annotated[Seconds, Field(gt=0)] | None = None
     llm_presets: Path | None = None
+    llm_context_tokens: Annotated[int, Field(ge=3_000)] = 64_000
+    agent_max_rounds: Annotated[int, Field(ge=1, le=100)] = 6
+    job_max_cost: Dollars = 1
+    daily_max_cost: Dollars = 10
+    review_changes: bool = False
 
     github_token: Token | None = None
     github_repo_owner: Annotated[str, Field(pattern=r"^[\w.-]+$")] | None = None

@@ -21,7 +21,7 @@ Json = dict[str, Any]
 # Long enough for the launcher to restart a gateway that died.
 PATIENCE_SECONDS = 30
 EXIT_INTERRUPTED = 130
-STYLES = {"note": "dim", "file": "dim", "finding": "yellow", "error": "red"}
+STYLES = {"note": "dim", "file": "dim", "tool_call": "dim", "finding": "yellow", "error": "red"}
 
 
 class Refused(Exception):
@@ -55,6 +55,8 @@ class Client:
         try:
             self._seen = self._call("GET", f"/api/jobs/{job_id}")["last_event"]
             job = self._call("POST", f"/api/jobs/{job_id}/{action}")
+            if action == "undo":
+                self._seen = 0
             if action != "cancel":
                 return self._follow(job["id"])
         except Refused as refusal:
@@ -70,6 +72,9 @@ class Client:
                 print(self._call("POST", f"/api/jobs/{job_id}/cancel")["reply"])
             return EXIT_INTERRUPTED
         print(_printable(job["reply"] or ""), flush=True)
+        if job["follows"]:
+            self._seen = self._call("GET", f"/api/jobs/{job['follows']}")["last_event"]
+            return self._follow(job["follows"])
         if job["deployment"] == "pending" and sys.stdout.isatty():
             with contextlib.suppress(KeyboardInterrupt), self._console.status("Waiting for Pages"):
                 while (job := self._call("GET", f"/api/jobs/{job_id}"))["deployment"] == "pending":

@@ -1,6 +1,8 @@
 """The `sportello` command. Each command imports what it needs, so that all of them start fast."""
 
+import json
 import os
+import sys
 from typing import Annotated
 from uuid import UUID
 
@@ -49,8 +51,8 @@ def install() -> None:
 def ask(
     text: Annotated[list[str], typer.Argument(help="What you want, in your own words.")],
     conversation: Annotated[
-        str | None, typer.Option(help="Requests that share this name build in order.")
-    ] = None,
+        str, typer.Option(help="Requests that share this name share a memory, and run in order.")
+    ] = "terminal",
 ) -> None:
     """Send a request to the running Sportello and follow it."""
     from sportello.asking import Client
@@ -74,6 +76,34 @@ def retry(job: JobId) -> None:
 def confirm(job: JobId) -> None:
     """Publish a draft that is waiting, and follow it."""
     _steer(job, "confirm")
+
+
+@app.command()
+def undo(job: JobId) -> None:
+    """Take a job's commit back, keeping later work."""
+    _steer(job, "undo")
+
+
+@app.command()
+def route() -> None:
+    """Read JSON lines {"text", "previous"?} and print {"intent", "sure"} for each."""
+    from services.router.patterns import guess
+
+    for number, line in enumerate(sys.stdin.buffer, 1):
+        if not line.strip():
+            continue
+        try:
+            message = json.loads(line)
+            text, previous = message["text"], message.get("previous")
+            if not isinstance(text, str) or not isinstance(previous, str | None):
+                raise TypeError
+        except (ValueError, KeyError, TypeError, RecursionError):
+            print(
+                f'sportello: line {number} is not {{"text": "…", "previous"?: "…"}}',
+                file=sys.stderr,
+            )
+            raise typer.Exit(2) from None
+        print(json.dumps(guess(text, previous)._asdict()), flush=True)
 
 
 def _steer(job: UUID, action: str) -> None:

@@ -1,6 +1,7 @@
 from functools import partial
 
-from services.agent_worker.chat import answer
+from services.agent_worker.agent import answer
+from services.agent_worker.loop import time_limit
 from shared.jobs.model import Stage
 from shared.jobs.runner import Handler
 from shared.jobs.store import open_jobs
@@ -8,11 +9,17 @@ from shared.jobs.worker import work
 from shared.llm.calls import Model, open_model, stage_deadline
 from shared.services import Service
 from shared.settings import Settings
+from shared.site.mirror import Mirror
 
 
-def handlers(model: Model | None) -> dict[Stage, Handler]:
-    return {Stage.AGENT: Handler(partial(answer, model=model), stage_deadline(model, "chat"))}
+def handlers(model: Model | None, mirror: Mirror, settings: Settings) -> dict[Stage, Handler]:
+    # The last round may begin just before time is up, and its edit may need a call of its own.
+    deadline = stage_deadline(model, "edit", 2) + (time_limit(model) if model else 0)
+    run = partial(answer, model=model, mirror=mirror, settings=settings)
+    return {Stage.AGENT: Handler(run, deadline)}
 
 
 def serve(settings: Settings) -> None:
-    work(Service.AGENT, open_jobs(settings), handlers(open_model(settings)), threads=64)
+    jobs = open_jobs(settings)
+    stages = handlers(open_model(settings), Mirror(jobs.engine), settings)
+    work(Service.AGENT, jobs, stages, threads=64)

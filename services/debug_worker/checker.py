@@ -25,7 +25,7 @@ PROBE = Path(__file__).with_name("probe.js")
 # A page that lets no step finish for this long has hung.
 PATIENCE_SECONDS = 15
 MAX_SECONDS = 120
-MAX_FINDINGS = 20
+MAX_OF_A_KIND = 30
 PAGES_AT_ONCE = 2
 # A script that never arrived explains nothing of these.
 OWN_FAULTS = frozenset(
@@ -152,7 +152,7 @@ class _Visit:
         findings = [f if f.file else f.model_copy(update={"file": self._path}) for f in self._all()]
         findings.sort(key=lambda finding: list(Severity).index(finding.severity))
         return Report(
-            findings[:MAX_FINDINGS],
+            findings,
             self._player.screenshot,
             self._network.touched,
             self._network.script_undelivered,
@@ -168,7 +168,7 @@ class _Visit:
 
     def _keep(self, finding: Finding) -> None:
         # An error in a game loop comes sixty times a second, perhaps with a new number in it.
-        if sum(code == finding.code for code, _ in self._findings) < MAX_FINDINGS // 4:
+        if sum(code == finding.code for code, _ in self._findings) < MAX_OF_A_KIND:
             self._findings.setdefault((finding.code, finding.message), finding)
 
     async def _open_and_play(self) -> None:

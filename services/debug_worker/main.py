@@ -7,7 +7,7 @@ from services.debug_worker.checker import MAX_SECONDS, PAGES_AT_ONCE, Checker
 from services.debug_worker.chromium import find_chromium
 from services.debug_worker.libraries import Libraries
 from services.debug_worker.repair import repair_draft
-from services.debug_worker.tester import check_draft
+from services.debug_worker.tester import check_draft, reproduce
 from shared.errors import SetupError, first_line
 from shared.jobs.model import Stage
 from shared.jobs.runner import Handler
@@ -22,15 +22,21 @@ log = structlog.get_logger()
 
 # Most of these wait for a model, or for their turn in the browser.
 THREADS = 12
+BROWSER_SECONDS = MAX_SECONDS * THREADS / PAGES_AT_ONCE
 # Chromium's launch would compete with the other services' start.
 WARM_UP_AFTER_SECONDS = 1.5
 
 
-def handlers(model: Model | None, mirror: Mirror, checker: Checker) -> dict[Stage, Handler]:
+def handlers(
+    model: Model | None, mirror: Mirror, checker: Checker, *, review: bool
+) -> dict[Stage, Handler]:
     return {
         Stage.TESTER: Handler(
-            partial(check_draft, checker=checker, mirror=mirror),
-            MAX_SECONDS * THREADS / PAGES_AT_ONCE,
+            partial(check_draft, checker=checker, mirror=mirror, review=review),
+            BROWSER_SECONDS,
+        ),
+        Stage.REPRODUCE: Handler(
+            partial(reproduce, checker=checker, mirror=mirror), BROWSER_SECONDS
         ),
         Stage.REPAIR: Handler(
             partial(repair_draft, model=model, mirror=mirror), stage_deadline(model, "repair")
@@ -55,7 +61,12 @@ def serve(settings: Settings) -> None:
     warming = threading.Timer(WARM_UP_AFTER_SECONDS, warm_up)
     warming.start()
     try:
-        work(Service.DEBUG, jobs, handlers(model, Mirror(jobs.engine), checker), THREADS)
+        work(
+            Service.DEBUG,
+            jobs,
+            handlers(model, Mirror(jobs.engine), checker, review=settings.review_changes),
+            THREADS,
+        )
     finally:
         warming.cancel()
         warming.join()

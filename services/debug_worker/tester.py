@@ -1,39 +1,185 @@
-"""The Tester's stage: play the draft on top of the site's newest commit."""
+"""The Tester's stages: play a draft on the site's newest commit, and look for a reported fault."""
 
+import re
+
+from services.debug_worker.baseline import earlier_findings, is_among
 from services.debug_worker.checker import Checker
+from services.debug_worker.holding import reason_to_hold
 from shared.jobs.events import Kind
 from shared.jobs.flow import Result
+from shared.jobs.model import Intent
 from shared.jobs.run import Outcome, Run
-from shared.site.findings import Finding, blocking
-from shared.site.mirror import Mirror
-from shared.site.paths import page_path
+from shared.jobs.waiting import waiting_reply
+from shared.site.changes import changes_in
+from shared.site.findings import Finding, Severity, blocking
+from shared.site.metadata import list_pages
+from shared.site.mirror import Mirror, Snapshot
+from shared.site.paths import is_page
 
 FINDINGS_IN_A_REPLY = 4
+# Of the pages that only load or link to a changed file.
+MAX_OTHER_PAGES = 12
+# A house rule gives way to a request that is about the very thing it rules on.
+ASKED_FOR = {
+    "MISSING_HOME_LINK": r"\b(home|back)[ -]?(link|button|arrow)",
+    "MISSING_THEME": r"\b(theme|stylesheet|unstyled)\b",
+    "MISSING_DPAD": r"\b(no|without)( an?| the)? d-?pad\b|\bkeyboard only\b",
+    "UNWANTED_DPAD": r"\b(with|add)( an?)? d-?pad\b",
+    "SIDEWAYS_SCROLL": r"\bscrolls? (sideways|horizontally)\b|\b(sideways|horizontal) scroll",
+}
 
 
-def check_draft(run: Run, checker: Checker, mirror: Mirror) -> Outcome:
+def reproduce(run: Run, checker: Checker, mirror: Mirror) -> Outcome:
+    draft, page = run.amended_draft(), run.work.targets[0]
+    site = mirror.at(run.site(mirror).head, draft)
+    findings = []
+    if is_page(page) and page in site:
+        findings = (
+            checker.check(site, page, None, run.stop).findings
+            if draft
+            else earlier_findings(checker, site, page, run.stop)
+        )
+    # Without a script that we refuse to load, a page fails in ways that no visitor sees.
+    if all(finding.code != "HOST_NOT_ALLOWED" for finding in findings):
+        run.work.reproduced = [f for f in findings if f.severity is Severity.BROKEN]
+    _record(run, run.work.reproduced)
+    return Outcome()
+
+
+def check_draft(run: Run, checker: Checker, mirror: Mirror, *, review: bool) -> Outcome:
     work = run.work
-    site = mirror.at(run.site(mirror).head, run.jobs.draft(run.job.id))
-    report = checker.check(site, page_path(run.slug), run.plan.pattern, run.stop)
+    head = mirror.at(run.site(mirror).head)
+    draft = run.jobs.draft(run.job.id)
+    if not work.plan:
+        there = head.read_all(draft)
+        draft = {
+            p: new for p, new in draft.items() if new != there.get(p) or (new is None and p in head)
+        }
+        work.base = {path: work.base.get(path) for path in draft}
+        if not draft and not work.entries:
+            why = (
+                "the repairs took the change out again"
+                if work.repairs
+                else "it is already that way"
+            )
+            return Outcome(Result.ANSWERED, f"Nothing changed, man: {why}.")
+    site = Snapshot(head.engine, head.tree, draft)
 
-    work.findings = report.findings
-    work.untested = report.untested
-    work.relies_on = {path: site.tree.get(path) for path in report.touched - set(site.draft)}
-    for finding in report.findings:
+    pages = _pages_to_play(run, site)
+    _name_the_page(run, site, pages)
+    work.findings, work.relies_on, work.untested, work.pages_tested = [], {}, False, len(pages)
+    screenshot = None
+    for page in pages:
+        report = checker.check(site, page, work.plan and work.plan.pattern, run.stop)
+        findings = _answerable(run, checker, head, page, report.findings)
+        work.findings += findings
+        work.untested |= report.untested
+        work.relies_on |= {path: site.tree.get(path) for path in report.touched - set(draft)}
+        screenshot = report.screenshot if page == work.page else screenshot
+        _record(run, findings)
+        if faults := blocking(findings):
+            work.faulty_page = page
+            return Outcome(
+                Result.FAULTY, _giving_up(run, faults), draft=draft, screenshot=screenshot
+            )
+
+    if run.job.intent is Intent.FIX:
+        _caveat(run, _fix_verdict(run))
+    work.changes = changes_in(site)
+    hold = reason_to_hold(run, site, review=review)
+    # A confirmation covers the reason that was given for it, and no new one.
+    work.hold, work.confirmed = hold, work.confirmed and hold == work.hold
+    return Outcome(reply=waiting_reply(work), draft=draft, screenshot=screenshot)
+
+
+def _pages_to_play(run: Run, site: Snapshot) -> list[str]:
+    """The drafted pages, then those that use a changed script or link to a page that is gone."""
+    own = [path for path in site.draft if is_page(path) and path in site]
+    if run.work.reproduced and run.work.targets[0] in site:
+        own.append(run.work.targets[0])
+    shared = (p for p in site.draft if not (p.startswith("thumbs/") or (is_page(p) and p in site)))
+    users = {user for path in shared for user in site.mentioning(path) if is_page(user)}
+    others = sorted(users - set(own), key=lambda page: (page not in run.work.targets, page))
+    if len(others) > MAX_OTHER_PAGES:
+        _caveat(
+            run, f"{len(others)} other pages use what changed; I tested {MAX_OTHER_PAGES} of them."
+        )
+    return list(dict.fromkeys([*own, *others[:MAX_OTHER_PAGES]]))
+
+
+def _name_the_page(run: Run, site: Snapshot, played: list[str]) -> None:
+    work = run.work
+    listed = [entry.moved_to or entry.path for entry in work.entries]
+    changed = [page for page in (*listed, *played) if page in site]
+    work.page = next((page for page in (*work.targets[:1], *changed) if page in changed), None)
+    renamed = {entry.moved_to or entry.path: entry.fields.get("title") for entry in work.entries}
+    titles = {page.path: page.title for page in list_pages(site)}
+    title = (
+        work.plan.title
+        if work.plan
+        else renamed.get(work.page or "") or titles.get(work.page or "")
+    )
+    work.title = str(title) if title else work.page
+
+
+def _answerable(
+    run: Run, checker: Checker, head: Snapshot, page: str, findings: list[Finding]
+) -> list[Finding]:
+    """The findings, with those that the draft does not answer for turned into hints."""
+    work = run.work
+    earlier = []
+    if blocking(findings) and not work.plan:
+        was = next((entry.path for entry in work.entries if entry.moved_to == page), page)
+        if work.undoes and was not in head and run.jobs.get(work.undoes).work.page in head:
+            # The undo of a move: the page's earlier self is the one that is being taken away.
+            was = run.jobs.get(work.undoes).work.page or was
+        earlier = earlier_findings(checker, head, was, run.stop)
+
+    def is_excused(finding: Finding) -> bool:
+        if page in work.targets[:1] and is_among(finding, work.reproduced):
+            return False
+        if finding.severity is Severity.STYLE:
+            pattern = ASKED_FOR.get(finding.code)
+            if work.undoes or (pattern and re.search(pattern, run.job.request, re.IGNORECASE)):
+                return True
+        return is_among(finding, earlier)
+
+    hint = {"severity": Severity.HINT}
+    return [f.model_copy(update=hint) if is_excused(f) else f for f in findings]
+
+
+def _fix_verdict(run: Run) -> str:
+    if run.work.reproduced and not run.work.untested:
+        return f"The fault that I found is gone: {run.work.reproduced[0].message}"
+    return (
+        "I changed the page, but I couldn't make the fault happen here, so the fix is unconfirmed."
+    )
+
+
+def _caveat(run: Run, text: str) -> None:
+    if text not in run.work.caveats:
+        run.work.caveats.append(text)
+
+
+def _record(run: Run, findings: list[Finding]) -> None:
+    for finding in findings:
         run.record(Kind.FINDING, str(finding), finding=finding.model_dump())
-    if faults := blocking(report.findings):
-        return Outcome(Result.FAULTY, _giving_up(run, faults), screenshot=report.screenshot)
-    return Outcome(screenshot=report.screenshot)
 
 
 def _giving_up(run: Run, faults: list[Finding]) -> str:
-    rounds = f", even after {run.work.repairs} rounds of repairs" if run.work.repairs else ""
+    work = run.work
+    what = (
+        f"“{work.plan.title}”"
+        if work.plan
+        else f"With {'the undo' if work.undoes else 'my change'}, {work.faulty_page}"
+    )
+    rounds = f", even after {work.repairs} rounds of repairs" if work.repairs else ""
     lines = [f"• {finding}" for finding in faults[:FINDINGS_IN_A_REPLY]]
     if len(faults) > FINDINGS_IN_A_REPLY:
         lines.append(f"• and {len(faults) - FINDINGS_IN_A_REPLY} more")
     return "\n".join(
         [
-            f"Bad news, man. “{run.plan.title}” failed its test in the browser{rounds}, "
+            f"Bad news, man. {what} failed its test in the browser{rounds}, "
             "so nothing was published. What failed:",
             *lines,
         ]

@@ -45,7 +45,7 @@ class Deployments:
     def _status(
         self, job: Job, build: Build | None, age: timedelta
     ) -> tuple[Deployment, str | None]:
-        assert job.commit and job.url and job.work.slug
+        assert job.commit and job.url
         if build and self._contains(build.commit, job.commit):
             if build.status == "built":
                 return Deployment.LIVE, None
@@ -55,8 +55,8 @@ class Deployments:
                 reason = (build.error or {}).get("message")
                 return Deployment.FAILED, f"GitHub says: {reason[:300]}" if reason else None
         elif build is None or age > DOUBT_THE_LIST_AFTER:
-            page = self._jobs.draft(job.id)[page_path(job.work.slug)]
-            if is_served(job.url, page, job.commit):
+            page = self._jobs.draft(job.id).get(job.work.page or "")
+            if page and is_served(job.url, page, job.commit):
                 return Deployment.LIVE, None
         if age > GIVE_UP_AFTER:
             return Deployment.UNCONFIRMED, "Is Pages switched on in the repository's settings?"
@@ -67,6 +67,8 @@ class Deployments:
         with self._jobs.changing(job.id) as change:
             if change.connection.scalar(select(deployments.c.status).where(row)) == "pending":
                 change.connection.execute(update(deployments).where(row).values(status=status))
-                reply = replies.published(job.work, replies.ON_PAGES[status], detail)
+                reply = replies.published(
+                    job.work, job.commit or "", replies.on_pages(job.work, status), detail
+                )
                 change.set(reply=reply)
                 change.record(Kind.DEPLOYMENT, reply, status=status)

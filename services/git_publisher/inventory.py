@@ -6,14 +6,12 @@ from collections.abc import Collection, Iterable
 from typing import Any
 from urllib.parse import quote
 
-from services.git_publisher.metadata import read_collections, read_projects
-from shared.site.paths import METADATA, page_path
+from shared.site.metadata import entry_fields, entry_path, read_collections, read_projects
+from shared.site.paths import METADATA, is_page
 
 
 def pages_in(paths: Iterable[str]) -> list[str]:
-    return sorted(
-        p for p in paths if p.startswith("src/") and p.lower().endswith((".html", ".htm"))
-    )
+    return sorted(p for p in paths if p.startswith("src/") and is_page(p))
 
 
 def inventory(paths: Collection[str], metadata: bytes) -> bytes:
@@ -21,8 +19,8 @@ def inventory(paths: Collection[str], metadata: bytes) -> bytes:
     sections: dict[str, list[str]] = defaultdict(list)
     orphans, listed = [], set()
     for slug, value in read_projects(metadata).items():
-        entry: dict[str, Any] = value if isinstance(value, dict) else {}
-        path = str(entry.get("path") or page_path(slug.removesuffix(".html"))).lstrip("./")
+        entry = entry_fields(value)
+        path = entry_path(slug, value)
         title = _plain(entry.get("title") or slug)
         if path not in paths:
             orphans.append(f"- {title}: no file at {_plain(path)}")

@@ -23,6 +23,13 @@ FETCH_SECONDS = 30
 DEADLINE_SECONDS = 900
 
 
+def handlers(publisher: Publisher) -> dict[Stage, Handler]:
+    return {
+        Stage.PUBLISHER: Handler(publisher.publish, DEADLINE_SECONDS),
+        Stage.REVERT: Handler(publisher.revert, DEADLINE_SECONDS),
+    }
+
+
 def serve(settings: Settings) -> None:
     remote = choose_remote(settings)
     jobs = open_jobs(settings)
@@ -58,8 +65,7 @@ def serve(settings: Settings) -> None:
     if github:
         repeat("Asking Pages", 1, Deployments(jobs, github, publisher.contains).check, stop)
     try:
-        handlers = {Stage.PUBLISHER: Handler(publisher.publish, DEADLINE_SECONDS)}
-        work(Service.PUBLISHER, jobs, handlers, threads=16)
+        work(Service.PUBLISHER, jobs, handlers(publisher), threads=16)
     finally:
         stop.set()
         publisher.close()

@@ -8,9 +8,10 @@ from sqlalchemy.dialects.postgresql import insert
 from services.git_publisher.repository import Repository
 from shared.db.facts import recall, remember
 from shared.db.tables import site_blobs, site_trees
-from shared.site.mirror import SITE_FACT, SiteState
+from shared.site.mirror import LOG_FACT, SITE_FACT, SiteState
 
 LARGEST_FILE = 10_000_000
+COMMITS_MIRRORED = 100
 # A commit that has stopped being the head may still be under test.
 KEEP_OLD_TREES = timedelta(hours=1)
 
@@ -19,8 +20,14 @@ def mirror(engine: Engine, repository: Repository, state: SiteState) -> None:
     """Call it while holding the publishing lock."""
     with engine.begin() as connection:
         before = recall(connection, SITE_FACT) or {}
-        if before == state.model_dump():
+        if all(
+            before.get(key) == value
+            for key, value in state.model_dump(exclude={"symlinks"}).items()
+        ):
             return
+        state = state.model_copy(update={"symlinks": repository.symlinks(state.head)})
+        log = repository.log(state.head, COMMITS_MIRRORED)
+        remember(connection, LOG_FACT, [commit.model_dump() for commit in log])
         files = repository.files(state.head)
         hashes = literal(list(set(files.values())), ARRAY(Text))
         known = connection.scalars(

@@ -1,5 +1,6 @@
 """Turn tested drafts into commits and push them, each exactly once."""
 
+import functools
 import queue
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,7 +12,10 @@ from sqlalchemy import Engine
 
 from services.git_publisher import replies
 from services.git_publisher.inventory import inventory
-from services.git_publisher.metadata import BadMetadata, add_entry, read_projects
+from services.git_publisher.merging import sent_back
+from services.git_publisher.metadata import apply_change
+from services.git_publisher.reverting import draft_revert
+from shared.site.metadata import BadMetadata, read_projects
 from services.git_publisher.mirroring import mirror
 from services.git_publisher.repository import GitFailed, PushRejected, Repository
 from services.git_publisher.starter_files import missing_files
@@ -21,7 +25,7 @@ from shared.jobs.events import Kind
 from shared.jobs.flow import Result
 from shared.jobs.model import Deployment
 from shared.jobs.run import Outcome, Published, Run
-from shared.site.mirror import SiteState
+from shared.site.mirror import Draft, SiteState
 from shared.site.names import used_slugs
 from shared.site.paths import INVENTORY, METADATA, link, page_path
 
@@ -34,7 +38,7 @@ MAX_PUSHES = 5
 @dataclass(eq=False)
 class Submission:
     run: Run
-    draft: dict[str, bytes]
+    draft: Draft
     # Whether a push of it may have reached the remote. An earlier attempt's may have.
     maybe_pushed: bool
     outcome: Outcome | None = None
@@ -60,6 +64,21 @@ class Publisher:
         self._waiting.put(submission)
         self._git_thread.submit(self._publish_waiting)
         return submission.answer.result()
+
+    def revert(self, run: Run) -> Outcome:
+        """The stage that drafts an undo. It is then tested and published like any draft."""
+
+        def draft() -> Outcome:
+            with self._locked():
+                base = self._fetch()[1]
+                self._mirror(base)
+                return draft_revert(run, self._repository, base)
+
+        try:
+            return self._git_thread.submit(draft).result()
+        except GitFailed as error:
+            what = f"I can't reach the site's repository ({error}), so nothing changed."
+            return Outcome(Result.FAILED, f"Hit a snag, man. {what}")
 
     def sync(self) -> None:
         """Bring people's own pushes into the mirror, and give a new site its starter files."""
@@ -102,7 +121,12 @@ class Publisher:
         return self._prepared
 
     def _mirror(self, commit: str) -> None:
-        state = SiteState(head=commit, remote=self._repository.remote.url, url=self.site_url)
+        state = SiteState(
+            head=commit,
+            remote=self._repository.remote.url,
+            url=self.site_url,
+            branch=self._repository.branch or "",
+        )
         mirror(self._engine, self._repository, state)
 
     def _warn_of_bad_metadata(self, commit: str) -> None:
@@ -179,18 +203,16 @@ class Publisher:
             run = submission.run
             try:
                 files = self._repository.files(tip)
-                metadata = self._repository.read(files[METADATA])
-                if sent_back := _overtaken(run, files, metadata):
-                    submission.outcome = sent_back
+                submission.outcome = sent_back(run, submission.draft, self._repository, files)
+                if submission.outcome:
                     continue
-                assert run.work.entry, "the Scribe runs first"
-                metadata = add_entry(metadata, run.slug, run.work.entry)
-                listing = inventory({*files, *submission.draft}, metadata)
+                if not (changed := self._files_to_commit(submission, files)):
+                    submission.outcome = Outcome(Result.ANSWERED, replies.ALREADY_SO)
+                    continue
+                subject = replies.commit_subject(run, changed)
                 # Fenced, so a worker that has lost the job goes no further.
-                run.record(Kind.NOTE, f"Pushing {page_path(run.slug)}")
-                # The slug and not the title, in which GitHub would act on "#1" or "[skip ci]".
-                message = f"Add {page_path(run.slug)}\n\nJob-Id: {run.job.id}"
-                changed = {**submission.draft, METADATA: metadata, INVENTORY: listing}
+                run.record(Kind.NOTE, f"Pushing: {subject}")
+                message = f"{subject}\n\nJob-Id: {run.job.id}"
                 tip = commits[submission] = self._repository.commit(tip, changed, message)
             except Interrupted:
                 continue
@@ -198,15 +220,27 @@ class Publisher:
                 submission.outcome = _kept(run, f"Nothing was published or replaced: {error}.")
         return commits
 
+    def _files_to_commit(self, submission: Submission, files: dict[str, str]) -> Draft:
+        """The draft, with the listings if it affects them."""
+        changed, entries = dict(submission.draft), submission.run.work.entries
+        paths = {path for path in {*files, *changed} if changed.get(path, b"") is not None}
+        if entries or paths != files.keys():
+            before = self._repository.read(files[METADATA])
+            metadata = functools.reduce(apply_change, entries, before)
+            if changed or metadata != before:
+                changed |= {METADATA: metadata, INVENTORY: inventory(paths, metadata)}
+        return changed
+
     def _published(self, submission: Submission, commit: str) -> Outcome:
-        run = submission.run
-        run.work.files = [*sorted(submission.draft), METADATA, INVENTORY]
+        work = submission.run.work
+        work.changes = self._repository.changes(commit)
+        work.files = [change.path for change in work.changes]
         on_pages = self._repository.remote.github is not None
         where = "pushed to the site's repository." if self._hosted else "published."
         reply = replies.published(
-            run.work, replies.ON_PAGES[Deployment.PENDING] if on_pages else where
+            work, commit, replies.on_pages(work, Deployment.PENDING) if on_pages else where
         )
-        url = link(self.site_url, page_path(run.slug))
+        url = link(self.site_url, work.page or "")
         return Outcome(reply=reply, published=Published(commit, url, awaits_pages=on_pages))
 
 
@@ -219,20 +253,6 @@ def _give_up(batch: list[Submission], error: GitFailed) -> None:
         else:
             what = f"I couldn't push to the site's repository ({error}), so nothing was published."
         submission.outcome = _kept(submission.run, what)
-
-
-def _overtaken(run: Run, files: dict[str, str], metadata: bytes) -> Outcome | None:
-    """Only checked bytes are pushed, and never over someone else's page."""
-    if run.slug in used_slugs(files, metadata):
-        result, why = Result.NAME_TAKEN, f"Someone else took the name {run.slug}"
-    elif moved := [path for path, blob in run.work.relies_on.items() if files.get(path) != blob]:
-        result, why = Result.STALE, f"{moved[0]} changed after the test"
-    else:
-        return None
-    run.work.returns += 1
-    run.record(Kind.NOTE, why)
-    what = f"The site kept changing under me ({why}), so nothing was published."
-    return Outcome(result, replies.kept(run.job.id, what))
 
 
 def _kept(run: Run, what_happened: str) -> Outcome:

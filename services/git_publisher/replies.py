@@ -3,34 +3,56 @@
 from uuid import UUID
 
 from shared.jobs.model import Deployment, Work
+from shared.jobs.run import Run
+from shared.site.changes import describe
+from shared.site.mirror import Draft
+from shared.site.paths import INVENTORY, METADATA, page_path
 from shared.site.stock import HOW_TO_ADD_A_MODEL
 
-ON_PAGES = {
-    Deployment.PENDING: "pushed. The link will open once GitHub Pages has built it, "
-    "which takes a minute or two.",
-    Deployment.LIVE: "live.",
-    Deployment.FAILED: "pushed, but GitHub Pages failed to build it, so the link won't open yet.",
-    Deployment.UNCONFIRMED: "pushed, but I couldn't confirm that GitHub Pages built it, "
-    "so the link may not open.",
-}
+ALREADY_SO = "Nothing changed, man: the site is already that way."
 
 
-def published(work: Work, where: str, detail: str | None = None) -> str:
-    assert work.plan
-    lines = [f"There you go, man. “{work.plan.title}” is {where}"]
-    if detail:
-        lines.append(detail)
-    if work.untested:
-        lines.append("It went out untested, on a person's say-so.")
-    elif work.repairs:
-        rounds = "one round" if work.repairs == 1 else f"{work.repairs} rounds"
-        lines.append(f"It passed its test in the browser after {rounds} of repairs.")
-    else:
-        lines.append("It passed its test in the browser.")
-    reply = " ".join(lines)
+def on_pages(work: Work, status: Deployment) -> str:
+    shows = "the link will open" if work.plan else "it will show"
+    return {
+        Deployment.PENDING: f"pushed, and {shows} once GitHub Pages has built it, in a minute or two.",
+        Deployment.LIVE: "live.",
+        Deployment.FAILED: "pushed, but GitHub Pages failed to build it, so it doesn't show yet.",
+        Deployment.UNCONFIRMED: "pushed, but I couldn't confirm that GitHub Pages built it.",
+    }[status]
+
+
+def published(work: Work, commit: str, where: str, detail: str | None = None) -> str:
+    what = f"“{work.plan.title}”" if work.plan else "The undo" if work.undoes else "The change"
+    lines = [" ".join(filter(None, [f"There you go, man. {what} is {where}", detail, _test(work)]))]
     if work.stock:
-        reply += f"\nThis is a stock page, not one made for you. {HOW_TO_ADD_A_MODEL}"
-    return reply
+        lines.append(f"This is a stock page, not one made for you. {HOW_TO_ADD_A_MODEL}")
+    if not work.plan:
+        lines += [*describe(work.changes, work.entries), f"• commit {commit[:7]}", *work.caveats]
+        if work.said:
+            lines.append(work.said)
+    return "\n".join(lines)
+
+
+def commit_subject(run: Run, files: Draft) -> str:
+    """Paths only. In people's own words GitHub would act on "#1" or "[skip ci]"."""
+    work = run.work
+    if work.plan:
+        return f"Add {page_path(run.slug)}"
+    paths = [p for p in files if p not in (METADATA, INVENTORY) and not p.startswith("thumbs/")]
+    deletes = paths and all(files[path] is None for path in paths)
+    verb = "Undo a change to" if work.undoes else "Delete" if deletes else "Change"
+    first, *others = paths or [f"the entry of {work.entries[0].path}"]
+    return f"{verb} {first}" + (f" and {len(others)} more" if others else "")
+
+
+def _test(work: Work) -> str | None:
+    if work.untested:
+        return "It went out untested, on a person's say-so."
+    if work.repairs:
+        rounds = "one round" if work.repairs == 1 else f"{work.repairs} rounds"
+        return f"It passed its test in the browser after {rounds} of repairs."
+    return "It passed its test in the browser." if work.pages_tested else None
 
 
 def kept(job_id: UUID, what_happened: str) -> str:

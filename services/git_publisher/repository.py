@@ -5,14 +5,16 @@ import hashlib
 import io
 import re
 import tempfile
-from collections.abc import Mapping
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import IO
 from uuid import UUID
 
 from git import Repo
 from gitdb import IStream
 
 from services.git_publisher.remote import Remote
+from shared.site.changes import FileChange
+from shared.site.mirror import Commit, Draft
 
 NETWORK_SECONDS = 120
 FETCHED = "refs/sportello/site"
@@ -71,15 +73,24 @@ class Repository:
         target = f"{commit}:refs/heads/{self.branch}"
         self._git("push", "--porcelain", "--no-verify", "--", self.remote.url, target)
 
-    def commit(self, parent: str | None, files: Mapping[str, bytes], message: str) -> str:
-        entries = []
-        for path, content in files.items():
-            blob = self._repo.odb.store(IStream(b"blob", len(content), io.BytesIO(content)))
-            entries += ["--cacheinfo", f"100644,{blob.binsha.hex()},{path}"]
+    def commit(self, parent: str | None, files: Draft, message: str) -> str:
+        nothing = "0" * len(parent or "0" * 40)
+        entries = "".join(
+            f"0 {nothing}\t{path}\0"
+            if content is None
+            else f"100644 {self._store(content)}\t{path}\0"
+            for path, content in files.items()
+        )
+        # Git would replace a file or a symlink that stands where a folder is needed.
+        folders = {str(folder) for path in files for folder in PurePosixPath(path).parents}
+        if in_the_way := folders & self.files(parent).keys():
+            raise GitFailed(f"{min(in_the_way)} is not a folder")
         with tempfile.TemporaryDirectory() as scratch:
             index = {"GIT_INDEX_FILE": f"{scratch}/index"}
             self._git("read-tree", parent or "--empty", env=index)
-            self._git("update-index", "--add", *entries, env=index)
+            Path(scratch, "entries").write_text(entries, "utf-8")
+            with Path(scratch, "entries").open("rb") as listing:
+                self._git("update-index", "-z", "--index-info", env=index, stdin=listing)
             tree = self._git("write-tree", env=index)
         parents = ["-p", parent] if parent else []
         return self._git("commit-tree", "--no-gpg-sign", *parents, "-m", message, tree)
@@ -103,11 +114,62 @@ class Repository:
         rows = re.findall(r"\d+ blob (\w+)\t([^\0]+)", listing)
         return {path: blob for blob, path in rows}
 
+    def symlinks(self, commit: str) -> list[str]:
+        return re.findall(r"(?:^|\0)120000 blob \w+\t([^\0]+)", self._git("ls-tree", "-rz", commit))
+
+    def changes(self, commit: str) -> list[FileChange]:
+        before, after = self.files(f"{commit}^"), self.files(commit)
+        counts = self._git("diff-tree", "-rz", "--numstat", "--no-renames", f"{commit}^", commit)
+        return [
+            FileChange(
+                path=path,
+                added=int(added or 0),
+                removed=int(removed or 0),
+                existed=path in before,
+                exists=path in after,
+            )
+            for added, removed, path in re.findall(r"(\d*)-?\t(\d*)-?\t([^\0]+)", counts)
+        ]
+
+    def log(self, head: str, count: int) -> list[Commit]:
+        layout = "--format=%x01%h%x00%ad%x00%an%x00%s"
+        text = self._git(
+            "log", f"-{count}", "-z", "--name-only", "--no-renames", "--date=iso", layout, head
+        )
+        rows = [record.split("\0") for record in text.split("\1")[1:]]
+        return [
+            Commit(
+                hash=row[0],
+                date=row[1],
+                author=row[2],
+                subject=row[3][:200],
+                files=[name.strip("\n") for name in row[4:] if name.strip("\n")][:50],
+            )
+            for row in rows
+            if len(row) >= 4
+        ]
+
+    def merge(self, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+        """Both changes to `base`, or None if they touch the same lines."""
+        with tempfile.TemporaryDirectory() as scratch:
+            files = [Path(scratch, name) for name in ("ours", "base", "theirs")]
+            for file, content in zip(files, (ours, base, theirs), strict=True):
+                file.write_bytes(content)
+            try:
+                self._git("merge-file", "--quiet", *map(str, files))
+            except GitFailed:
+                return None
+            return files[0].read_bytes()
+
     def size(self, blob: str) -> int:
         return int(self._repo.odb.info(bytes.fromhex(blob)).size)
 
     def read(self, blob: str) -> bytes:
         return bytes(self._repo.odb.stream(bytes.fromhex(blob)).read())
+
+    def _store(self, content: bytes) -> str:
+        stored = self._repo.odb.store(IStream(b"blob", len(content), io.BytesIO(content)))
+        return str(stored.binsha.hex())
 
     def _default_branch(self) -> str:
         refs = self._git("ls-remote", "--symref", "--", self.remote.url, "HEAD", "refs/heads/*")
@@ -121,10 +183,13 @@ class Repository:
             self._git("-c", "init.defaultBranch=main", *clone)
             return self._git(f"--git-dir={scratch}", "symbolic-ref", "--short", "HEAD")
 
-    def _git(self, *arguments: str, env: dict[str, str] | None = None) -> str:
+    def _git(
+        self, *arguments: str, env: dict[str, str] | None = None, stdin: IO[bytes] | None = None
+    ) -> str:
         status, out, errors = self._repo.git.execute(
             ["git", *arguments],
             env=env,
+            istream=stdin,
             with_extended_output=True,
             with_exceptions=False,
             stdout_as_string=False,

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from selectolax.lexbor import LexborHTMLParser
 
 from services.git_publisher.inventory import inventory, pages_in
-from services.git_publisher.metadata import BadMetadata, new_metadata
+from shared.site.metadata import BadMetadata, new_metadata
 from shared.site.paths import INVENTORY, METADATA, page_path
 from shared.site.plan import Collection
 

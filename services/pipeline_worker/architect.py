@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from services.pipeline_worker.slugs import slugify
 from services.pipeline_worker.stock_pages import STOCK, stock_for
+from services.pipeline_worker.context import request_in_context
 from shared.jobs.events import Kind
 from shared.jobs.flow import Result
 from shared.jobs.run import Outcome, Run, StageFailed
@@ -34,7 +35,7 @@ LIKELY_COLLECTION = {
 def plan_page(run: Run, model: Model | None) -> Outcome:
     if model is None:
         return _plan_stock_page(run)
-    messages = prompt("architect", run.job.text)
+    messages = prompt("architect", request_in_context(run))
     for turn in range(MAX_CALLS):
         try:
             completion = model.ask(run, "architect", messages, turn)

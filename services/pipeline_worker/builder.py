@@ -12,6 +12,7 @@ from shared.llm.calls import Model, nothing_published
 from shared.llm.errors import Failure, ModelError
 from shared.llm.types import Message
 from shared.prompts import prompt, section
+from services.pipeline_worker.context import request_in_context
 from shared.site.markup import dress, is_whole, page_in
 from shared.site.mirror import Mirror
 from shared.site.paths import page_path
@@ -54,6 +55,7 @@ def build_page(run: Run, model: Model | None, mirror: Mirror) -> Outcome:
     path = page_path(run.slug)
     html = dress(html, run.plan, run.slug, site.url)
     run.record(Kind.FILE, f"Wrote {path}, {len(html.splitlines())} lines", path=path)
+    run.work.page, run.work.confirmed = path, False
     return Outcome(draft={path: html.encode(errors="replace")})
 
 
@@ -70,7 +72,7 @@ def brief(request: str, plan: Plan) -> str:
         f"Pattern: {plan.pattern}",
         *(f"- {feature}" for feature in plan.features),
     ]
-    return section("request", request) + section("plan", "\n".join(outline))
+    return request + section("plan", "\n".join(outline))
 
 
 def join_parts(start: str, rest: str) -> str:
@@ -89,7 +91,7 @@ def join_parts(start: str, rest: str) -> str:
 def _write(run: Run, model: Model) -> str:
     shell = shell_for(run.plan)
     # Weak models do what they read last, so the shell comes first and the order at the end.
-    task = section("shell", shell) + brief(run.job.text, run.plan)
+    task = section("shell", shell) + brief(request_in_context(run), run.plan)
     fault = None
     for build in range(BUILDS):
         again = f"Your last page was of no use: {fault}. Make it shorter, and complete. "

@@ -11,9 +11,10 @@ from shared.jobs.run import Outcome, Run
 from shared.llm.calls import Model
 from shared.llm.errors import ModelError
 from shared.llm.replies import object_in, one_line
-from shared.prompts import prompt
-from shared.site.paths import thumbnail_path
-from shared.site.plan import ContentType, Entry
+from shared.prompts import prompt, section
+from shared.site.paths import page_path, thumbnail_path
+from shared.jobs.waiting import waiting_reply
+from shared.site.plan import ContentType, Entry, EntryChange
 
 THUMBNAIL_SIDE = 600
 THUMBNAIL_BYTES = 60_000
@@ -48,12 +49,10 @@ def describe_page(run: Run, model: Model | None) -> Outcome:
         collection=plan.collection,
         thumbnail=thumbnail_path(run.slug) if screenshot else None,
     )
-    return Outcome(
-        draft=draft,
-        reply=f"I built “{plan.title}”, but I couldn't test it, man: the network didn't deliver "
-        "a library that it needs. It is not published. Whoever hosts me can look it over, then "
-        f"publish it with `sportello confirm {run.job.id}`.",
-    )
+    fields = run.work.entry.model_dump(mode="json", exclude_none=True)
+    run.work.entries = [EntryChange(path=page_path(run.slug), fields=fields)]
+    run.work.base = dict.fromkeys(draft)
+    return Outcome(draft=draft, reply=waiting_reply(run.work))
 
 
 def thumbnail(screenshot: bytes) -> bytes:
@@ -72,7 +71,9 @@ def thumbnail(screenshot: bytes) -> bytes:
 
 def _ask(run: Run, model: Model) -> dict[str, object]:
     try:
-        text = model.ask(run, "scribe", prompt("scribe", brief(run.job.text, run.plan))).text
+        text = model.ask(
+            run, "scribe", prompt("scribe", brief(section("request", run.job.request), run.plan))
+        ).text
     except ModelError:
         # A tested page is not held back for want of a caption.
         return {}

@@ -1,7 +1,7 @@
 import threading
 from functools import partial
 
-from services.router.routing import route
+from services.router.routing import find_page, route
 from services.router.sweeper import SWEEP_SECONDS, sweep
 from shared.jobs.model import Stage
 from shared.jobs.runner import Handler
@@ -11,14 +11,19 @@ from shared.llm.calls import Model, open_model, stage_deadline
 from shared.periodic import repeat
 from shared.services import Service
 from shared.settings import Settings
+from shared.site.mirror import Mirror
 
 
-def handlers(model: Model | None) -> dict[Stage, Handler]:
-    return {Stage.ROUTER: Handler(partial(route, model=model), stage_deadline(model, "router"))}
+def handlers(model: Model | None, mirror: Mirror) -> dict[Stage, Handler]:
+    deadline = stage_deadline(model, "router", 2)
+    return {
+        Stage.ROUTER: Handler(partial(route, model=model, mirror=mirror), deadline),
+        Stage.TARGET: Handler(partial(find_page, mirror=mirror), deadline),
+    }
 
 
 def serve(settings: Settings) -> None:
     model = open_model(settings)
     jobs = open_jobs(settings)
     repeat("The sweeper", SWEEP_SECONDS, partial(sweep, jobs), threading.Event())
-    work(Service.ROUTER, jobs, handlers(model), threads=32)
+    work(Service.ROUTER, jobs, handlers(model, Mirror(jobs.engine)), threads=32)

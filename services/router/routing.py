@@ -1,40 +1,130 @@
-"""The router's stage: patterns when they are sure, then the model, then the best guess."""
+"""The router's stages: what a request is for, and then, when its turn comes, which page."""
 
-from services.router.patterns import guess
+import re
+
+from services.router.patterns import asks_to_undo, guess, wants_to_hold
+from services.router.targets import find_targets, pick
+from shared.jobs.conversation import Conversation, conversation_of, page_of
 from shared.jobs.events import Kind
 from shared.jobs.flow import Result
-from shared.jobs.model import Intent
+from shared.jobs.model import CHANGES_SITE, Intent, Job, Question
 from shared.jobs.run import Outcome, Run
 from shared.llm.calls import Model, nothing_published
 from shared.llm.errors import Failure, ModelError
 from shared.llm.replies import object_in, one_line
-from shared.prompts import prompt
+from shared.prompts import prompt, section
+from shared.site.metadata import list_pages
+from shared.site.mirror import Mirror, Snapshot
+from shared.site.paths import HUB, THEME
 
-QUESTION = (
-    "Hang on, man, I can't tell if you want a new page out of that, so I haven't built one. "
-    "If you do, say “make a page about …” or “make a … game”."
+WISHES = {
+    Intent.CREATE: "a new page",
+    Intent.EDIT: "a page changed",
+    Intent.FIX: "a page fixed",
+    Intent.GIT: "something published or undone",
+}
+YES = re.compile(
+    r"\W*(y(es+|eah?|ep|up)?|sure|ok(ay)?|please|do it|go ahead|ja|s[ií]|oui)\b.{0,12}", re.I
 )
 # Whatever the request is for, it would meet these next, so they are said at once.
-HOPELESS = (Failure.OUT_OF_CREDIT, Failure.BAD_KEY, Failure.UNREACHABLE)
+HOPELESS = (Failure.OUT_OF_CREDIT, Failure.DAILY_LIMIT, Failure.BAD_KEY, Failure.UNREACHABLE)
 
 
-def route(run: Run, model: Model | None) -> Outcome:
-    intent, sure = guess(run.job.text)
+def route(run: Run, model: Model | None, mirror: Mirror) -> Outcome:
+    """Patterns when they are sure, then the model, then the best guess or a question."""
+    text, conversation = run.job.text, conversation_of(run.jobs, run.job)
+    if answered := _as_an_answer(run, conversation, mirror):
+        return _decided(run, answered, "the answer to my question")
+
+    replied_to = page_of(run.jobs.get(run.work.about)) if run.work.about else None
+    previous = conversation.last_action() or (replied_to and f"edited {replied_to}")
+    intent, sure = guess(text, previous)
+    run.work.routed_surely = sure
+    run.work.may_want_change = intent in (Intent.CREATE, Intent.EDIT, Intent.FIX)
     if sure:
         return _decided(run, intent, "its wording")
     if model is None:
-        # Safe even for "create": without a model, only the name of a stock page publishes one.
+        # Safe whatever the guess: with no model, only an exact request changes anything.
         return _decided(run, intent, "a guess")
-    if asked := _ask(run, model):
+    if asked := _ask(run, model, previous):
         return _decided(run, asked, "the model")
+    if intent not in CHANGES_SITE:
+        return _decided(run, intent, "a guess")
+    run.work.question = Question(intent=intent)
+    return Outcome(
+        Result.ANSWERED,
+        f"Hang on, man, I can't tell if you want {WISHES[intent]}, so I haven't touched anything. "
+        "Do you? Say “yes”, or put it another way.",
+        intent=Intent.CHAT,
+    )
+
+
+def find_page(run: Run, mirror: Mirror) -> Outcome:
+    """Runs in the conversation's order, so "it" can be a page that was still being built."""
+    work, intent = run.work, run.job.intent
+    work.asked_to_hold = wants_to_hold(run.job.request)
+    work.bare_undo = intent is Intent.GIT and asks_to_undo(run.job.text)
     if intent is Intent.CREATE:
-        return Outcome(Result.ANSWERED, QUESTION, intent=Intent.CHAT)
-    return _decided(run, intent, "a guess")
+        return Outcome()
+
+    conversation = conversation_of(run.jobs, run.job)
+    site = _site(run, conversation, mirror)
+    pages = list_pages(site)
+    if not work.targets:
+        replied_to = page_of(run.jobs.get(work.about)) if work.about else None
+        recent = [page for page in (replied_to, *conversation.pages()) if page and page in site]
+        files = [path for path in site.paths() if path.startswith("src/") or path in (HUB, THEME)]
+        found = find_targets(run.job.request, pages, files, recent)
+        if found.choices and intent in CHANGES_SITE:
+            work.question = Question(intent=intent, choices=found.choices)
+            titles = {page.path: f"“{page.title}”, " if page.title else "" for page in pages}
+            options = (f"{n}. {titles.get(p, '')}{p}" for n, p in enumerate(found.choices, 1))
+            question = "Which one do you mean, man? I haven't touched anything yet."
+            return Outcome(Result.ANSWERED, "\n".join([question, *options]))
+        work.targets = found.pages or found.choices
+
+    if intent in (Intent.EDIT, Intent.FIX):
+        waiting = (job for job in conversation.waiting() if _is_about(run, job))
+        work.amends = next((job.id for job in waiting), None)
+    if work.targets:
+        run.record(Kind.NOTE, f"About {', '.join(work.targets)}", targets=work.targets)
+    return Outcome()
 
 
-def _ask(run: Run, model: Model) -> Intent | None:
+def _site(run: Run, conversation: Conversation, mirror: Mirror) -> Snapshot:
+    """With the pages that exist only in this conversation's waiting drafts."""
+    drafts = (run.jobs.draft(job.id) for job in conversation.waiting())
+    added = {path: new for draft in drafts for path, new in draft.items() if new is not None}
+    return mirror.at(run.site(mirror).head, added)
+
+
+def _is_about(run: Run, waiting: Job) -> bool:
+    drafted = {*waiting.work.base, *(entry.path for entry in waiting.work.entries)}
+    return bool(run.work.targets) and run.work.targets[0] in drafted
+
+
+def _as_an_answer(run: Run, conversation: Conversation, mirror: Mirror) -> Intent | None:
+    last = conversation.jobs[0] if conversation.jobs else None
+    if last is None or (question := last.work.question) is None:
+        return None
+    if question.choices:
+        listed = {page.path: page for page in list_pages(_site(run, conversation, mirror))}
+        chosen = pick(run.job.text, [listed[path] for path in question.choices if path in listed])
+        if chosen is None:
+            return None
+        run.work.targets = [chosen]
+    elif not YES.fullmatch(run.job.text):
+        return None
+    run.work.earlier, run.work.about = [last.request], last.work.about
+    return question.intent
+
+
+def _ask(run: Run, model: Model, previous: str | None) -> Intent | None:
+    task = (section("last_action", f"The bot {previous}") if previous else "") + run.job.text[
+        :4_000
+    ]
     try:
-        text = model.ask(run, "router", prompt("router", run.job.text)).text
+        text = model.ask(run, "router", prompt("router", task)).text
     except ModelError as error:
         if error.kind in HOPELESS:
             raise nothing_published(error) from error
@@ -45,5 +135,6 @@ def _ask(run: Run, model: Model) -> Intent | None:
 
 
 def _decided(run: Run, intent: Intent, by: str) -> Outcome:
+    run.work.asked_to_hold = wants_to_hold(run.job.request)
     run.record(Kind.NOTE, f"Taken as “{intent}”, going by {by}", intent=intent)
     return Outcome(intent=intent)

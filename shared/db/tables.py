@@ -61,6 +61,7 @@ jobs = Table(
     _now("created_at"),
     _now("sent_at"),
     Column("stopped_at", DateTime(timezone=True)),
+    Index("jobs_conversation", "conversation", "number"),
     Index(
         "jobs_open",
         "conversation",
@@ -93,6 +94,7 @@ model_calls = Table(
     Column("prompt_tokens", BigInteger, nullable=False),
     Column("completion_tokens", BigInteger, nullable=False),
     Column("cost", Double),
+    Index("model_calls_at", "at"),
 )
 
 draft_files = Table(
@@ -100,7 +102,8 @@ draft_files = Table(
     metadata,
     _job_id(),
     Column("path", Text, primary_key=True),
-    Column("content", LargeBinary, nullable=False),
+    # Null deletes the file.
+    Column("content", LargeBinary),
 )
 
 screenshots = Table("screenshots", metadata, _job_id(), Column("jpeg", LargeBinary, nullable=False))
@@ -157,6 +160,24 @@ site_blobs = Table(
     Column("hash", Text, primary_key=True),
     # Null for a very large file, which is listed only.
     Column("content", LargeBinary),
+)
+
+page_checks = Table(
+    "page_checks",
+    metadata,
+    # The page's path and the hashes of every file that its check touched.
+    Column("path", Text, primary_key=True),
+    Column("relies_on", Json, nullable=False),
+    Column("findings", Json, nullable=False),
+)
+
+summaries = Table(
+    "summaries",
+    metadata,
+    Column("conversation", Words, primary_key=True),
+    Column("text", Words, nullable=False),
+    # The number of the last job that it covers.
+    Column("covers", BigInteger, nullable=False),
 )
 
 facts = Table(

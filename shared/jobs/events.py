@@ -16,6 +16,8 @@ class Kind(StrEnum):
     STAGE = "stage"
     NOTE = "note"
     MODEL_CALL = "model_call"
+    TOOL_CALL = "tool_call"
+    HALLUCINATION = "hallucination"
     FILE = "file"
     FINDING = "finding"
     ERROR = "error"

@@ -6,7 +6,9 @@ from typing import NamedTuple
 from shared.jobs.model import Intent, Stage, State, Work
 
 MAX_REPAIRS = 3
-MAX_RETURNS = 4
+# Of several drafts for one page, one gets through each time and the rest are merged and retested.
+MAX_RETURNS = 10
+MAX_CONFLICTS = 2
 
 
 class Result(Enum):
@@ -18,10 +20,16 @@ class Result(Enum):
     FAILED = auto()
     # The Tester found something that blocks publishing.
     FAULTY = auto()
-    # A file that the page loads changed after the test.
+    # A file that the draft writes or loads changed after the test.
     STALE = auto()
     # Someone pushed a page of the same name after ours was reserved.
     NAME_TAKEN = auto()
+    # Someone changed the same lines, so the change has to be made again on their text.
+    CONFLICT = auto()
+    # The agent was in the wrong mode, and has named the right one.
+    HANDED_OVER = auto()
+    # The request is to take back the job in `work.undoes`.
+    UNDO = auto()
     CANCELLED = auto()
     CONFIRMED = auto()
     RETRIED = auto()
@@ -32,44 +40,72 @@ class Step(NamedTuple):
     stage: Stage
 
 
-def first_stage(intent: Intent | None) -> Stage:
-    if intent is None:
-        return Stage.ROUTER
-    return Stage.ARCHITECT if intent is Intent.CREATE else Stage.AGENT
+def first_stage(intent: Intent | None, work: Work, *, routed: bool = False) -> Stage:
+    match intent:
+        case _ if work.undoes:
+            return Stage.REVERT
+        case None:
+            return Stage.ROUTER
+        # The router has read the request for "don't publish yet", unless it was skipped.
+        case Intent.CREATE if routed:
+            return Stage.ARCHITECT
+        case Intent.CREATE | Intent.EDIT | Intent.FIX | Intent.READ | Intent.GIT:
+            return Stage.TARGET
+    return Stage.AGENT
 
 
 def next_step(stage: Stage, result: Result, intent: Intent | None, work: Work) -> Step:
     match stage, result:
-        case Stage.ROUTER, Result.OK if intent:
-            return Step(State.QUEUED, first_stage(intent))
+        case (Stage.ROUTER, Result.OK) | (Stage.AGENT, Result.HANDED_OVER | Result.UNDO) if intent:
+            return _queue(first_stage(intent, work, routed=True))
+        case Stage.TARGET, Result.OK if intent is Intent.CREATE:
+            return _queue(Stage.ARCHITECT)
+        case Stage.TARGET, Result.OK if intent is Intent.FIX and work.targets:
+            return _queue(Stage.REPRODUCE)
+        case Stage.TARGET | Stage.REPRODUCE, Result.OK:
+            return _queue(Stage.AGENT)
         case Stage.ARCHITECT, Result.OK:
-            return Step(State.QUEUED, Stage.BUILDER)
-        case Stage.BUILDER | Stage.REPAIR, Result.OK:
-            return Step(State.QUEUED, Stage.TESTER)
-        case Stage.TESTER, Result.OK:
-            return Step(State.QUEUED, Stage.SCRIBE)
-        case Stage.TESTER, Result.FAULTY if work.repairs < MAX_REPAIRS and not work.stock:
-            return Step(State.QUEUED, Stage.REPAIR)
-        case Stage.SCRIBE, Result.OK:
-            return Step(State.WAITING if work.untested else State.QUEUED, Stage.PUBLISHER)
+            return _queue(Stage.BUILDER)
+        case Stage.BUILDER | Stage.AGENT | Stage.REVERT | Stage.REPAIR, Result.OK:
+            return _queue(Stage.TESTER)
+        case Stage.TESTER, Result.OK if work.plan:
+            return _queue(Stage.SCRIBE)
+        case Stage.TESTER | Stage.SCRIBE, Result.OK:
+            return Step(State.WAITING if work.waits else State.QUEUED, Stage.PUBLISHER)
+        # Stock pages and undos are exact, so no model may touch them.
+        case Stage.TESTER, Result.FAULTY if (
+            work.repairs < MAX_REPAIRS and not work.stock and not work.undoes
+        ):
+            return _queue(Stage.REPAIR)
         case Stage.PUBLISHER, Result.CONFIRMED:
-            return Step(State.QUEUED, Stage.PUBLISHER)
+            return _queue(Stage.PUBLISHER)
         case Stage.PUBLISHER, Result.STALE if work.returns <= MAX_RETURNS:
-            return Step(State.QUEUED, Stage.TESTER)
-        case Stage.PUBLISHER, Result.NAME_TAKEN if work.returns <= MAX_RETURNS:
-            return Step(State.QUEUED, Stage.BUILDER)
+            return _queue(Stage.TESTER)
+        case Stage.PUBLISHER, Result.NAME_TAKEN | Result.CONFLICT if (
+            work.conflicts <= MAX_CONFLICTS
+        ):
+            return _queue(_maker(work))
         case (Stage.PUBLISHER, Result.OK) | (_, Result.ANSWERED):
             return Step(State.DONE, stage)
-        case _, Result.FAILED | Result.FAULTY | Result.STALE | Result.NAME_TAKEN:
+        case _, Result.FAILED | Result.FAULTY | Result.STALE | Result.NAME_TAKEN | Result.CONFLICT:
             return Step(State.FAILED, stage)
         case _, Result.CANCELLED:
             return Step(State.CANCELLED, stage)
-        # A retry is no way round a confirmation: an untested draft is tested again.
-        case Stage.PUBLISHER, Result.RETRIED if work.untested:
-            return Step(State.QUEUED, Stage.TESTER)
-        # A page that repairs could not save is built afresh.
-        case Stage.TESTER, Result.RETRIED if work.repairs >= MAX_REPAIRS:
-            return Step(State.QUEUED, Stage.BUILDER)
+        # A retry is no way round a confirmation.
+        case Stage.PUBLISHER, Result.RETRIED if work.waits:
+            return _queue(Stage.TESTER)
+        # A draft that could not be saved is made afresh.
+        case Stage.TESTER, Result.RETRIED if work.repairs >= MAX_REPAIRS or work.undoes:
+            return _queue(_maker(work))
         case _, Result.RETRIED:
-            return Step(State.QUEUED, stage)
+            return _queue(stage)
     raise ValueError(f"A job cannot go on from {stage} with {result}")
+
+
+def _maker(work: Work) -> Stage:
+    """The stage that made the draft."""
+    return Stage.REVERT if work.undoes else Stage.BUILDER if work.plan else Stage.AGENT
+
+
+def _queue(stage: Stage) -> Step:
+    return Step(State.QUEUED, stage)

@@ -7,8 +7,9 @@ from uuid import UUID
 from pydantic import BaseModel
 
 from shared.services import Service
+from shared.site.changes import FileChange
 from shared.site.findings import Finding
-from shared.site.plan import Entry, Plan
+from shared.site.plan import Entry, EntryChange, Plan
 
 MAX_REQUEST_LENGTH = 20_000
 
@@ -28,7 +29,7 @@ class Intent(StrEnum):
 
 
 # Jobs with these intents run in order within a conversation.
-CHANGES_SITE = frozenset({Intent.CREATE})
+CHANGES_SITE = frozenset({Intent.CREATE, Intent.EDIT, Intent.FIX, Intent.GIT})
 
 
 class State(StrEnum):
@@ -46,7 +47,10 @@ OPEN = (*ACTIVE, State.WAITING)
 
 class Stage(StrEnum):
     ROUTER = "router"
+    TARGET = "target"
+    REPRODUCE = "reproduce"
     AGENT = "agent"
+    REVERT = "revert"
     ARCHITECT = "architect"
     BUILDER = "builder"
     TESTER = "tester"
@@ -65,7 +69,10 @@ class Stage(StrEnum):
 
 _STAGES = {
     Stage.ROUTER: (Service.ROUTER, "Reading the request"),
-    Stage.AGENT: (Service.AGENT, "Thinking it over"),
+    Stage.TARGET: (Service.ROUTER, "Checking the site"),
+    Stage.REPRODUCE: (Service.DEBUG, "Looking for the fault in a browser"),
+    Stage.AGENT: (Service.AGENT, "Working on it"),
+    Stage.REVERT: (Service.PUBLISHER, "Taking the change back"),
     Stage.ARCHITECT: (Service.PIPELINE, "Planning the page"),
     Stage.BUILDER: (Service.PIPELINE, "Building it"),
     Stage.TESTER: (Service.DEBUG, "Playing it in a browser"),
@@ -75,19 +82,74 @@ _STAGES = {
 }
 
 
+class Question(BaseModel):
+    """What the router asked, so that the next message can answer it."""
+
+    intent: Intent
+    # The pages to choose from; none if the question was yes or no.
+    choices: list[str] = []
+
+
 class Work(BaseModel):
     """What a job's stages hand on. It is stored, so a new field needs a default."""
 
+    # The request.
+    # May change the hub, the theme and the model.
+    admin: bool = False
+    # The job whose message this one replies to.
+    about: UUID | None = None
+    # What the same person asked before and this job has to carry out too, oldest first.
+    earlier: list[str] = []
+    question: Question | None = None
+    # The page to work on, then any that it is to be compared with.
+    targets: list[str] = []
+    # The wording was not plainly small talk or a question, whatever the router made of it.
+    may_want_change: bool = False
+    routed_surely: bool = False
+    asked_to_hold: bool = False
+    # The message is "undo" and no more.
+    bare_undo: bool = False
+    handed_over: bool = False
+    undoes: UUID | None = None
+    # The job whose waiting draft this one builds on, and replaces.
+    amends: UUID | None = None
+
+    # The waiting job that this one confirmed.
+    follows: UUID | None = None
+
+    # A new page.
     plan: Plan | None = None
     # The stock page that stands in for a model's, by name.
     stock: str | None = None
     slug: str | None = None
+    entry: Entry | None = None
+
+    # The draft.
+    # Each file in it, with the hash of the version that it was made from, or None if it is new.
+    base: dict[str, str | None] = {}
+    entries: list[EntryChange] = []
+    # The page that the job's link leads to, and its title.
+    page: str | None = None
+    title: str | None = None
+    # The agent's own last words, and code's remarks on them.
+    said: str | None = None
+    caveats: list[str] = []
+    changes: list[FileChange] = []
+
+    # The test.
+    # What was broken before a fix, which the fix has to clear.
+    reproduced: list[Finding] = []
+    findings: list[Finding] = []
+    faulty_page: str | None = None
     # Each site file that the test touched, with its blob hash then, or None if it was missing.
     relies_on: dict[str, str | None] = {}
-    findings: list[Finding] = []
-    # The network kept the page from being tested, so a person has to vouch for it.
+    pages_tested: int = 0
+    # The network kept a page from being tested.
     untested: bool = False
-    entry: Entry | None = None
+    # Why a person has to confirm the draft, if they do.
+    hold: str | None = None
+    confirmed: bool = False
+
     # What the job's commit changed.
     files: list[str] = []
     repairs: int = 0
@@ -95,11 +157,22 @@ class Work(BaseModel):
     repair_fault: str | None = None
     # Times that the publisher sent the draft back because the site had moved.
     returns: int = 0
+    conflicts: int = 0
     retries: int = 0
+
+    @property
+    def waits(self) -> bool:
+        return self.hold is not None and not self.confirmed
+
+    def start_over(self) -> None:
+        """Forget the draft, because it is about to be made again."""
+        self.base, self.entries, self.caveats, self.said = {}, [], [], None
+        self.repairs, self.repair_fault, self.confirmed = 0, None, False
 
 
 class Job(BaseModel):
     id: UUID
+    number: int
     conversation: str
     text: str
     intent: Intent | None
@@ -115,6 +188,11 @@ class Job(BaseModel):
     last_event: int
     created_at: datetime
     stopped_at: datetime | None
+
+    @property
+    def request(self) -> str:
+        """All of the person's own words that this job answers."""
+        return "\n".join([*self.work.earlier, self.text])
 
 
 class Deployment(StrEnum):

@@ -1,7 +1,7 @@
 """What a stage is handed, and what it hands back."""
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,7 +11,7 @@ from shared.jobs.events import Kind
 from shared.jobs.flow import Result
 from shared.jobs.model import Intent, Job, State, Work
 from shared.jobs.store import Change, Jobs
-from shared.site.mirror import Mirror, SiteState
+from shared.site.mirror import Draft, Mirror, SiteState
 from shared.site.plan import Plan
 
 
@@ -36,7 +36,7 @@ class Outcome:
     reply: str | None = None
     intent: Intent | None = None
     # Replaces the whole draft.
-    draft: Mapping[str, bytes] | None = None
+    draft: Draft | None = None
     screenshot: bytes | None = None
     published: Published | None = None
 
@@ -76,6 +76,11 @@ class Run:
     def record(self, kind: Kind, message: str, **data: Any) -> None:
         with self.changing() as change:
             change.record(kind, message, **data)
+
+    def amended_draft(self) -> dict[str, bytes | None]:
+        """The waiting draft that this job builds on, unless that has met a conflict."""
+        amends = self.work.amends
+        return self.jobs.draft(amends) if amends and not self.work.conflicts else {}
 
     def site(self, mirror: Mirror) -> SiteState:
         """The site's newest state, waiting for it on a first start."""

@@ -71,10 +71,18 @@ class Change:
                 stopped_at=func.clock_timestamp(),
             )
             self.record(Kind.STATE, reply or state, state=state)
+        if job.work.amends and (state is State.WAITING or job.commit):
+            self._replace(job.work.amends)
         if state not in OPEN:
             self.connection.execute(delete(slugs).where(slugs.c.job_id == job.id))
         if state not in ACTIVE or job.stage is Stage.ROUTER:
             self._wake_next_in_conversation()
+
+    def _replace(self, amended_id: UUID) -> None:
+        """So a confirmation names the revision that it saw: the old job's id confirms nothing."""
+        amended = Change(self.connection, _load(self.connection, amended_id, lock=True))
+        if amended.job.state is State.WAITING:
+            amended.move(Result.CANCELLED, f"A later draft replaced this one: job {self.job.id}.")
 
     def _wake_next_in_conversation(self) -> None:
         following = self.connection.execute(
@@ -104,9 +112,10 @@ class Jobs:
         conversation: str | None = None,
         intent: Intent | None = None,
         recipient: Recipient | None = None,
+        work: Work | None = None,
     ) -> Job:
         """Accept a request. A key seen before returns the job that it made then."""
-        job_id = uuid4()
+        job_id, work = uuid4(), work or Work()
         key = key or f"job:{job_id}"
         row = insert(jobs).values(
             id=job_id,
@@ -115,8 +124,8 @@ class Jobs:
             text=text,
             intent=intent,
             state=State.QUEUED,
-            stage=first_stage(intent),
-            work=Work().model_dump(mode="json"),
+            stage=first_stage(intent, work),
+            work=work.model_dump(mode="json"),
         )
         with self.engine.begin() as connection:
             if connection.scalar(row.on_conflict_do_nothing().returning(jobs.c.id)):
@@ -138,7 +147,7 @@ class Jobs:
         with self.engine.connect() as connection:
             return events_after(connection, job_id, after)
 
-    def draft(self, job_id: UUID) -> dict[str, bytes]:
+    def draft(self, job_id: UUID) -> dict[str, bytes | None]:
         query = select(draft_files).where(draft_files.c.job_id == job_id)
         with self.engine.connect() as connection:
             return {row.path: row.content for row in connection.execute(query)}
@@ -162,7 +171,7 @@ class Jobs:
     def cancel(self, job_id: UUID) -> Job:
         with self.changing(job_id) as change:
             if change.job.publishing:
-                raise Conflict("Too late to cancel: the page is being published.")
+                raise Conflict("Too late to cancel: it is being published. You can undo it after.")
             if change.job.state in OPEN:
                 change.move(Result.CANCELLED, "Called off, man. Nothing was published.")
             elif change.job.state is not State.CANCELLED:
@@ -172,7 +181,11 @@ class Jobs:
     def confirm(self, job_id: UUID) -> Job:
         with self.changing(job_id) as change:
             if change.job.state is not State.WAITING:
-                raise Conflict(f"Nothing to confirm: the job is {change.job.state}, not waiting.")
+                raise Conflict(
+                    f"Nothing to confirm: the job is {change.job.state}, not waiting. "
+                    f"{change.job.reply if change.job.state is State.CANCELLED else ''}".strip()
+                )
+            change.set(work=change.job.work.model_dump(mode="json") | {"confirmed": True})
             change.record(Kind.STATE, "Confirmed", state=State.QUEUED)
             change.move(Result.CONFIRMED)
         return change.job
@@ -185,12 +198,27 @@ class Jobs:
                 raise Conflict(f"Nothing to retry: the job is {job.state}.")
             change.record(Kind.STATE, "Trying again", state=State.QUEUED)
             change.move(Result.RETRIED)
-            afresh = {"repairs": 0, "repair_fault": None, "returns": 0}
+            afresh = {"repairs": 0, "repair_fault": None, "returns": 0, "conflicts": 0}
             work = job.work.model_copy(update={**afresh, "retries": job.work.retries + 1})
             change.set(work=work.model_dump(mode="json"))
             if change.job.stage is Stage.BUILDER:
                 change.connection.execute(delete(draft_files).where(draft_files.c.job_id == job_id))
         return change.job
+
+    def undo(self, job_id: UUID) -> Job:
+        """The job that takes this one's commit back. Asking twice gives the same one."""
+        job = self.get(job_id)
+        if not job.commit:
+            raise Conflict("Nothing to undo: that job published nothing.")
+        undoing = self.submit(
+            f"Undo commit {job.commit[:7]}",
+            key=f"undo:{job.id}",
+            conversation=job.conversation,
+            intent=Intent.GIT,
+            work=Work(undoes=job.id, admin=True),
+        )
+        gave_up = undoing.state in (State.FAILED, State.CANCELLED)
+        return self.retry(undoing.id) if gave_up else undoing
 
 
 def open_jobs(settings: Settings) -> Jobs:

@@ -1,16 +1,19 @@
 """Model calls made for a job. Each reply is saved, so a resumed job does not buy it again."""
 
+import hashlib
+import json
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import insert, select
+from sqlalchemy import Connection, func, insert, select
 
+from shared.db.facts import recall
 from shared.db.tables import model_calls
 from shared.jobs.events import Kind
 from shared.jobs.run import Run, StageFailed
 from shared.llm.client import ModelClient
-from shared.llm.errors import ModelError
-from shared.llm.presets import Role, load_presets, uses_openrouter
+from shared.llm.errors import Failure, ModelError
+from shared.llm.presets import CHOSEN_FACT, Role, load_presets, uses_openrouter
 from shared.llm.types import Completion, Message, Usage
 from shared.settings import Settings
 
@@ -25,6 +28,12 @@ class Allowance(NamedTuple):
 ALLOWANCES: dict[Role, Allowance] = {
     "router": Allowance(4, 400, quick=True),
     "chat": Allowance(60, 1_500, quick=True),
+    "read": Allowance(90, 4_000),
+    "edit": Allowance(300, 24_000),
+    "fix": Allowance(300, 24_000),
+    "git": Allowance(60, 2_000, quick=True),
+    "config": Allowance(60, 2_000, quick=True),
+    "summary": Allowance(20, 1_500, quick=True),
     "architect": Allowance(120, 6_000),
     "builder": Allowance(600, 24_000),
     "repair": Allowance(480, 24_000),
@@ -35,8 +44,9 @@ SECONDS_BESIDE_THE_MODEL = 60
 
 class Model:
     def __init__(self, settings: Settings) -> None:
-        self._timeout = settings.llm_timeout
+        self._settings = settings
         self._presets = load_presets(settings)
+        self.default = self._presets.default
         openrouter = uses_openrouter(settings)
         # OpenRouter's key goes to OpenRouter alone.
         key = settings.llm_api_key
@@ -52,11 +62,24 @@ class Model:
         self._client.close()
 
     def seconds_for(self, role: Role) -> float:
-        return self._timeout or ALLOWANCES[role].seconds
+        return self._settings.llm_timeout or ALLOWANCES[role].seconds
 
-    def ask(self, run: Run, role: Role, messages: Sequence[Message], turn: int = 0) -> Completion:
-        """`turn` tells a role's calls within one job apart. Raises `ModelError`."""
-        key = f"{role}:{turn}:{run.work.retries}"
+    def ask(
+        self,
+        run: Run,
+        role: Role,
+        messages: Sequence[Message],
+        turn: int | None = 0,
+        tools: Sequence[dict[str, Any]] = (),
+    ) -> Completion:
+        """Raises `ModelError`. `turn` tells a role's calls within one job apart.
+
+        With no `turn`, a saved reply is used only for the very same request. An answer about a
+        file must not be replayed once the file has changed.
+        """
+        said = json.dumps([[message.model_dump() for message in messages], tools])
+        call = hashlib.sha256(said.encode()).hexdigest()[:24] if turn is None else turn
+        key = f"{role}:{call}:{run.work.retries}"
         saved = select(model_calls.c.completion).where(
             model_calls.c.job_id == run.job.id,
             model_calls.c.key == key,
@@ -65,15 +88,22 @@ class Model:
         with run.jobs.engine.connect() as connection:
             if bought := connection.scalar(saved):
                 return Completion.model_validate(bought)
+            # A choice made in chat lapses when the operator sets another default.
+            choice = recall(connection, CHOSEN_FACT) or {}
+            chosen = choice["id"] if choice.get("instead_of") == self.default else None
+            models = self._presets.models_for(role, chosen)
+            limit = self._limit_reached(connection, run)
 
-        models = self._presets.models_for(role)
         try:
+            if limit:
+                raise ModelError(limit)
             completion = self._client.complete(
                 role,
                 messages,
                 models=models,
                 deadline=self.seconds_for(role),
                 max_tokens=ALLOWANCES[role].max_tokens,
+                tools=tools,
                 quick=ALLOWANCES[role].quick,
                 session=str(run.job.id),
                 stop=run.stop,
@@ -93,6 +123,18 @@ class Model:
             **completion.usage.model_dump(),
         )
         return completion
+
+    def _limit_reached(self, connection: Connection, run: Run) -> Failure | None:
+        def spent(*conditions: Any) -> float:
+            return float(connection.scalar(select(func.sum(calls.cost)).where(*conditions)) or 0)
+
+        calls = model_calls.c
+        # A retry is a person's decision to spend again.
+        this_try = (calls.job_id == run.job.id, calls.key.endswith(f":{run.work.retries}"))
+        if spent(*this_try) >= self._settings.job_max_cost:
+            return Failure.JOB_LIMIT
+        today = calls.at >= func.date_trunc("day", func.now(), "UTC")
+        return Failure.DAILY_LIMIT if spent(today) >= self._settings.daily_max_cost else None
 
 
 def open_model(settings: Settings) -> Model | None:

@@ -11,6 +11,9 @@ from shared.llm.types import Usage
 
 class Failure(StrEnum):
     OUT_OF_CREDIT = auto()
+    # Ours, not the server's.
+    JOB_LIMIT = auto()
+    DAILY_LIMIT = auto()
     BAD_KEY = auto()
     UNKNOWN_MODEL = auto()
     REFUSED = auto()
@@ -36,6 +39,8 @@ _SENTENCES = {
     Failure.OUT_OF_CREDIT: (
         "The model account is out of credit. Ask an admin to top it up or raise the key's limit."
     ),
+    Failure.JOB_LIMIT: "This request has reached its spending limit. Try a smaller one.",
+    Failure.DAILY_LIMIT: "I've reached my spending limit for the day. It lifts at midnight UTC.",
     Failure.BAD_KEY: "The model server did not accept the API key. Ask an admin to check it.",
     Failure.UNKNOWN_MODEL: (
         "The model server could not find that model{quote}. "

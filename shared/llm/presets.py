@@ -10,7 +10,23 @@ from pydantic import BaseModel, ValidationError
 from shared.errors import SetupError
 from shared.settings import Settings
 
-Role = Literal["router", "chat", "architect", "builder", "repair", "scribe"]
+Role = Literal[
+    "router",
+    "chat",
+    "read",
+    "edit",
+    "fix",
+    "git",
+    "config",
+    "summary",
+    "architect",
+    "builder",
+    "repair",
+    "scribe",
+]
+
+# The model that an admin has chosen from chat, and the default that it stands in for.
+CHOSEN_FACT = "model"
 
 SHIPPED = Path(__file__).with_name("models.toml")
 
@@ -21,14 +37,20 @@ class Presets(BaseModel, extra="forbid"):
     presets: dict[str, str] = {}
     stages: dict[Role, str] = {}
 
-    def models_for(self, role: Role) -> list[str]:
+    def models_for(self, role: Role, chosen: str | None = None) -> list[str]:
         """The wanted model, then its fallbacks."""
-        names = [self.stages.get(role, self.default), self.default, *self.fallbacks]
+        names = [self.stages.get(role, chosen or self.default), self.default, *self.fallbacks]
         return list(dict.fromkeys(self.presets.get(name, name) for name in names))
 
 
 def uses_openrouter(settings: Settings) -> bool:
     return not settings.llm_base_url or urlsplit(settings.llm_base_url).hostname == "openrouter.ai"
+
+
+def named_models(settings: Settings) -> dict[str, str]:
+    """What can be chosen from chat: every preset, and the model that the operator set."""
+    presets = load_presets(settings)
+    return {presets.default: presets.default, **_read(SHIPPED)["presets"], **presets.presets}
 
 
 def load_presets(settings: Settings) -> Presets:

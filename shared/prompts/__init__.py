@@ -1,34 +1,46 @@
-"""Prompts are text modules, assembled per role.
+"""Prompts are text modules, assembled per mode with the identity first.
 
-The system message holds only what never changes, so that providers can cache it.
+They hold only what never changes, so that providers can cache them.
 """
 
 from functools import cache
 from pathlib import Path
 
-from shared.llm.presets import Role
 from shared.llm.types import Message
 from shared.site.libraries import ALLOWED_HOSTS
 
-MODULES: dict[Role, tuple[str, ...]] = {
+_CRAFT = ("design_system", "mobile_patterns", "page_structure")
+_CHANGING = ("identity", "repository", "context", "files", *_CRAFT)
+MODULES = {
     "router": ("router",),
-    "chat": ("identity", "chat"),
+    "chat": ("identity", "capabilities", "chat"),
+    "read": ("identity", "repository", "context", "exploration", "read"),
+    "edit": _CHANGING,
+    "fix": (*_CHANGING, "fix"),
+    "git": ("identity", "repository", "context", "git"),
+    "config": ("identity", "config"),
+    "rewrite": ("rewrite", "blocks"),
+    "summary": ("summary",),
     "architect": ("identity", "architect"),
-    "builder": ("builder", "page_rules", "kit"),
-    "repair": ("repair", "page_rules", "kit"),
+    "builder": ("identity", "builder", *_CRAFT, "kit"),
+    "repair": ("identity", "repair", "blocks", *_CRAFT, "kit"),
     "scribe": ("identity", "scribe"),
 }
 
 
 @cache
-def system_prompt(role: Role) -> str:
-    texts = (Path(__file__).with_name(f"{name}.md").read_text("utf-8") for name in MODULES[role])
-    return "\n".join(texts).replace("{{hosts}}", ", ".join(ALLOWED_HOSTS)).strip()
+def module(name: str) -> str:
+    text = Path(__file__).with_name(f"{name}.md").read_text("utf-8")
+    return text.replace("{{hosts}}", ", ".join(ALLOWED_HOSTS)).strip()
 
 
-def prompt(role: Role, request: str) -> list[Message]:
+def system_prompt(mode: str) -> str:
+    return "\n\n".join(map(module, MODULES[mode]))
+
+
+def prompt(mode: str, request: str) -> list[Message]:
     return [
-        Message(role="system", content=system_prompt(role)),
+        Message(role="system", content=system_prompt(mode)),
         Message(role="user", content=request),
     ]
 

@@ -25,6 +25,17 @@ class Finding(BaseModel, frozen=True):
         after = f" after: {self.steps[-1]}" if self.steps else ""
         return f"{self.message}{where}{after}"
 
+    def explained(self, path: str, text: str) -> str:
+        """For a model that has been shown `text`, the file at `path`."""
+        lines, source = [f"- {self.code}: {self.message}"], text.split("\n")
+        if self.file == path and self.line and self.line <= len(source):
+            lines.append(f"  At line {self.line}: {source[self.line - 1].strip()[:300]}")
+        elif self.line:
+            lines.append(f"  Raised at line {self.line} of {self.file}.")
+        if self.steps:
+            lines.append(f"  After: {'; '.join(self.steps[-8:])}")
+        return "\n".join(lines)
+
 
 def blocking(findings: Iterable[Finding]) -> list[Finding]:
     """Those that keep a page from being published, the gravest first."""

@@ -1,16 +1,22 @@
 """Read the site from PostgreSQL, where the publisher mirrors it. Workers share no disk."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from urllib.parse import quote
 
 from pydantic import BaseModel
-from sqlalchemy import Engine, select
+from sqlalchemy import ARRAY, Engine, Text, any_, literal, select
 
 from shared.db.facts import recall
 from shared.db.tables import site_blobs, site_trees
+from shared.site.paths import is_page
 
 SITE_FACT = "site"
+LOG_FACT = "site_log"
+
+# A job's writes, by path. None deletes a file.
+Draft = Mapping[str, bytes | None]
 
 
 class SiteState(BaseModel):
@@ -20,6 +26,16 @@ class SiteState(BaseModel):
     # The repository, without credentials.
     remote: str
     url: str
+    branch: str = ""
+    symlinks: list[str] = []
+
+
+class Commit(BaseModel):
+    hash: str
+    date: str
+    author: str
+    subject: str
+    files: list[str]
 
 
 @dataclass(frozen=True)
@@ -28,22 +44,44 @@ class Snapshot:
 
     engine: Engine
     tree: Mapping[str, str]
-    draft: Mapping[str, bytes] = field(default_factory=dict)
+    draft: Draft = field(default_factory=dict)
 
     def __contains__(self, path: str) -> bool:
-        return path in self.draft or path in self.tree
+        return self.draft[path] is not None if path in self.draft else path in self.tree
+
+    def paths(self) -> list[str]:
+        return sorted(path for path in {*self.tree, *self.draft} if path in self)
+
+    def without_draft(self) -> "Snapshot":
+        return Snapshot(self.engine, self.tree)
 
     def read(self, path: str) -> bytes | None:
         """None if the file is missing, or too large to be mirrored."""
-        if path in self.draft:
-            return self.draft[path]
-        if path not in self.tree:
-            return None
-        with self.engine.connect() as connection:
-            content: bytes | None = connection.scalar(
-                select(site_blobs.c.content).where(site_blobs.c.hash == self.tree[path])
+        return self.read_all([path]).get(path)
+
+    def read_all(self, paths: Iterable[str]) -> dict[str, bytes]:
+        wanted = [path for path in paths if path in self]
+        hashes = [self.tree[path] for path in wanted if path not in self.draft]
+        blobs: dict[str, bytes | None] = {}
+        if hashes:
+            query = select(site_blobs).where(
+                site_blobs.c.hash == any_(literal(hashes, ARRAY(Text)))
             )
-        return content
+            with self.engine.connect() as connection:
+                blobs = {row.hash: row.content for row in connection.execute(query)}
+        found = {p: self.draft[p] if p in self.draft else blobs.get(self.tree[p]) for p in wanted}
+        return {path: content for path, content in found.items() if content is not None}
+
+    def mentioning(self, path: str) -> dict[str, bytes]:
+        """The pages, scripts and styles that name a file, and so may load or link to it."""
+        name = path.rpartition("/")[2]
+        spellings = {name.encode(), quote(name).encode()}
+        sources = (p for p in self.paths() if is_page(p) or p.endswith((".js", ".mjs", ".css")))
+        return {
+            source: content
+            for source, content in self.read_all(sources).items()
+            if source != path and any(spelling in content for spelling in spellings)
+        }
 
 
 class Mirror:
@@ -57,7 +95,12 @@ class Mirror:
             value = recall(connection, SITE_FACT)
         return SiteState.model_validate(value) if value else None
 
-    def at(self, commit: str, draft: Mapping[str, bytes] | None = None) -> Snapshot:
+    def log(self) -> list[Commit]:
+        """The latest commits, newest first."""
+        with self._engine.connect() as connection:
+            return [Commit.model_validate(row) for row in recall(connection, LOG_FACT) or []]
+
+    def at(self, commit: str, draft: Draft | None = None) -> Snapshot:
         return Snapshot(self._engine, self._tree(commit), draft or {})
 
     def _load_tree(self, commit: str) -> dict[str, str]:

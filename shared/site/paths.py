@@ -6,6 +6,7 @@ from urllib.parse import quote
 METADATA = "projectmetadata.json"
 INVENTORY = "SITE_INVENTORY.md"
 THEME = "page-theme.css"
+HUB = "index.html"
 
 # The built-in table only, so that a page is served alike on every machine.
 _TYPES = mimetypes.MimeTypes()
@@ -18,6 +19,15 @@ _TYPES.add_type("text/plain", ".md")
 
 def page_path(slug: str) -> str:
     return f"src/{slug}.html"
+
+
+def is_page(path: str) -> bool:
+    return path.lower().endswith((".html", ".htm"))
+
+
+def may_change(path: str, *, admin: bool) -> bool:
+    """The bounds of what a model may write, whether through a tool or a repair."""
+    return not is_private(path) and (path.startswith("src/") or (admin and path in (HUB, THEME)))
 
 
 def thumbnail_path(slug: str) -> str:

@@ -1,6 +1,7 @@
 """What the Architect decides about a new page, and what the hub says of it."""
 
 from enum import StrEnum
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -57,3 +58,13 @@ class Entry(BaseModel):
     icon: str
     collection: Collection
     thumbnail: str | None = None
+
+
+class EntryChange(BaseModel):
+    """What a draft does to a page's entry. The publisher applies it to the newest metadata."""
+
+    path: str
+    # Set on the entry, which is made if need be. None takes a field away.
+    fields: dict[str, Any] = {}
+    moved_to: str | None = None
+    removed: bool = False

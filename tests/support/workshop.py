@@ -2,6 +2,7 @@
 
 from services.agent_worker import main as agent
 from services.debug_worker import main as debug
+from services.git_publisher import main as publisher
 from services.git_publisher.publisher import Publisher
 from services.git_publisher.remote import Remote
 from services.git_publisher.repository import Repository
@@ -24,9 +25,10 @@ class Workshop:
             jobs.engine, Repository(home, Remote(str(remote.path))), SITE_URL, hosted=False
         )
         self._checker = checker
-        self._model = Model(Settings(llm_base_url=model.url, llm_model="fake", sportello_home=home))
         self._synced = False
-        self.use_model(self._model)
+        self._model = None
+        self.settings = Settings(llm_base_url=model.url, llm_model="fake", sportello_home=home)
+        self.configure()
 
     def __enter__(self):
         return self
@@ -35,18 +37,31 @@ class Workshop:
         self.publisher.close()
         self._model.close()
 
+    def configure(self, **settings):
+        if self._model:
+            self._model.close()
+        self.settings = self.settings.model_copy(update=settings)
+        self._model = Model(self.settings)
+        self.use_model(self._model)
+
     def use_model(self, model):
         self.runner = Runner(
             self.jobs,
-            router.handlers(model)
-            | agent.handlers(model)
+            router.handlers(model, self.mirror)
+            | agent.handlers(model, self.mirror, self.settings)
             | pipeline.handlers(model, self.mirror)
-            | debug.handlers(model, self.mirror, self._checker)
-            | {Stage.PUBLISHER: Handler(self.publisher.publish, 60)},
+            | debug.handlers(model, self.mirror, self._checker, review=self.settings.review_changes)
+            | publisher.handlers(self.publisher),
         )
 
     def ask(self, text, until=None, **options):
         return self.run(self.jobs.submit(text, **options), until)
+
+    def say(self, text, until=None, conversation="thread", **options):
+        return self.ask(text, until, conversation=conversation, **options)
+
+    def events(self, job, kind):
+        return [event for event in self.jobs.events(job.id) if event.kind == kind]
 
     def build(self, until=None):
         return self.ask("count the waves at Gordita Beach", until, intent=Intent.CREATE)

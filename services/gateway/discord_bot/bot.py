@@ -9,6 +9,8 @@ import structlog
 from sqlalchemy.exc import SQLAlchemyError
 
 from services.gateway.discord_bot.courier import Courier
+from services.gateway.discord_bot.outbox import Outbox
+from shared.jobs.model import Work
 from services.gateway.news import News
 from shared.db.facts import recall, remember
 from shared.errors import first_line
@@ -38,6 +40,7 @@ class Bot(discord.Client):
         )
         self._settings = settings
         self._jobs = jobs
+        self._outbox = Outbox(jobs.engine)
         self._courier = Courier(self, settings, jobs, news)
         self._delivering: asyncio.Task[None] | None = None
         self._served = settings.guild_ids
@@ -78,12 +81,19 @@ class Bot(discord.Client):
                 return
             in_thread = isinstance(message.channel, discord.Thread)
             speaker = "" if in_thread else f":{message.author.id}"
+            replied_to = message.reference.message_id if message.reference else None
+            about = await asyncio.to_thread(self._outbox.job_of, replied_to) if replied_to else None
+            admin = (
+                isinstance(message.author, discord.Member)
+                and message.author.guild_permissions.manage_guild
+            )
             await asyncio.to_thread(
                 self._jobs.submit,
                 self._request_in(message, guild) or "hey",
                 key=f"discord:{message.id}",
                 conversation=f"discord:{message.channel.id}{speaker}",
                 recipient=Recipient(message.channel.id, message.id, message.author.id),
+                work=Work(admin=admin, about=about),
             )
         except SQLAlchemyError as error:
             log.error(f"A request was not accepted: {first_line(error)}")

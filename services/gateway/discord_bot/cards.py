@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import discord
 
 from shared.jobs.events import Event, Kind
-from shared.jobs.model import Intent, Job, Stage, State
+from shared.jobs.model import CHANGES_SITE, Job, Stage, State
 
 MAX_CONTENT = 2000
 MAX_STEPS_SHOWN = 10
@@ -38,7 +38,7 @@ def progress_card(job: Job, events: list[Event]) -> Card:
     steps = [
         s for i, s in enumerate(stages) if s is not Stage.ROUTER and stages[i + 1 : i + 2] != [s]
     ]
-    if job.intent is not Intent.CREATE or not steps:
+    if job.intent not in CHANGES_SITE or not steps:
         return Card("On it, man…")
     title = f": **{_plain(job.work.plan.title)}**" if job.work.plan else "."
     done = [f"✓ {stage.doing}" for stage in steps[-MAX_STEPS_SHOWN:-1]]
@@ -52,7 +52,7 @@ def result_card(
     # Small talk may use Markdown. Everywhere else, titles and error messages stay text.
     text = reply if job.stage is Stage.AGENT else _plain_outside_code(reply)
     entry = job.work.entry
-    if url is None or entry is None:
+    if url is None:
         if len(text) <= MAX_CONTENT:
             return Card(text)
         if may.attach_files:
@@ -66,8 +66,8 @@ def result_card(
     link = (f"<{url}>" if may.embed_links else url) if public else NO_LINK
     file = ("screenshot.jpg", screenshot) if screenshot and may.attach_files else None
     embed = discord.Embed(
-        title=f"{entry.icon} {_plain(entry.title)}"[:256],
-        description=_plain(entry.description),
+        title=f"{entry.icon if entry else ''} {_plain(job.work.title or 'The site')}".strip()[:256],
+        description=_plain(entry.description) if entry else None,
         url=url if public else None,
         colour=SKY_BLUE,
     )

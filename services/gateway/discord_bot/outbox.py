@@ -5,7 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from pydantic import BaseModel
-from sqlalchemy import Engine, select, update
+from sqlalchemy import Engine, or_, select, update
 
 from shared.db.tables import jobs, outbox
 
@@ -37,6 +37,14 @@ class Outbox:
         with self._engine.connect() as connection:
             row = connection.execute(select(outbox).where(outbox.c.job_id == job_id))
             return Delivery.model_validate(row.mappings().one())
+
+    def job_of(self, message_id: int) -> UUID | None:
+        """The job that a message asked for, or reports on."""
+        ours = (outbox.c.request_id, outbox.c.status_id, outbox.c.ping_id)
+        query = select(outbox.c.job_id).where(or_(*(column == message_id for column in ours)))
+        with self._engine.connect() as connection:
+            job_id: UUID | None = connection.scalar(query)
+        return job_id
 
     def note(self, delivery: Delivery, **values: Any) -> None:
         with self._engine.begin() as connection:

@@ -12,7 +12,7 @@ from fastapi.responses import StreamingResponse
 from services.gateway.news import News, next_news
 from services.gateway.web.schemas import JobView, NewJob, view_of
 from shared.jobs.events import Event
-from shared.jobs.model import ACTIVE
+from shared.jobs.model import ACTIVE, Work
 from shared.jobs.store import Jobs, NoSuchJob
 from shared.settings import Settings
 
@@ -40,6 +40,8 @@ def job_routes(jobs: Jobs, news: News, settings: Settings) -> APIRouter:
             key=new.key and f"api:{new.key}",
             conversation=new.conversation and f"api:{new.conversation}",
             intent=new.intent,
+            # Whoever can reach the API hosts the bot.
+            work=Work(admin=True, about=new.reply_to and jobs.get(new.reply_to).id),
         )
         return view_of(job, jobs, settings)
 
@@ -95,6 +97,11 @@ def job_routes(jobs: Jobs, news: News, settings: Settings) -> APIRouter:
     @routes.post("/{job_id}/confirm")
     def confirm(job_id: JobId) -> JobView:
         return view_of(jobs.confirm(job_id), jobs, settings)
+
+    @routes.post("/{job_id}/undo", status_code=202)
+    def undo(job_id: JobId) -> JobView:
+        """Returns the new job that takes this one's commit back."""
+        return view_of(jobs.undo(job_id), jobs, settings)
 
     return routes
 

@@ -29,7 +29,10 @@ Name = Annotated[str, Field(max_length=200), AfterValidator(_says_something)]
 
 class NewJob(BaseModel):
     text: Annotated[str, Field(max_length=MAX_REQUEST_LENGTH), AfterValidator(_says_something)]
-    conversation: Name | None = Field(None, description="Its new pages are built in order")
+    conversation: Name | None = Field(
+        None, description="Its jobs share a memory, and change the site in order"
+    )
+    reply_to: UUID | None = Field(None, description="The job that the text answers")
     intent: Intent | None = Field(None, description="Skips routing")
     key: Name | None = Field(None, description="Repeating a key returns the same job")
 
@@ -54,6 +57,7 @@ class JobView(BaseModel):
     usage: UsageView
     deployment: Deployment | None = Field(description="Null unless it was pushed to GitHub")
     preview_url: str | None = Field(description="Null unless it is waiting")
+    follows: UUID | None = Field(description="The waiting job that this one confirmed")
     last_event: int = Field(description="The number of its latest event")
     created_at: datetime
 
@@ -89,6 +93,7 @@ def view_of(job: Job, jobs: Jobs, settings: Settings) -> JobView:
         usage=usage,
         deployment=deployment,
         preview_url=preview_url,
+        follows=job.work.follows,
         last_event=job.last_event,
         created_at=job.created_at,
     )

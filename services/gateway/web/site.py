@@ -13,7 +13,7 @@ from starlette.routing import Route
 
 from shared.jobs.model import State
 from shared.jobs.store import Jobs, NoSuchJob
-from shared.site.mirror import Mirror
+from shared.site.mirror import Draft, Mirror
 from shared.site.paths import content_type, file_at, is_private
 
 HEADERS = {
@@ -27,7 +27,7 @@ HEADERS = {
 def create_site(jobs: Jobs) -> Starlette:
     mirror = Mirror(jobs.engine)
 
-    def serve(path: str, draft: dict[str, bytes]) -> Response:
+    def serve(path: str, draft: Draft) -> Response:
         state = mirror.state()
         if state is None:
             return PlainTextResponse("The site is not set up yet.", 503)

@@ -1,0 +1,161 @@
+"""The agent's stage, in all its modes. Whatever happens, it ends in a draft or a reply."""
+
+from services.agent_worker import briefing, history, truth
+from services.agent_worker.loop import Ending, Loop
+from services.agent_worker.summary import summary_of
+from services.agent_worker.tools import tools_for
+from services.agent_worker.tools.base import CHANGING
+from services.agent_worker.tools.reading import repo_status
+from services.agent_worker.transcript import Transcript
+from services.agent_worker.workspace import Workspace
+from shared.jobs.conversation import conversation_of
+from shared.jobs.events import Kind
+from shared.jobs.flow import Result
+from shared.jobs.model import Intent
+from shared.jobs.run import Outcome, Run, StageFailed
+from shared.llm.calls import Model
+from shared.llm.errors import ModelError
+from shared.settings import Settings
+from shared.site.mirror import Mirror
+from shared.site.stock import HOW_TO_ADD_A_MODEL, OFFER
+
+# Declined by code, because a model asked to do these would be tempted to say that it had.
+CANNOT = {
+    Intent.SEARCH: "search the web",
+    Intent.RESEARCH: "do research",
+    Intent.COWRITE: "write a story in turns",
+    Intent.TUTOR: "give lessons",
+}
+NOTHING_CHANGED = "Nothing changed, man."
+NOT_SO = (
+    "No file has changed. Make the change now, or begin your reply with NO CHANGE: and say why not."
+)
+MAX_WORDS_SHOWN = 600
+
+
+def answer(run: Run, model: Model | None, mirror: Mirror, settings: Settings) -> Outcome:
+    mode = run.job.intent
+    assert mode, "the router runs first"
+    if mode in CANNOT:
+        instead = "I can make a page, or change one." if model else OFFER
+        return _answer(f"Sorry, man, I can't {CANNOT[mode]}, so I did nothing. {instead}")
+
+    workspace = Workspace(run, mirror, settings, conversation_of(run.jobs, run.job))
+    if mode is Intent.GIT and (outcome := history.without_a_model(workspace)):
+        return outcome
+    if model is None:
+        return _answer(_with_no_model(workspace, mode))
+
+    loop = _loop_for(workspace, model, mode)
+    try:
+        ending = loop.run()
+    except ModelError as error:
+        upshot = " Nothing changed." if mode in CHANGING else ""
+        raise StageFailed(f"Bummer, man. {error}{upshot}") from error
+    if workspace.outcome:
+        return workspace.outcome
+    return (
+        _after_changing(workspace, loop, ending)
+        if mode in CHANGING
+        else _after_talking(workspace, ending)
+    )
+
+
+def _loop_for(workspace: Workspace, model: Model, mode: Intent) -> Loop:
+    work, tools = workspace.run.work, tools_for(mode)
+    if work.handed_over or (mode is Intent.CHAT and work.routed_surely):
+        del tools["hand_over"]
+    summary = summary_of(workspace.run, workspace.conversation, model)
+    transcript = Transcript(
+        briefing.system_message(workspace, mode),
+        briefing.history(workspace),
+        briefing.request_message(workspace, mode, summary),
+    )
+    return Loop(workspace, model, transcript, tools)
+
+
+def _after_changing(workspace: Workspace, loop: Loop, ending: Ending) -> Outcome:
+    run, work = workspace.run, workspace.run.work
+    if not workspace.changed and not ending.limit and truth.owned_up(ending.text) is None:
+        _caught(run, ending.text)
+        loop.tell(NOT_SO)
+        try:
+            ending = loop.run()
+        except ModelError as error:
+            return _answer(f"{NOTHING_CHANGED} The model answered without touching a file. {error}")
+        if workspace.outcome:
+            return workspace.outcome
+
+    if not workspace.changed:
+        reason = truth.owned_up(ending.text)
+        if ending.limit:
+            reason = f"I stopped because {ending.limit}. Try asking for less at once."
+        elif reason is None:
+            reason = (
+                "The model answered without touching a file. Try saying exactly what to change."
+            )
+        faults = [f"• still broken: {finding}" for finding in work.reproduced[:3]]
+        return _answer(
+            "\n".join(
+                [f"{NOTHING_CHANGED} {truth.with_true_links(workspace, reason)}".strip(), *faults]
+            )
+        )
+
+    work.start_over()
+    work.base, work.entries = workspace.base, workspace.entries
+    if ending.limit:
+        work.caveats.append(f"I stopped because {ending.limit}, so part of it may be missing.")
+    elif loop.failed:
+        names = ", ".join(sorted(name for name in loop.failed if name)) or "a file"
+        work.caveats.append(f"One of my changes to {names} failed, so part of it may be missing.")
+    elif len(ending.text) <= MAX_WORDS_SHOWN and not truth.ADMISSION.match(ending.text):
+        work.said = truth.without_links(ending.text)
+    return Outcome(draft=workspace.draft)
+
+
+def _after_talking(workspace: Workspace, ending: Ending) -> Outcome:
+    if ending.limit or not ending.text:
+        why = (
+            f"I stopped because {ending.limit}"
+            if ending.limit
+            else "The model came back with nothing"
+        )
+        return _answer(f"I've got no answer, man. {why}. Nothing changed.")
+    if truth.is_false_claim(workspace, ending.text):
+        _caught(workspace.run, ending.text)
+        return _answer(
+            f"{NOTHING_CHANGED} I didn't take that as a request to change the site. "
+            "If it was one, tell me which page and what to do."
+        )
+    text = truth.with_true_links(workspace, ending.text)
+    return _answer(
+        f"{text}\n(Nothing changed on the site.)" if truth.needs_a_disclaimer(workspace) else text
+    )
+
+
+def _with_no_model(workspace: Workspace, mode: Intent) -> str:
+    work = workspace.run.work
+    if mode is Intent.GIT:
+        return f"{repo_status(workspace)}\nNothing changed. I understand “undo”, “publish it” and “discard it”."
+    if mode is Intent.READ:
+        links = [workspace.link(path) for path in work.targets if path in workspace.site.tree]
+        return "\n".join(
+            ["With no model, all I can do is point, man:", *(links or [workspace.state.url])]
+        )
+    if mode in CHANGING:
+        faults = "".join(f"\n• I did find this: {finding}" for finding in work.reproduced[:3])
+        return f"{NOTHING_CHANGED} I need a model to change a page.{faults}\n{HOW_TO_ADD_A_MODEL}"
+    return (
+        "Hey, man. Doc Sportello. I've got no model to think with, so I'm not much for "
+        f"conversation. {OFFER}\n{HOW_TO_ADD_A_MODEL}"
+    )
+
+
+def _caught(run: Run, text: str) -> None:
+    run.record(
+        Kind.HALLUCINATION, "The model answered as if it had changed something", said=text[:1_000]
+    )
+
+
+def _answer(reply: str) -> Outcome:
+    return Outcome(Result.ANSWERED, reply)

@@ -1,0 +1,131 @@
+"""What the agent is told: its mode's prompt, the conversation, the request and its pages."""
+
+import re
+
+from services.agent_worker.tools.reading import show_file
+from services.agent_worker.workspace import ToolError, Workspace
+from shared.jobs.model import Intent
+from shared.llm.presets import named_models
+from shared.llm.types import Message
+from shared.prompts import module, section, system_prompt
+from shared.site.metadata import list_pages
+from shared.site.paths import THEME
+
+MAX_FILES = 3
+MAX_REFERENCE = 700
+HISTORY_LENGTH = 700
+
+
+def system_message(workspace: Workspace, mode: Intent) -> Message:
+    """The part that never changes comes first, so that providers can cache it."""
+    parts = [system_prompt(mode)]
+    if mode in (Intent.EDIT, Intent.FIX):
+        pages = b"".join(workspace.site.read_all(workspace.run.work.targets).values())
+        if THEME.encode() in pages or not pages:
+            theme = (workspace.site.read(THEME) or b"").decode(errors="replace")
+            parts.append(css_reference(theme))
+        if b"page-kit." in pages:
+            parts.append(module("kit"))
+    if mode is Intent.CONFIG:
+        parts.append(f"The models: {', '.join(named_models(workspace.settings))}.")
+    return Message(role="system", content="\n\n".join(filter(None, parts)))
+
+
+def css_reference(stylesheet: str) -> str:
+    """From the site's real stylesheet, so that it is true of an adopted site too."""
+    css = re.sub(r"/\*.*?\*/|url\([^)]*\)", "", stylesheet, flags=re.DOTALL)
+    variables = re.findall(r"(--[\w-]+)\s*:", css)
+    selectors = (block.rpartition("}")[2].rpartition(";")[2] for block in css.split("{")[:-1])
+    classes = [
+        name for selector in selectors for name in re.findall(r"\.[a-zA-Z_][\w-]*", selector)
+    ]
+    lines = []
+    for label, names, room in (
+        ("classes", classes, MAX_REFERENCE),
+        ("variables", variables, MAX_REFERENCE // 2),
+    ):
+        listed = " ".join(dict.fromkeys(names))
+        if len(listed) > room:
+            listed = f"{listed[:room].rpartition(' ')[0]} and more"
+        lines += [f"{THEME} {label}: {listed}"] if listed else []
+    return "\n".join(lines)
+
+
+def history(workspace: Workspace) -> list[Message]:
+    """In turns that alternate and begin with the person, as some chat templates demand."""
+    messages: list[Message] = []
+    for said in workspace.conversation.messages()[1]:
+        text = said.text if len(said.text) <= HISTORY_LENGTH else f"{said.text[:HISTORY_LENGTH]}…"
+        if messages and messages[-1].role == said.role:
+            messages[-1].content += f"\n{text}"
+        else:
+            messages.append(Message(role=said.role, content=text))
+    if messages and messages[0].role == "assistant":
+        messages.insert(0, Message(role="user", content="(earlier)"))
+    if messages and messages[-1].role == "user":
+        messages.append(Message(role="assistant", content="(still working on that)"))
+    return messages
+
+
+def request_message(workspace: Workspace, mode: Intent, summary: str) -> Message:
+    run, work = workspace.run, workspace.run.work
+    parts = [section("earlier", summary)] if summary else []
+    if mode not in (Intent.CHAT, Intent.CONFIG):
+        parts.append(section("site", "\n".join(_site_facts(workspace, mode))))
+    if mode in (Intent.READ, Intent.EDIT, Intent.FIX):
+        parts += _files(workspace)
+    if mode is Intent.FIX and work.targets:
+        page = work.targets[0]
+        text = (workspace.site.read(page) or b"").decode(errors="replace")
+        found = "\n".join(finding.explained(page, text) for finding in work.reproduced[:12])
+        parts.append(section("browser_findings", found or "None. Look for the cause in the code."))
+    if work.conflicts:
+        parts.append(
+            "Someone else has just changed this page. Keep their change, and make yours on it.\n"
+        )
+    # After a conflict, a draft that this one built on has to be made again too.
+    earlier = [run.jobs.get(work.amends).request] if work.amends and work.conflicts else []
+    request = "\n".join([*earlier, run.job.request])
+    return Message(
+        role="user", content="".join(parts) + (section("request", request) if parts else request)
+    )
+
+
+def _site_facts(workspace: Workspace, mode: Intent) -> list[str]:
+    work = workspace.run.work
+    facts = [f"Address: {workspace.state.url}"] if mode is Intent.READ else []
+    entries = {page.path: page.entry for page in list_pages(workspace.site)}
+    for path in work.targets:
+        entry = entries.get(path, {})
+        card = ", ".join(
+            str(entry[key])[:80] for key in ("title", "icon", "collection") if entry.get(key)
+        )
+        link = (
+            f" {workspace.link(path)}"
+            if mode is Intent.READ and path in workspace.site.tree
+            else ""
+        )
+        facts.append(f"Probably meant: {path}" + (f" ({card})" if card else "") + link)
+    if recent := [page for page in workspace.conversation.pages()[:5] if page not in work.targets]:
+        facts.append(f"Recent pages, latest first: {', '.join(recent)}")
+    if workspace.conversation.waiting():
+        facts.append(
+            "An unpublished draft is waiting." + (" You are adding to it." if work.amends else "")
+        )
+    return facts or ["No page was named."]
+
+
+def _files(workspace: Workspace) -> list[str]:
+    """The target is in the first call, which saves the round that reading it would take."""
+    targets = workspace.run.work.targets[:MAX_FILES]
+    room = int(workspace.settings.llm_context_tokens * 1.5)
+    shown = []
+    for number, path in enumerate(targets):
+        try:
+            # The first gets whatever it needs; those to compare with share the rest.
+            size = room if number == 0 else room // (len(targets) - number)
+            shown.append(show_file(workspace, workspace.locate(path), 0, max(size, 500)))
+            room -= len(shown[-1])
+        except ToolError as error:
+            shown.append(f"{error}\n")
+    return shown

@@ -1,0 +1,98 @@
+"""Publishing or discarding a waiting draft, and choosing which change to undo."""
+
+import re
+
+from services.agent_worker.workspace import Workspace
+from shared.jobs.flow import Result
+from shared.jobs.model import Job
+from shared.jobs.run import Outcome
+from shared.jobs.status import published_jobs
+from shared.jobs.store import Conflict
+
+_PLEASE = r"\W*(?:(?:yes|yeah|ok|okay|please|pls)\W+)*(?:{})(?: (?:it|that|the draft))?(?: now| please| pls)?[\s.!]*"
+_PUBLISH = re.compile(_PLEASE.format("publish|ship|confirm|yes|go ahead"), re.IGNORECASE)
+_DISCARD = re.compile(_PLEASE.format("discard|scrap|cancel"), re.IGNORECASE)
+
+
+def without_a_model(workspace: Workspace) -> Outcome | None:
+    """The exact words that replies suggest need no model, so none can get them wrong."""
+    text = workspace.run.job.text
+    if workspace.run.work.bare_undo:
+        return undo(workspace, None, None)
+    if workspace.run.work.earlier:
+        return None
+    if _PUBLISH.fullmatch(text):
+        return publish_waiting(workspace)
+    return discard_waiting(workspace) if _DISCARD.fullmatch(text) else None
+
+
+def publish_waiting(workspace: Workspace) -> Outcome:
+    draft = _waiting(workspace)
+    if draft is None:
+        return _answer("No draft is waiting, man, so there's nothing to publish.")
+    if draft.stopped_at and draft.stopped_at > workspace.run.job.created_at:
+        return _answer(
+            "That draft wasn't ready when you wrote, man, so I haven't published it. "
+            "Have a look, then tell me again."
+        )
+    try:
+        workspace.run.jobs.confirm(draft.id)
+    except Conflict as conflict:
+        return _answer(str(conflict))
+    workspace.run.work.follows = draft.id
+    return _answer("Right on. The draft is on its way to the site.")
+
+
+def discard_waiting(workspace: Workspace) -> Outcome:
+    draft = _waiting(workspace)
+    if draft is None:
+        return _answer("No draft is waiting, man, so nothing changed.")
+    try:
+        workspace.run.jobs.cancel(draft.id)
+    except Conflict as conflict:
+        return _answer(str(conflict))
+    return _answer("The draft is gone, man. The site is as it was.")
+
+
+def undo(workspace: Workspace, commit: str | None, path: str | None) -> Outcome:
+    """Saying "undo" again goes further back, rather than undoing the undo."""
+    run = workspace.run
+    published = published_jobs(run.jobs)
+    undone: set[object] = set()
+    for job in published:
+        if job.id not in undone:
+            undone.add(job.work.undoes)
+
+    if commit and len(commit) >= 6:
+        candidates = [job for job in published if (job.commit or "").startswith(commit.lower())]
+    elif run.work.about and not path and run.jobs.get(run.work.about).commit:
+        candidates = [run.jobs.get(run.work.about)]
+    else:
+        if path:
+            candidates = [job for job in published if path in (*job.work.files, job.work.page)]
+        else:
+            candidates = [job for job in published if job.conversation == run.job.conversation]
+        candidates = [job for job in candidates if not job.work.undoes and job.id not in undone]
+        draft = _waiting(workspace)
+        is_latest = draft and all(job.number < draft.number for job in candidates[:1])
+        if draft and is_latest and (not path or path in draft.work.base):
+            return discard_waiting(workspace)
+
+    if not candidates:
+        return _answer("I can't find a change of mine to undo there, man, so nothing changed.")
+    if candidates[0].id in undone:
+        return _answer("That one's been undone already, man, so nothing changed.")
+    run.work.undoes = candidates[0].id
+    return Outcome(Result.UNDO)
+
+
+def _waiting(workspace: Workspace) -> Job | None:
+    """The draft replied to, or the one with the page that was named, or the latest."""
+    work, waiting = workspace.run.work, workspace.conversation.waiting()
+    replied_to = [job for job in waiting if job.id == work.about]
+    named = [job for job in waiting if work.targets and work.targets[0] in job.work.base]
+    return next(iter([*replied_to, *named, *waiting]), None)
+
+
+def _answer(reply: str) -> Outcome:
+    return Outcome(Result.ANSWERED, reply)

@@ -1,0 +1,200 @@
+"""Ask the model, run the tools that it calls, and go on until it stops or a limit is reached."""
+
+import json
+import time
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, cast
+
+from pydantic import ValidationError
+
+from services.agent_worker.healing import heal
+from services.agent_worker.text_calls import calls_in
+from services.agent_worker.tools.base import Tool
+from services.agent_worker.transcript import Transcript
+from services.agent_worker.workspace import Workspace
+from shared.jobs.events import Kind
+from shared.llm.calls import Model
+from shared.llm.errors import Failure, ModelError
+from shared.llm.presets import Role
+from shared.llm.types import Completion, Message, ToolCall
+
+MIN_SECONDS = 600
+MAX_CALLS_A_ROUND = 30
+# The rest of the window is for the answer.
+SHARE_FOR_INPUT = 0.75
+WRITING = ("edit_file", "write_file", "move_file", "delete_file", "update_page")
+CUT_OFF = "Your reply hit the token limit, so nothing in it was done. Make smaller edits."
+REPEATED = (
+    "You made this very call before, and nothing has changed since. Do something else, or answer."
+)
+LAST_ROUND = "\n[Your next reply is your last. Finish the work in it.]"
+
+
+@dataclass(frozen=True)
+class Ending:
+    """The model's last words, or else the limit that stopped it."""
+
+    text: str = ""
+    limit: str | None = None
+
+
+def time_limit(model: Model) -> float:
+    return max(MIN_SECONDS, 2 * model.seconds_for("edit"))
+
+
+class Loop:
+    def __init__(
+        self,
+        workspace: Workspace,
+        model: Model,
+        transcript: Transcript,
+        tools: dict[str, type[Tool]],
+    ) -> None:
+        self._workspace = workspace
+        self._model = model
+        self._transcript = transcript
+        self._tools = tools
+        self._declared = [tool.declaration() for tool in tools.values()]
+        self._tokens = int(workspace.settings.llm_context_tokens * SHARE_FOR_INPUT)
+        self._rounds_left = workspace.settings.agent_max_rounds
+        self._ends_at = time.monotonic() + time_limit(model)
+        self._made: Counter[str] = Counter()
+        # The files on which the last attempt at a change came to nothing.
+        self.failed: set[str] = set()
+
+    def tell(self, text: str) -> None:
+        self._transcript.turns.append(Message(role="user", content=text))
+
+    def run(self) -> Ending:
+        """Raises `ModelError`. It can be run again after `tell`, on the rounds that are left."""
+        while self._rounds_left and not self._workspace.outcome:
+            if time.monotonic() > self._ends_at:
+                return Ending(limit="I ran out of time")
+            self._rounds_left -= 1
+            completion = self._ask()
+            if completion.message.tool_calls:
+                self._run_calls(completion.message)
+            elif ending := self._read_text(completion):
+                return ending
+            if max(self._made.values(), default=0) > 2:
+                return Ending(limit="the model kept repeating itself")
+            if self._rounds_left == 1:
+                self._transcript.turns[-1].content += LAST_ROUND
+        rounds = self._workspace.settings.agent_max_rounds
+        return Ending(limit=f"I reached my limit of {rounds} steps")
+
+    def _ask(self) -> Completion:
+        run, transcript = self._workspace.run, self._transcript
+        while True:
+            losses = transcript.losses
+            if not transcript.fit(self._tokens, self._declared):
+                raise ModelError(Failure.CONTEXT_OVERFLOW)
+            if transcript.losses > losses:
+                self._forget()
+            try:
+                role = cast(Role, str(run.job.intent))
+                return self._model.ask(run, role, transcript.messages(), None, self._declared)
+            except ModelError as error:
+                if error.kind is Failure.CONTEXT_OVERFLOW:
+                    # The window is smaller than we were told, so the same request is no use.
+                    self._tokens = int(transcript.size(self._declared) * 0.7)
+                elif self._declared and not transcript.turns and _cannot_call_tools(error):
+                    run.record(Kind.NOTE, "This model cannot call tools, so it answers in text")
+                    self._declared = []
+                else:
+                    raise
+
+    def _read_text(self, completion: Completion) -> Ending | None:
+        """None if the text was work rather than the last word."""
+        text, targets = completion.text.strip(), self._workspace.run.work.targets
+        if completion.dropped_calls or (completion.truncated and "edit_file" in self._tools):
+            self._say("(cut off)", CUT_OFF)
+            return None
+        try:
+            calls = calls_in(text, self._tools, next(iter(targets), None))
+        except ValueError as error:
+            self._say("(a call that could not be read)", str(error))
+            return None
+        if not calls:
+            self._transcript.turns.append(completion.message)
+            return Ending(f"{text}… (cut off there)" if completion.truncated else text)
+        results = "\n".join(self._run_call(call)[1] for call in calls)
+        # Blocks are a model's whole answer; asked again, it tends to send them again.
+        if calls[0].name in WRITING and not self.failed and not self._declared:
+            return Ending()
+        self._say(text, f"{results}\nIf the request is now done, say so in a sentence.")
+        return None
+
+    def _say(self, assistant: str, user: str) -> None:
+        self._transcript.turns.append(Message(role="assistant", content=assistant))
+        self.tell(user)
+
+    def _run_calls(self, message: Message) -> None:
+        """In order, so that two edits to one file both count."""
+        stored, results = [], []
+        for call in message.tool_calls[:MAX_CALLS_A_ROUND]:
+            if self._workspace.outcome:
+                return
+            arguments, result = self._run_call(call)
+            # Never the raw text: a server that meets it in the history refuses every later turn.
+            stored.append(call.model_copy(update={"arguments": json.dumps(arguments)}))
+            results.append(Message(role="tool", content=result, tool_call_id=call.id))
+        if skipped := len(message.tool_calls) - len(stored):
+            results[-1].content += f"\n[{skipped} further calls were not run.]"
+        self._transcript.turns += [message.model_copy(update={"tool_calls": stored}), *results]
+
+    def _run_call(self, call: ToolCall) -> tuple[dict[str, Any], str]:
+        arguments: dict[str, Any] = {}
+        repairs: tuple[str, ...] = ()
+        done, repeated, fingerprint = False, False, ""
+        try:
+            if call.name not in self._tools:
+                raise ValueError(f"There is no such tool here. You have: {', '.join(self._tools)}.")
+            arguments, repairs = heal(call.arguments)
+            fingerprint = json.dumps([call.name, arguments], sort_keys=True)
+            self._made[fingerprint] += 1
+            if repeated := self._made[fingerprint] > 1:
+                raise ValueError(REPEATED)
+            tool = self._tools[call.name].model_validate(arguments)
+            result, done = tool.run(self._workspace, self._model), True
+        except ValidationError as error:
+            faults = (
+                f"{'.'.join(map(str, f['loc']))}: {f['msg']}".lstrip(": ") for f in error.errors()
+            )
+            result = f"Error: wrong arguments. {'; '.join(faults)}"
+        except ValueError as error:
+            result = f"Error: {error}"
+
+        if call.name in WRITING and not repeated:
+            self._note_write(arguments, fingerprint if done else None)
+        self._workspace.run.record(
+            Kind.TOOL_CALL,
+            f"{call.name[:40]}: {result.partition(chr(10))[0][:200]}",
+            tool=call.name[:40],
+            arguments={key: str(value)[:500] for key, value in list(arguments.items())[:10]},
+            ok=done,
+            healed=list(repairs),
+        )
+        return arguments, result
+
+    def _note_write(self, arguments: dict[str, Any], succeeded: str | None) -> None:
+        name = str(arguments.get("path") or arguments.get("old_path") or "").rpartition("/")[2]
+        if not succeeded:
+            self.failed.add(name[:80])
+            return
+        self.failed -= {name, ""}
+        # The files are different now, so looking again, or trying again, is no repeat.
+        self._made = Counter({succeeded: 1})
+
+    def _forget(self) -> None:
+        """What was read has been taken out of the context, and may be read again."""
+        self._workspace.seen.clear()
+        self._made = Counter({key: n for key, n in self._made.items() if "read_file" not in key})
+
+
+def _cannot_call_tools(error: ModelError) -> bool:
+    refused = (Failure.BAD_REQUEST, Failure.UNKNOWN_MODEL, Failure.UNAVAILABLE)
+    return error.kind in refused and any(
+        word in error.detail.lower() for word in ("tool", "function")
+    )

@@ -1,0 +1,28 @@
+"""The agent's tools. A mode neither sees nor can run another mode's."""
+
+from services.agent_worker.tools import reading, steering, writing
+from services.agent_worker.tools.base import Tool
+from shared.jobs.model import Intent
+
+TOOLS: tuple[type[Tool], ...] = (
+    reading.ListFiles,
+    reading.FileExists,
+    reading.SearchFiles,
+    reading.ReadFile,
+    writing.EditFile,
+    writing.WriteFile,
+    writing.DeleteFile,
+    writing.MoveFile,
+    writing.UpdatePage,
+    reading.GetRepoStatus,
+    reading.GitLog,
+    steering.CommitChanges,
+    steering.DiscardDraft,
+    steering.UndoChange,
+    steering.SetModel,
+    steering.HandOver,
+)
+
+
+def tools_for(mode: Intent) -> dict[str, type[Tool]]:
+    return {tool.name: tool for tool in TOOLS if mode in tool.modes}

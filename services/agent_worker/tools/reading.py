@@ -1,0 +1,182 @@
+"""Tools that only look."""
+
+from pydantic import AliasChoices, Field, field_validator
+
+from services.agent_worker.tools.base import LOOKING, Tool
+from services.agent_worker.workspace import ToolError, Workspace
+from shared.jobs.model import Intent
+from shared.jobs.status import deployment_of
+from shared.llm.calls import Model
+from shared.site.changes import describe
+from shared.site.metadata import list_pages
+
+FILES_A_PAGE = 200
+MAX_MATCHES = 40
+MAX_PATHS = 8
+SEARCHABLE = (".html", ".htm", ".css", ".js", ".mjs", ".json", ".svg", ".txt", ".md")
+
+
+class ListFiles(Tool):
+    """List the site's files and page titles."""
+
+    name = "list_files"
+    modes = LOOKING
+
+    offset: int = Field(0, ge=0)
+
+    def run(self, workspace: Workspace, model: Model) -> str:
+        pages = {page.path: page for page in list_pages(workspace.site)}
+        paths, end = workspace.visible(), self.offset + FILES_A_PAGE
+        lines = [f"{len(pages)} pages, {len(paths)} files."]
+        for path in paths[self.offset : end]:
+            page = pages.get(path)
+            about = (
+                f" | {page.title} | {page.entry.get('collection', '')}"
+                if page and page.title
+                else ""
+            )
+            lines.append(path + about)
+        if end < len(paths):
+            lines.append(f"[{len(paths) - end} more: call again with offset {end}.]")
+        return "\n".join(lines)
+
+
+class FileExists(Tool):
+    """Check a path."""
+
+    name = "file_exists"
+    modes = LOOKING
+
+    path: str
+
+    def run(self, workspace: Workspace, model: Model) -> str:
+        path = workspace.locate(self.path)
+        try:
+            workspace.require(path)
+        except ToolError as missing:
+            return str(missing)
+        return f"{path} exists: {workspace.link(path)}"
+
+
+class SearchFiles(Tool):
+    """Find plain text in all files, or one. | separates alternatives."""
+
+    name = "search_files"
+    modes = LOOKING
+
+    pattern: str = Field(min_length=1)
+    path: str | None = None
+
+    def run(self, workspace: Workspace, model: Model) -> str:
+        within = workspace.locate(self.path) if self.path and self.path.strip("./") else ""
+        paths = [p for p in workspace.visible() if p.endswith(SEARCHABLE)]
+        paths = [p for p in paths if not within or p == within or p.startswith(f"{within}/")]
+        wanted = [part for part in self.pattern.lower().split("|") if part.strip()]
+        hits: dict[str, list[str]] = {}
+        for path, content in workspace.site.read_all(paths).items():
+            for number, line in enumerate(content.decode(errors="replace").split("\n"), 1):
+                found = [at for part in wanted if (at := line.lower().find(part)) >= 0]
+                if found:
+                    excerpt = line[max(found[0] - 60, 0) : found[0] + 140].strip()
+                    hits.setdefault(path, []).append(f"{path}:{number}: {excerpt}")
+        if not hits:
+            return "No match. The pattern is plain text, not a regular expression."
+        share, total = max(MAX_MATCHES // len(hits), 1), sum(map(len, hits.values()))
+        shown = [line for lines in hits.values() for line in lines[:share]][:MAX_MATCHES]
+        note = f"[{total} matches in {len(hits)} files; {len(shown)} shown.]"
+        return "\n".join([*shown, note])
+
+
+class ReadFile(Tool):
+    """Read files. Long ones come in parts."""
+
+    name = "read_file"
+    modes = LOOKING
+
+    paths: list[str] = Field(
+        min_length=1, max_length=MAX_PATHS, validation_alias=AliasChoices("paths", "path")
+    )
+    offset: int = Field(0, ge=0)
+
+    @field_validator("paths", mode="before")
+    @classmethod
+    def _one_or_many(cls, value: object) -> object:
+        return [value] if isinstance(value, str) else value
+
+    def run(self, workspace: Workspace, model: Model) -> str:
+        # A quarter of the context window, shared among them.
+        size = workspace.settings.llm_context_tokens // len(self.paths)
+        parts = []
+        for given in self.paths:
+            try:
+                parts.append(show_file(workspace, workspace.locate(given), self.offset, size))
+            except ToolError as error:
+                parts.append(f"Error: {error}")
+        return "\n".join(parts)
+
+
+def show_file(workspace: Workspace, path: str, offset: int, size: int) -> str:
+    """`size` characters from `offset`, saying what is left."""
+    content = workspace.content(path)
+    if b"\0" in content:
+        raise ToolError(f"{path} is not a text file.")
+    text = content.decode(errors="replace")
+    if offset and offset >= len(text):
+        raise ToolError(f"{path} has only {len(text)} characters.")
+    end = min(offset + size, len(text))
+    if end < len(text):
+        end = text.rfind("\n", offset + size // 2, end) + 1 or end
+    if offset <= workspace.seen.get(path, 0):
+        workspace.seen[path] = max(end, workspace.seen.get(path, 0))
+    rest = f"[{len(text) - end} more characters: read_file with offset {end}.]\n"
+    part = f' from="{offset}"' if offset else ""
+    return f'<file path="{path}"{part}>\n{text[offset:end]}\n</file>\n{rest if end < len(text) else ""}'
+
+
+class GetRepoStatus(Tool):
+    """The branch, the site's address, waiting drafts, and how this conversation's last change went."""
+
+    name = "get_repo_status"
+    modes = frozenset({Intent.READ, Intent.GIT})
+
+    def run(self, workspace: Workspace, model: Model) -> str:
+        return repo_status(workspace)
+
+
+def repo_status(workspace: Workspace) -> str:
+    state, conversation = workspace.state, workspace.conversation
+    lines = [f"Branch {state.branch}, at commit {state.head[:7]}. Site: {state.url}"]
+    for job in conversation.waiting():
+        lines += ["A draft is waiting, unpublished:", *describe(job.work.changes, job.work.entries)]
+    if not conversation.waiting():
+        lines.append("No draft is waiting.")
+    if last := next((job for job in conversation.jobs if job.work.base or job.work.entries), None):
+        upshot = (
+            f"was pushed as {last.commit[:7]}"
+            if last.commit
+            else f"is not published ({last.state})"
+        )
+        pages = deployment_of(workspace.run.jobs, last)
+        lines.append(
+            f"The last change here {upshot}." + (f" GitHub Pages: {pages}." if pages else "")
+        )
+    return "\n".join(lines)
+
+
+class GitLog(Tool):
+    """Recent commits, to the site or to one file."""
+
+    name = "git_log"
+    modes = frozenset({Intent.READ, Intent.GIT})
+
+    path: str | None = Field(None, validation_alias=AliasChoices("path", "file"))
+    count: int = Field(10, ge=1)
+
+    def run(self, workspace: Workspace, model: Model) -> str:
+        path, log = self.path and workspace.locate(self.path), workspace.mirror.log()
+        lines = [
+            f"{commit.hash} {commit.date} {commit.author}: {commit.subject} [{', '.join(commit.files[:5])}]"
+            for commit in log
+            if not path or path in commit.files
+        ]
+        return "\n".join(lines[: min(self.count, 30)]) or f"None in the last {len(log)} commits."

@@ -1,0 +1,68 @@
+"""The messages of one run of the agent, kept within the model's context window."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from shared.llm.types import Message
+
+# Code and markup run at about three characters a token.
+CHARACTERS_A_TOKEN = 3
+WORTH_REMOVING = 300
+REMOVED = "[Removed to save room. Read it again if you need it.]"
+
+
+@dataclass
+class Transcript:
+    system: Message
+    # Earlier messages of the conversation.
+    history: list[Message]
+    # The request, and the files that come with it.
+    request: Message
+    turns: list[Message] = field(default_factory=list)
+    # How many times something that the model had read was taken away from it.
+    losses: int = 0
+
+    def messages(self) -> list[Message]:
+        return [self.system, *self.history, self.request, *self.turns]
+
+    def size(self, tools: Sequence[dict[str, Any]]) -> int:
+        """In tokens, roughly."""
+        wire = [message.model_dump(exclude_defaults=True) for message in self.messages()]
+        return len(json.dumps([wire, tools], ensure_ascii=False)) // CHARACTERS_A_TOKEN
+
+    def fit(self, tokens: int, tools: Sequence[dict[str, Any]]) -> bool:
+        """Give up the least useful things first. A call and its result always stay together."""
+        while self.size(tools) > tokens:
+            if self.history:
+                # Some servers insist that the first message is the person's.
+                self.history = self.history[1:]
+                while self.history and self.history[0].role != "user":
+                    self.history = self.history[1:]
+            elif not self._shrink_oldest():
+                return False
+        return True
+
+    def _shrink_oldest(self) -> bool:
+        for number, message in enumerate(self.turns):
+            if any(len(call.arguments) > WORTH_REMOVING for call in message.tool_calls):
+                note = json.dumps({"note": "Arguments removed to save room."})
+                calls = [call.model_copy(update={"arguments": note}) for call in message.tool_calls]
+                self.turns[number] = message.model_copy(update={"tool_calls": calls})
+            elif len(message.content) > WORTH_REMOVING:
+                self.turns[number] = message.model_copy(update={"content": REMOVED})
+            else:
+                continue
+            self.losses += 1
+            return True
+        files, marker, rest = self.request.content.rpartition("</file>\n")
+        if not marker:
+            return False
+        before = files.partition("<file ")[0]
+        self.request = Message(
+            role="user",
+            content=f"{before}[Use read_file: the files are too long to show here.]\n{rest}",
+        )
+        self.losses += 1
+        return True

@@ -1,0 +1,151 @@
+"""The site as the agent's tools see it: one commit, the job's draft, and the bounds on both."""
+
+import re
+from pathlib import PurePosixPath
+from urllib.parse import unquote
+
+from rapidfuzz import fuzz, process
+
+from shared.jobs.conversation import Conversation
+from shared.jobs.events import Kind
+from shared.jobs.run import Outcome, Run
+from shared.settings import Settings
+from shared.site.mirror import Mirror
+from shared.site.paths import HUB, INVENTORY, METADATA, THEME, is_private, link, may_change
+from shared.site.plan import EntryChange
+
+# Outside `src/`, these may be read: pages load them, or they describe the pages.
+READABLE = (
+    HUB,
+    THEME,
+    METADATA,
+    INVENTORY,
+    "stars.js",
+    "page-kit.css",
+    "page-kit.js",
+    "page-sound.js",
+)
+MAX_FILE_BYTES = 2_000_000
+MAX_PATH_LENGTH = 200
+
+
+class ToolError(ValueError):
+    """The message goes to the model, and says what to correct."""
+
+
+class Workspace:
+    def __init__(self, run: Run, mirror: Mirror, settings: Settings, conversation: Conversation):
+        self.run = run
+        self.mirror = mirror
+        self.settings = settings
+        self.conversation = conversation
+        self.state = run.site(mirror)
+        self.draft = run.amended_draft()
+        self.site = mirror.at(self.state.head, self.draft)
+        self.base: dict[str, str | None] = {}
+        self.entries: list[EntryChange] = []
+        if run.work.amends and not run.work.conflicts:
+            amended = run.jobs.get(run.work.amends).work
+            self.base, self.entries = amended.base, amended.entries
+        self._inherited = (dict(self.draft), list(self.entries))
+        # How much of each file, from its start, the model has before it.
+        self.seen: dict[str, int] = {}
+        # Set by a tool whose effect is the whole answer.
+        self.outcome: Outcome | None = None
+
+    @property
+    def changed(self) -> bool:
+        draft, entries = self._inherited
+        before = self.mirror.at(self.state.head, draft)
+        differs = (
+            p
+            for p, new in self.draft.items()
+            if (new is None) == (p in before) or new != before.read(p)
+        )
+        return self.entries != entries or any(differs)
+
+    def link(self, path: str) -> str:
+        return link(self.state.url, path)
+
+    def locate(self, given: str) -> str:
+        """The site path that a model means, which need not exist."""
+        path = given.strip()
+        if path.startswith(self.state.url):
+            path = unquote(re.split("[?#]", path.removeprefix(self.state.url))[0])
+        path = re.sub(r"^(\./|/)+", "", path).rstrip("/")
+        parts = path.split("/")
+        if (
+            len(path) > MAX_PATH_LENGTH
+            or "" in parts
+            or re.search(r"[\x00-\x1f\\:\ud800-\udfff]", path)
+        ):
+            raise ToolError("That is not a path. Use one such as src/snake.html.")
+        if (
+            len(parts) == 1
+            and path not in (*READABLE, "src", "CNAME")
+            and PurePosixPath(path).suffix
+        ):
+            path = f"src/{path}"
+        through_link = {path, *map(str, PurePosixPath(path).parents)} & set(self.state.symlinks)
+        if (
+            is_private(path)
+            or through_link
+            or not (path.split("/")[0] == "src" or path in READABLE)
+        ):
+            raise ToolError(f"{path} is out of bounds. Pages and their files are in src/.")
+        return path
+
+    def visible(self) -> list[str]:
+        inside = (p for p in self.site.paths() if p.startswith("src/") or p in READABLE)
+        return [path for path in inside if not is_private(path) and path not in self.state.symlinks]
+
+    def require(self, path: str) -> None:
+        if path not in self.site:
+            near = process.extract(
+                path, self.visible(), scorer=fuzz.ratio, limit=3, score_cutoff=70
+            )
+            hint = f" Did you mean {' or '.join(name for name, _, _ in near)}?" if near else ""
+            raise ToolError(f"{path} does not exist.{hint}")
+
+    def content(self, path: str) -> bytes:
+        self.require(path)
+        if (content := self.site.read(path)) is None:
+            raise ToolError(f"{path} is too large to open.")
+        return content
+
+    def text(self, path: str) -> str:
+        try:
+            return self.content(path).decode()
+        except UnicodeDecodeError:
+            raise ToolError(f"{path} is not UTF-8 text, and changing it would damage it.") from None
+
+    def check_writable(self, path: str) -> None:
+        if not may_change(path, admin=self.run.work.admin):
+            who = "Only an admin may change" if path in (HUB, THEME) else "You may not change"
+            raise ToolError(f"{who} {path}. For a title, icon or collection, use update_page.")
+        if path not in self.site:
+            for other in self.site.paths():
+                if (
+                    other.lower() == path.lower()
+                    or other.startswith(f"{path}/")
+                    or path.startswith(f"{other}/")
+                ):
+                    raise ToolError(f"{path} clashes with {other}. Choose another name.")
+
+    def write(self, path: str, content: bytes | None) -> None:
+        """Into the draft. None deletes. The caller has checked the path."""
+        if content and len(content) > MAX_FILE_BYTES:
+            raise ToolError(f"A file may be {MAX_FILE_BYTES:,} bytes at most.")
+        self.base.setdefault(path, self.site.tree.get(path))
+        self.draft[path] = content
+        self.run.record(
+            Kind.FILE, f"{'Deleted' if content is None else 'Changed'} {path}", path=path
+        )
+
+    def write_text(self, path: str, text: str) -> None:
+        knew_it_all = path not in self.site or self.has_seen_all(path)
+        self.write(path, text.encode(errors="replace"))
+        self.seen[path] = len(text) if knew_it_all else 0
+
+    def has_seen_all(self, path: str) -> bool:
+        return self.seen.get(path, 0) >= len(self.text(path))

@@ -1,0 +1,30 @@
+"""Whether a draft that passed its test has to wait for a person, and why."""
+
+from shared.jobs.run import Run
+from shared.site.mirror import Snapshot
+
+# Below this, halving a file is an ordinary edit.
+SMALL_FILE = 400
+
+
+def reason_to_hold(run: Run, site: Snapshot, *, review: bool) -> str | None:
+    work = run.work
+    if work.untested:
+        return "I couldn't test it, because the network didn't deliver a library that it needs"
+    # An undo was asked for by name, and can itself be undone.
+    if work.undoes:
+        return None
+    moved = {entry.path: entry.moved_to for entry in work.entries if entry.moved_to}
+    for path, old in site.without_draft().read_all(site.draft).items():
+        new = site.read(moved.get(path) or path)
+        if path.startswith("thumbs/"):
+            continue
+        if new is None:
+            return f"it deletes {path}, so I want your say-so"
+        if len(old) > SMALL_FILE and len(new) < len(old) / 2:
+            return f"it removes most of {path}, so I want your say-so"
+    if work.asked_to_hold:
+        return "you asked to see it first"
+    if work.amends:
+        return "it builds on a draft that was waiting"
+    return "every change is reviewed here first" if review else None

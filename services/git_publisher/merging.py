@@ -1,0 +1,65 @@
+"""Bring a draft onto the newest head. Only checked bytes are pushed, and nobody's work is lost."""
+
+from collections.abc import Mapping
+
+from services.git_publisher import replies
+from services.git_publisher.repository import Repository
+from shared.jobs.events import Kind
+from shared.jobs.flow import Result
+from shared.jobs.run import Outcome, Run
+from shared.site.mirror import Draft
+from shared.site.names import used_slugs
+from shared.site.paths import METADATA
+
+
+class Clash(Exception):
+    """Two changes to one file cannot both be kept. The message is the file's path."""
+
+
+def merge_file(
+    repository: Repository, path: str, base: str | None, ours: bytes | None, theirs: str | None
+) -> bytes | None:
+    """`base` and `theirs` are blob hashes. None stands for no file."""
+    their_content = repository.read(theirs) if theirs else None
+    if base == theirs or ours == their_content:
+        return ours
+    if base and ours is not None and their_content is not None:
+        merged = repository.merge(repository.read(base), ours, their_content)
+        if merged is not None:
+            return merged
+    raise Clash(path)
+
+
+def sent_back(
+    run: Run, draft: Draft, repository: Repository, files: Mapping[str, str]
+) -> Outcome | None:
+    """None if the site has not moved under the draft, which can then be committed as it is."""
+    work = run.work
+    if work.plan and run.slug in used_slugs(files, repository.read(files[METADATA])):
+        work.conflicts += 1
+        return _back(run, Result.NAME_TAKEN, f"Someone else took the name {run.slug}")
+
+    moved = [path for path, blob in (work.base | work.relies_on).items() if files.get(path) != blob]
+    try:
+        # On a phone's or a Mac's disk, names that differ only in case are one file.
+        taken = {path.lower() for path in files if path not in draft}
+        if twin := next((p for p in draft if p not in files and p.lower() in taken), None):
+            raise Clash(twin)
+        if not moved:
+            return None
+        merged = {
+            path: merge_file(repository, path, work.base.get(path), content, files.get(path))
+            for path, content in draft.items()
+        }
+    except Clash as clash:
+        work.conflicts += 1
+        return _back(run, Result.CONFLICT, f"Someone else changed the same part of {clash}")
+    work.base = {path: files.get(path) for path in merged}
+    work.returns += 1
+    return _back(run, Result.STALE, f"{moved[0]} changed after the test", merged)
+
+
+def _back(run: Run, result: Result, why: str, draft: Draft | None = None) -> Outcome:
+    run.record(Kind.NOTE, why)
+    what = f"The site kept changing under me ({why}), so nothing was published."
+    return Outcome(result, replies.kept(run.job.id, what), draft=draft)

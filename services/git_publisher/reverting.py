@@ -1,0 +1,67 @@
+"""Undo: a draft that takes one job's commit back and keeps everything done since."""
+
+from collections.abc import Iterator, Mapping
+
+from services.git_publisher.merging import Clash, merge_file
+from services.git_publisher.repository import Repository
+from shared.jobs.flow import Result
+from shared.jobs.run import Outcome, Run, StageFailed
+from shared.site.metadata import BadMetadata, entries_by_path
+from shared.site.paths import INVENTORY, METADATA, may_change
+from shared.site.plan import EntryChange
+
+
+def draft_revert(run: Run, repository: Repository, head: str) -> Outcome:
+    work = run.work
+    assert work.undoes
+    undone = run.jobs.get(work.undoes)
+    commit = repository.commit_of_job(head, undone.id)
+    if commit is None:
+        raise StageFailed("That change isn't in the site's history, man, so nothing changed.")
+    before, after, now = (repository.files(c) for c in (f"{commit}^", commit, head))
+    paths = sorted(
+        p for p in {*before, *after} - {METADATA, INVENTORY} if before.get(p) != after.get(p)
+    )
+    if not all(may_change(p, admin=work.admin) or p.startswith("thumbs/") for p in paths):
+        raise StageFailed(
+            "Only an admin can undo a change to the hub or the theme. Nothing changed."
+        )
+
+    work.start_over()
+    draft = {}
+    try:
+        for path in paths:
+            old = repository.read(before[path]) if path in before else None
+            draft[path] = merge_file(repository, path, after.get(path), old, now.get(path))
+        work.entries = list(_revert_entries(repository, before, after, now))
+    except Clash as clash:
+        raise StageFailed(
+            f"I can't undo that one, man: {clash} has been changed in the same place since, and "
+            "the later work would be lost. Nothing changed. Undo the later change first, or tell "
+            "me how the page should be."
+        ) from None
+    except BadMetadata as error:
+        raise StageFailed(f"Nothing changed, man: {error}.") from None
+    work.base = {path: now.get(path) for path in draft}
+    work.targets = [*undone.work.targets[:1], *filter(None, [undone.work.page])]
+    return Outcome(Result.OK, draft=draft)
+
+
+def _revert_entries(repository: Repository, *trees: Mapping[str, str]) -> Iterator[EntryChange]:
+    before, after, now = (
+        entries_by_path(repository.read(tree[METADATA]) if METADATA in tree else b"")
+        for tree in trees
+    )
+    for path in sorted({*before, *after}):
+        old, new, current = before.get(path), after.get(path), now.get(path)
+        if old in (new, current):
+            continue
+        if old is None:
+            yield EntryChange(path=path, removed=True)
+        elif new is None:
+            yield EntryChange(path=path, fields=old)
+        elif current is not None:
+            fields = {key: old.get(key) for key in {*old, *new} if old.get(key) != new.get(key)}
+            if any(current.get(key) not in (new.get(key), old.get(key)) for key in fields):
+                raise Clash(f"the hub's entry for {path}")
+            yield EntryChange(path=path, fields=fields)

@@ -1,0 +1,78 @@
+"""A conversation's memory, which is its earlier jobs: what was said, and which pages it was about."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from sqlalchemy import select
+
+from shared.db.tables import jobs, summaries
+from shared.jobs.model import Intent, Job, State
+from shared.jobs.store import Jobs
+
+RECENT_MESSAGES = 15
+JOBS_RECALLED = 40
+
+
+class Said(NamedTuple):
+    job_number: int
+    role: Literal["user", "assistant"]
+    text: str
+
+
+@dataclass(frozen=True)
+class Conversation:
+    # Those before the job in hand, newest first.
+    jobs: list[Job]
+    summary: str
+    # The number of the last job that the summary covers.
+    summarised: int
+
+    def messages(self) -> tuple[list[Said], list[Said]]:
+        """Older ones that the summary does not cover yet, and the recent ones. Oldest first."""
+        said = []
+        for job in reversed(self.jobs):
+            said.append(Said(job.number, "user", job.text))
+            if job.reply:
+                said.append(Said(job.number, "assistant", f"{job.reply}\n{job.url or ''}".strip()))
+        older = [line for line in said[:-RECENT_MESSAGES] if line.job_number > self.summarised]
+        return older, said[-RECENT_MESSAGES:]
+
+    def pages(self) -> list[str]:
+        """Those recently made, changed or talked about, the latest first."""
+        touched = (page_of(job) for job in self.jobs)
+        return list(dict.fromkeys(page for page in touched if page))
+
+    def waiting(self) -> list[Job]:
+        return [job for job in self.jobs if job.state is State.WAITING]
+
+    def last_action(self) -> str | None:
+        """What the bot last did to a page, in the words that the router's patterns read."""
+        for job in self.jobs:
+            page = page_of(job)
+            if job.state is State.WAITING:
+                return f"holds a draft of {page or 'the site'}"
+            if job.work.undoes:
+                return f"undid a change to {page or 'the site'}"
+            if job.intent is Intent.CREATE and (page or job.reply is None):
+                return f"created {page or 'src/new-page.html'}"
+            if page:
+                return f"{'told about' if job.intent is Intent.READ else 'edited'} {page}"
+        return None
+
+
+def page_of(job: Job) -> str | None:
+    return job.work.page or next(iter(job.work.targets), None)
+
+
+def conversation_of(store: Jobs, job: Job) -> Conversation:
+    earlier = (
+        select(jobs)
+        .where(jobs.c.conversation == job.conversation, jobs.c.number < job.number)
+        .order_by(jobs.c.number.desc())
+        .limit(JOBS_RECALLED)
+    )
+    with store.engine.connect() as connection:
+        found = [Job.model_validate(row) for row in connection.execute(earlier).mappings()]
+        kept = select(summaries).where(summaries.c.conversation == job.conversation)
+        summary = connection.execute(kept).first() if found else None
+    return Conversation(found, summary.text if summary else "", summary.covers if summary else 0)

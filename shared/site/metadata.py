@@ -1,0 +1,114 @@
+"""Read `projectmetadata.json`, in its present layout or the older, flat one."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from shared.site.mirror import Snapshot
+from shared.site.paths import METADATA, is_page, page_path
+from shared.site.plan import Collection
+
+COLLECTIONS = {
+    collection.value: {"title": title, "description": description, "order": order}
+    for order, (collection, title, description) in enumerate(
+        (
+            (Collection.FEATURED, "Featured", "The pick of the case files."),
+            (Collection.META, "About This Place", "Pages about the site itself."),
+            (Collection.ARCADE_GAMES, "Arcade Games", "No quarters needed."),
+            (Collection.UTILITIES_APPS, "Tools and Apps", "Small things that come in handy."),
+            (Collection.STORIES_CONTENT, "Stories and Reading", "For a slow afternoon."),
+            (Collection.UNSORTED, "Unsorted", "Still on the desk."),
+        ),
+        start=1,
+    )
+}
+
+
+class BadMetadata(Exception):
+    def __init__(self, line: int, problem: str) -> None:
+        super().__init__(f"{METADATA} cannot be read at line {line}: {problem}")
+
+
+def new_metadata(projects: Mapping[str, object]) -> bytes:
+    document = {"collections": COLLECTIONS, "projects": projects}
+    return (json.dumps(document, indent=2, ensure_ascii=False) + "\n").encode()
+
+
+def read_projects(raw: bytes) -> dict[str, Any]:
+    document = parse(raw)[1]
+    return dict(document.get("projects", {}) if is_nested(document) else document)
+
+
+def read_collections(raw: bytes) -> dict[str, Any]:
+    document = parse(raw)[1]
+    own = document.get("collections") if is_nested(document) else None
+    return COLLECTIONS | (own if isinstance(own, dict) else {})
+
+
+def entry_fields(value: object) -> dict[str, Any]:
+    """An entry may be a bare caption, or null."""
+    return dict(value) if isinstance(value, dict) else {"description": value} if value else {}
+
+
+def entry_path(slug: str, value: object) -> str:
+    path = entry_fields(value).get("path") or page_path(slug.removesuffix(".html"))
+    return str(path).lstrip("./")
+
+
+def entries_by_path(raw: bytes) -> dict[str, dict[str, Any]]:
+    return {entry_path(slug, v): entry_fields(v) for slug, v in read_projects(raw).items()}
+
+
+class Listed(NamedTuple):
+    path: str
+    title: str
+    entry: dict[str, Any]
+
+
+def list_pages(site: Snapshot) -> list[Listed]:
+    """Every page, with an entry or without. Unreadable metadata is the publisher's to report."""
+    try:
+        entries = entries_by_path(site.read(METADATA) or b"")
+    except BadMetadata:
+        entries = {}
+    return [
+        Listed(path, str(entries.get(path, {}).get("title") or ""), entries.get(path, {}))
+        for path in site.paths()
+        if path.startswith("src/") and is_page(path)
+    ]
+
+
+def parse(raw: bytes) -> tuple[str, dict[str, Any]]:
+    try:
+        text = raw.decode()
+    except UnicodeDecodeError as error:
+        raise BadMetadata(raw.count(b"\n", 0, error.start) + 1, "it is not UTF-8") from None
+    if re.fullmatch(r"\ufeff?\s*(\{\s*\})?\s*", text):
+        text = new_metadata({}).decode()
+    try:
+        document = json.loads(text.removeprefix("\ufeff"))
+    except json.JSONDecodeError as error:
+        raise BadMetadata(error.lineno, f"{error.msg} (column {error.colno})") from None
+    except (ValueError, RecursionError):
+        raise BadMetadata(1, "it is nested too deeply, or holds an absurd number") from None
+    if not isinstance(document, dict):
+        raise BadMetadata(1, "it must be a JSON object")
+    if not isinstance(document.get("projects", {}), dict) and is_nested(document):
+        line = text.count("\n", 0, max(text.find('"projects"'), 0)) + 1
+        raise BadMetadata(line, '"projects" must be an object keyed by slug')
+    return text, document
+
+
+def is_nested(document: dict[str, Any]) -> bool:
+    """A flat file may have a page called "projects", whose entry has a title of its own."""
+
+    def is_entry(value: object) -> bool:
+        if isinstance(value, dict):
+            return any(isinstance(value.get(key), str) for key in ("title", "description", "icon"))
+        return isinstance(value, str)
+
+    if "projects" in document:
+        return not is_entry(document["projects"])
+    others = [value for key, value in document.items() if isinstance(value, dict)]
+    return "collections" in document and not any(map(is_entry, others))
