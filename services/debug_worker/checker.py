@@ -185,6 +185,9 @@ class _Visit:
         elif text.startswith("SyntaxError") and "JSON" not in text:
             code = "SYNTAX_ERROR"
         file, line = site_path(str(error.get("url"))), error.get("line")
+        if file == "stars.js":
+            # An adopted site's own, which every page loads and none can mend.
+            severity = Severity.HINT
         self.note(code, severity, text, file, line if file and isinstance(line, int) else None)
 
 

@@ -11,7 +11,7 @@ from playwright.async_api import Error, Route
 from services.debug_worker.libraries import Libraries, NotThere, Undelivered, is_allowed
 from shared.site.findings import Severity
 from shared.site.libraries import ALLOWED_HOSTS
-from shared.site.paths import content_type, file_at, is_private
+from shared.site.paths import content_type, file_at, has_jekyll_front_page, is_private
 
 HOST = "pages.sportello.invalid"
 # Below a sub-path, as on GitHub Pages, so that root-absolute links fail here as they would there.
@@ -19,7 +19,7 @@ SITE = f"https://{HOST}/site/"
 
 
 class Files(Protocol):
-    def __contains__(self, path: str) -> bool: ...
+    def __contains__(self, path: object) -> bool: ...
     def read(self, path: str) -> bytes | None: ...
 
 
@@ -44,6 +44,8 @@ class Network:
         # Site files that the verdict depends on, whether or not they exist.
         self.touched: set[str] = set()
         self.script_undelivered = False
+        # The theme and the like, which a page has to load and cannot mend.
+        self._site_wide: list[bytes] = []
 
     async def answer(self, route: Route) -> None:
         # The page may be closed at any moment, with requests still open.
@@ -68,7 +70,8 @@ class Network:
     def _locate(self, url: str, code: str) -> str | None:
         path = site_path(url)
         if path is None:
-            self._report(
+            self._fault(
+                url,
                 code,
                 Severity.BROKEN,
                 f"{unquote(urlsplit(url).path)} lies outside the site, which is served below a "
@@ -81,7 +84,8 @@ class Network:
                 self.touched.add(candidate)
                 return candidate
         self.touched.add(path)
-        self._report(code, Severity.BROKEN, f"{path} does not exist on the site")
+        if not (path == "index.html" and has_jekyll_front_page(self._files)):
+            self._fault(url, code, Severity.BROKEN, f"{path} does not exist on the site")
         return None
 
     async def _serve(self, route: Route) -> None:
@@ -92,6 +96,8 @@ class Network:
         if path is None or body is None:
             await route.fulfill(status=404)
         else:
+            if path != self._page and not path.startswith("src/"):
+                self._site_wide.append(body)
             await route.fulfill(body=body, content_type=content_type(path))
 
     async def _fetch(self, route: Route) -> None:
@@ -113,11 +119,25 @@ class Network:
                 headers={"access-control-allow-origin": "*"},
             )
 
+    def _fault(self, url: str, code: str, severity: Severity, message: str) -> None:
+        parts = urlsplit(url)
+        name = (parts.path.rpartition("/")[2] or parts.netloc).encode()
+        named_by_site = any(name in body for body in self._site_wide)
+        inherited = named_by_site and name not in (self._files.read(self._page) or b"")
+        self._report(code, Severity.HINT if inherited else severity, message)
+
     def _refused(self, url: str, kind: str) -> None:
         if kind in ("script", "stylesheet"):
             hosts = ", ".join(ALLOWED_HOSTS)
-            self._report(
-                "HOST_NOT_ALLOWED", Severity.BROKEN, f"{url} is not on an allowed host ({hosts})"
+            self._fault(
+                url,
+                "HOST_NOT_ALLOWED",
+                Severity.BROKEN,
+                f"{url} is not on an allowed host ({hosts})",
+            )
+        elif kind in ("image", "media"):
+            self._fault(
+                url, "OUTSIDE_MEDIA", Severity.STYLE, f"{url} is outside the site and may not exist"
             )
         else:
             self._report("NOT_CHECKED", Severity.HINT, f"{url} is outside the site; not checked")

@@ -8,6 +8,7 @@ _BLOCK = re.compile(
     r"^<{5,9} ?SEARCH[ \t]*\n(.*?)^={5,9}[ \t]*\n(.*?)^>{5,9} ?REPLACE", re.DOTALL | re.MULTILINE
 )
 _OPENING = re.compile(r"^<{5,9} ?SEARCH", re.MULTILINE)
+_CONTROL = re.compile(r"<(button|canvas|input|select|textarea)\b", re.IGNORECASE)
 # Below this size a page can lose most of itself to an honest repair.
 SMALL_PAGE = 3_000
 
@@ -31,6 +32,8 @@ def apply_repair(html: str, reply: str) -> str:
         raise BadPatch("the page it made stops before </html>")
     if len(html) > SMALL_PAGE and len(repaired) < len(html) / 3:
         raise BadPatch("it threw away most of the page")
+    if _CONTROL.search(html) and not _CONTROL.search(repaired):
+        raise BadPatch("it removed every control instead of mending it")
     return repaired
 
 

@@ -16,8 +16,12 @@ from services.debug_worker.browser import PHONE_HEIGHT
 MAX_PRESSES = 36
 # A grid of a hundred cells is one control as far as faults go.
 MAX_ALIKE = 4
-STARTS = re.compile(r"\b(start|play|begin|jugar|empezar|spielen|starten|jouer)\b", re.IGNORECASE)
-UNDOES = re.compile(r"\b(pause|reset|restart|clear|delete|remove|quit|stop|new)\b", re.IGNORECASE)
+STARTS = re.compile(
+    r"\b(start|play(?! again)|begin|new game|jugar|empezar|spielen|starten|jouer)\b", re.IGNORECASE
+)
+UNDOES = re.compile(
+    r"\b(pause|reset|restart|clear|delete|remove|quit|stop|again|new(?! game))\b", re.IGNORECASE
+)
 KEYS = ("ArrowUp", "ArrowLeft", "ArrowDown", "ArrowRight", "Space", "a", "Enter")
 SAMPLES = {
     "text": "12",
@@ -41,6 +45,7 @@ class Control(BaseModel):
     label: str
     kind: str
     wired: bool
+    in_overlay: bool
 
     @property
     def starts(self) -> bool:
@@ -49,6 +54,8 @@ class Control(BaseModel):
     @property
     def turn(self) -> int:
         """Start first, then fields, then buttons, and last whatever would stop the others."""
+        if self.in_overlay and self.kind == "button":
+            return 0
         if UNDOES.search(self.label):
             return 3
         return 0 if self.starts else 1 if self.kind in SAMPLES else 2
@@ -66,6 +73,7 @@ class Look(BaseModel):
     width: int
     links: list[str]
     directions: list[str]
+    has_dpad: bool
 
 
 @dataclass
@@ -96,7 +104,12 @@ class Player:
         await self._scroll()
         await asyncio.sleep(0.3)
         await self._look()
+        pressed = len(self.pressed)
         await self._press_all(last_turn=3)
+        if len(self.pressed) > pressed:
+            # One of those may have been what really starts the game.
+            await self._touch_board()
+            await self._press_keys()
         await asyncio.sleep(0.15)
         await self._look()
 
@@ -153,6 +166,13 @@ class Player:
         await self.page.mouse.down()
         await self.page.mouse.move(*points[2], steps=3)
         await self.page.mouse.up()
+        finger = await self.page.context.new_cdp_session(self.page)
+        for kind, touching in (("Start", points[1:2]), ("Move", points[:1]), ("End", [])):
+            touches = [{"x": x, "y": y} for x, y in touching]
+            await finger.send(
+                "Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": touches}
+            )
+        await finger.detach()
 
     async def _press_keys(self) -> None:
         await self._ask("document.activeElement?.blur()")

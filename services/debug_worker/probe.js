@@ -21,21 +21,29 @@
     report(ofTheDevice ? "device" : "rejection", String(reason), url, Number(line ?? 0));
   });
 
+  // Phones have this, and a desktop Chromium may not.
+  navigator.share ??= async () => {};
+  navigator.canShare ??= () => true;
+
   // Listeners
 
   const listening = new WeakSet();
+  const submitting = new WeakSet();
   const listen = EventTarget.prototype.addEventListener;
   EventTarget.prototype.addEventListener = function (type, ...rest) {
     const target = this ?? window;
     // The sound helper listens to every tap, which would make any button look wired.
     const unlocksSound = target === window && /page-sound\.js/.test(new Error().stack.split("\n")[2]);
     if (PRESSES.test(type) && !unlocksSound) listening.add(target);
+    if (type === "submit") submitting.add(target);
     return listen.call(target, type, ...rest);
   };
 
   function isWired(element) {
     if (!element.matches("button, input[type=button]")) return true;
-    if (element.form && element.type !== "button") return true;
+    const form = element.type === "button" ? null : element.form;
+    if (form && (element.type === "reset" || form.hasAttribute("action") || form.method === "dialog")) return true;
+    if (form && [form, document.body, document, window].some((node) => submitting.has(node) || node.onsubmit)) return true;
     if (element.closest("a[href], label, summary, [popovertarget], [commandfor]")) return true;
     const chain = [window, ...element.querySelectorAll("*")];
     for (let node = element; node; node = node.parentNode) chain.push(node);
@@ -133,6 +141,7 @@
         label: labelOf(element),
         kind: element.matches("input") ? element.type : element.localName,
         wired: isWired(element),
+        in_overlay: Boolean(element.closest(".kit-overlay")),
       })),
 
     element: (id) => elements[id],
@@ -165,6 +174,8 @@
     look() {
       const texts = shownTexts();
       const canvases = all("canvas").filter((canvas) => isShown(canvas) && !ofTheHouse(canvas));
+      // One that taps pass through is decoration, such as confetti that waits for a win.
+      const boards = canvases.filter((canvas) => getComputedStyle(canvas).pointerEvents !== "none");
       const pictures = all("img, svg, video, button, input, select, textarea").filter((e) => isShown(e) && !ofTheHouse(e));
       const drawn = canvases.some(isDrawn);
       const values = [
@@ -173,7 +184,7 @@
       ];
       return {
         has_content: texts.length > 0 || pictures.length > 0 || drawn,
-        has_canvas: canvases.length > 0,
+        has_canvas: boards.length > 0,
         canvas_drawn: drawn,
         bad_values: [...values.filter((text) => BAD_VALUE.test(text)), ...drawnBadly],
         has_fence: texts.some(({ parent, text }) => parent === document.body && /^```/m.test(text)),
@@ -181,6 +192,8 @@
         width: document.documentElement?.scrollWidth ?? 0,
         links: all("a[href]").map((link) => link.href).filter((href) => typeof href === "string"),
         directions: directions(),
+        has_dpad: all("[class*=dpad i], [class*=d-pad i], [id*=dpad i]").some(isShown) ||
+          all("button").filter((button) => /^[↑↓←→▲▼◀▶◄►⬆⬇⬅➡]\ufe0f?$/u.test(button.innerText.trim())).length === 4,
       };
     },
   };

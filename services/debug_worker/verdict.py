@@ -69,7 +69,12 @@ def house_rules(player: Player, loaded: set[str], pattern: Pattern | None) -> It
     directions = {direction for look in looks for direction in look.directions}
     if pattern and pattern.has_dpad and len(directions) < 2:
         yield _style("MISSING_DPAD", f"A {pattern} page needs an on-screen D-pad, and has none")
-    elif pattern and not pattern.has_dpad and len(directions) == 4:
+    elif (
+        pattern
+        and not pattern.has_dpad
+        and len(directions) == 4
+        and any(look.has_dpad for look in looks)
+    ):
         yield _style("UNWANTED_DPAD", f"A {pattern} page must not have a D-pad")
 
 

@@ -6,12 +6,12 @@ from datetime import timedelta
 from sqlalchemy import func, select, update
 
 from services.git_publisher import replies
-from services.git_publisher.github import Build, GitHub, is_served
+from services.git_publisher.github import Build, GitHub, is_served, pages_advice
 from shared.db.tables import deployments
 from shared.jobs.events import Kind
 from shared.jobs.model import Deployment, Job
 from shared.jobs.store import Jobs
-from shared.site.mirror import Mirror
+from shared.site.mirror import Mirror, SiteState
 from shared.site.paths import page_path
 
 CHECK_EVERY = timedelta(seconds=4)
@@ -25,6 +25,7 @@ class Deployments:
         self._jobs = jobs
         self._github = github
         self._contains = contains
+        self._mirror = Mirror(jobs.engine)
 
     def check(self) -> None:
         due = (deployments.c.status == Deployment.PENDING) & (deployments.c.check_at <= func.now())
@@ -47,10 +48,10 @@ class Deployments:
     ) -> tuple[Deployment, str | None]:
         assert job.commit and job.url and job.work.slug
         if build and self._contains(build.commit, job.commit):
-            if build.status == "built":
-                return Deployment.LIVE, None
+            site = self._mirror.state()
+            if build.status == "built" and site:
+                return self._built(job, site)
             # A build that a later push overtook shows as errored too.
-            site = Mirror(self._jobs.engine).state()
             if build.status == "errored" and site and site.head.startswith(build.commit):
                 reason = (build.error or {}).get("message")
                 return Deployment.FAILED, f"GitHub says: {reason[:300]}" if reason else None
@@ -61,6 +62,15 @@ class Deployments:
         if age > GIVE_UP_AFTER:
             return Deployment.UNCONFIRMED, "Is Pages switched on in the repository's settings?"
         return Deployment.PENDING, None
+
+    def _built(self, job: Job, site: SiteState) -> tuple[Deployment, str | None]:
+        """A build of the commit does not always serve the page."""
+        pages = self._github.site()
+        if pages and (advice := pages_advice(pages, site.branch)):
+            return Deployment.UNCONFIRMED, advice
+        if job.work.slug and page_path(job.work.slug) not in self._mirror.at(site.head):
+            return Deployment.UNCONFIRMED, "A later commit has removed the page."
+        return Deployment.LIVE, None
 
     def _settle(self, job: Job, status: Deployment, detail: str | None) -> None:
         row = deployments.c.job_id == job.id

@@ -1,11 +1,12 @@
 """Turn tested drafts into commits and push them, each exactly once."""
 
 import queue
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+import stamina
 import structlog
 from sqlalchemy import Engine
 
@@ -35,8 +36,6 @@ MAX_PUSHES = 5
 class Submission:
     run: Run
     draft: dict[str, bytes]
-    # Whether a push of it may have reached the remote. An earlier attempt's may have.
-    maybe_pushed: bool
     outcome: Outcome | None = None
     answer: Future[Outcome] = field(default_factory=Future)
 
@@ -55,8 +54,8 @@ class Publisher:
 
     def publish(self, run: Run) -> Outcome:
         """The publisher's stage. Drafts that are waiting at the same moment share one push."""
-        again = run.job.tries > 1 or run.work.retries > 0
-        submission = Submission(run, run.jobs.draft(run.job.id), maybe_pushed=again)
+        run.work.maybe_pushed |= run.job.tries > 1
+        submission = Submission(run, run.jobs.draft(run.job.id))
         self._waiting.put(submission)
         self._git_thread.submit(self._publish_waiting)
         return submission.answer.result()
@@ -102,7 +101,12 @@ class Publisher:
         return self._prepared
 
     def _mirror(self, commit: str) -> None:
-        state = SiteState(head=commit, remote=self._repository.remote.url, url=self.site_url)
+        state = SiteState(
+            head=commit,
+            remote=self._repository.remote.url,
+            url=self.site_url,
+            branch=self._repository.branch or "",
+        )
         mirror(self._engine, self._repository, state)
 
     def _warn_of_bad_metadata(self, commit: str) -> None:
@@ -135,7 +139,7 @@ class Publisher:
         pushed_on = None
         for turn in range(MAX_PUSHES + 1):
             try:
-                head, base = self._fetch()
+                head, base = _patiently(self._fetch)
             except GitFailed as error:
                 _give_up(batch, error)
                 return
@@ -144,7 +148,7 @@ class Publisher:
             for submission in batch:
                 if commit := head and self._repository.commit_of_job(head, submission.run.job.id):
                     submission.outcome = self._published(submission, commit)
-                submission.maybe_pushed = False
+                submission.run.work.maybe_pushed = False
             batch = [submission for submission in batch if not submission.outcome]
 
             refused = isinstance(failure, PushRejected) and head == pushed_on
@@ -166,7 +170,7 @@ class Publisher:
             except GitFailed as error:
                 failure, pushed_on = error, head
                 for submission in batch:
-                    submission.maybe_pushed = not isinstance(error, PushRejected)
+                    submission.run.work.maybe_pushed = not isinstance(error, PushRejected)
             else:
                 self._mirror(tip)
                 for submission, commit in commits.items():
@@ -210,9 +214,14 @@ class Publisher:
         return Outcome(reply=reply, published=Published(commit, url, awaits_pages=on_pages))
 
 
+@stamina.retry(on=GitFailed, attempts=4, timeout=30, wait_initial=0.3, wait_jitter=0.1)
+def _patiently(fetch: Callable[[], tuple[str | None, str]]) -> tuple[str | None, str]:
+    return fetch()
+
+
 def _give_up(batch: list[Submission], error: GitFailed) -> None:
     for submission in batch:
-        if submission.maybe_pushed:
+        if submission.run.work.maybe_pushed:
             what = f"I lost the site's repository ({error}), and can't tell if the push landed."
         elif isinstance(error, PushRejected):
             what = f"The push was rejected ({error}), so nothing was published."

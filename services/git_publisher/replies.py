@@ -10,7 +10,7 @@ ON_PAGES = {
     "which takes a minute or two.",
     Deployment.LIVE: "live.",
     Deployment.FAILED: "pushed, but GitHub Pages failed to build it, so the link won't open yet.",
-    Deployment.UNCONFIRMED: "pushed, but I couldn't confirm that GitHub Pages built it, "
+    Deployment.UNCONFIRMED: "pushed, but I couldn't confirm that GitHub Pages serves it, "
     "so the link may not open.",
 }
 

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from services.git_publisher.inventory import inventory, pages_in
 from services.git_publisher.metadata import BadMetadata, new_metadata
-from shared.site.paths import INVENTORY, METADATA, page_path
+from shared.site.paths import INVENTORY, METADATA, has_jekyll_front_page, page_path
 from shared.site.plan import Collection
 
 STARTER = Path(__file__).with_name("starter")
@@ -21,7 +21,7 @@ def missing_files(files: Mapping[str, str], read: Callable[[str], bytes]) -> dic
     }
     added = {name: path.read_bytes() for name, path in starter.items() if name not in files}
     # On a site built by Jekyll, these two would switch it off and hide its front page.
-    if "index.md" in files:
+    if has_jekyll_front_page(files):
         added.pop("index.html", None)
     elif ".nojekyll" not in files and "_config.yml" not in files:
         added[".nojekyll"] = b""

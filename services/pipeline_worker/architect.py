@@ -24,6 +24,7 @@ LIKELY_TYPE = {
     Pattern.FORM_BASED: ContentType.UTILITY,
     Pattern.PASSIVE_SCROLL: ContentType.INFOGRAPHIC,
 }
+ONLY_READ = (ContentType.LETTER, ContentType.RECIPE, ContentType.LOG, ContentType.INFOGRAPHIC)
 LIKELY_COLLECTION = {
     ContentType.ARCADE_GAME: Collection.ARCADE_GAMES,
     ContentType.UTILITY: Collection.UTILITIES_APPS,
@@ -41,10 +42,10 @@ def plan_page(run: Run, model: Model | None) -> Outcome:
         except ModelError as error:
             raise nothing_published(error) from error
         answer = object_in(completion.text, "title", "slug", "decline") or {}
-        if refusal := one_line(answer.get("decline"), 300):
-            return Outcome(Result.ANSWERED, f"{refusal} Nothing was published.")
         if plan := read_plan(answer):
             return _planned(run, plan)
+        if refusal := one_line(answer.get("decline"), 300):
+            return Outcome(Result.ANSWERED, f"{refusal} Nothing was published.")
         if completion.text.strip():
             messages += [completion.message, Message(role="user", content=ASK_AGAIN)]
     raise StageFailed(
@@ -64,6 +65,8 @@ def read_plan(answer: dict[str, Any]) -> Plan | None:
         Pattern.PASSIVE_SCROLL if content_type is ContentType.STORY else Pattern.DIRECT_TOUCH
     )
     content_type = content_type or LIKELY_TYPE.get(pattern, ContentType.ARCADE_GAME)
+    if pattern.has_dpad and content_type in ONLY_READ:
+        pattern = Pattern.PASSIVE_SCROLL
     listed = answer.get("features")
     lines = [one_line(item, 400) for item in (listed if isinstance(listed, list) else [listed])]
     features = [line for line in lines if line][:12]

@@ -25,8 +25,13 @@ MIN_OVERLAP = 24
 
 WRITE_IT = "Now write the whole page, beginning with <!doctype html>."
 GO_ON = (
-    "Your reply was cut off. Continue from the start of the line after its last, to `</html>`. "
-    "Repeat nothing, and add no comment or code fence."
+    "Your reply was cut off. Continue from the start of the line after its last, to the end of "
+    "the document. Repeat nothing, and add no greeting, remark or code fence."
+)
+_CHATTER = re.compile(
+    r"\A\s*(?:(?:sure|okay|ok|certainly|of course|here(?:'s| is| are)|continuing"
+    r"|sorry|i(?:'m| am) sorry)\b[^\n<{;=]*\n\s*?)+\n?",
+    re.IGNORECASE,
 )
 CUT_OFF = "it was cut off before its end"
 NO_PAGE = "it was not an HTML document"
@@ -78,6 +83,7 @@ def join_parts(start: str, rest: str) -> str:
     if (again := page_in(rest)) and re.match(r"[^<]*<!doctype", rest, re.IGNORECASE):
         return again
     rest = re.sub(r"\A(?:[^\n<{;]*\n){0,3}?[ \t]*```\w*[ \t]*\r?\n", "", rest)
+    rest = _CHATTER.sub("", rest)
     # Models often back up a few lines before they go on.
     repeats = (
         size for size in range(min(len(start), len(rest)), 0, -1) if start.endswith(rest[:size])
@@ -130,6 +136,9 @@ def _write_in_parts(run: Run, model: Model, messages: list[Message], first_turn:
                 break
             raise
         html = page_in(join_parts(start, rest)) or html
+        # A model that gives up may close the document without finishing its body.
+        if is_whole(html) and "<body" in start.lower() and "</body" not in html.lower():
+            raise Unusable(CUT_OFF)
     if not is_whole(html):
         raise Unusable(CUT_OFF)
     return html

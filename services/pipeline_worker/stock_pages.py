@@ -88,9 +88,11 @@ STOCK = {
                 "Work out the tip and split the bill, down to the cent.",
             ),
             icon="🧾",
-            named_by=r"\b(tips?|tipping|gratuity) (calculator|calc)\b|\bcalculat\w+ (the |for )?tips?\b"
+            named_by=r"\b(tips?|tipping|gratuity) (calculator|calc)\b|\bcalculat\w+ (the "
+            r"|for )?tips?\b"
             r"|\bbill splitter\b",
-            also="tip tips tipping gratuity calculator calc calculate calculates split splits splitter "
+            also="tip tips tipping gratuity calculator calc calculate calculates split "
+            "splits splitter "
             "splitting bill bills check restaurant app tool between friends people",
         ),
         Stock(
@@ -103,7 +105,8 @@ STOCK = {
             ),
             icon="🕵️",
             named_by=r"\b(story|tale)\b",
-            also="story tale noir detective mystery crime hardboiled private eye film style short write tell",
+            also="story tale noir detective mystery crime hardboiled private eye film "
+            "style short write tell",
         ),
     )
 }
@@ -111,7 +114,8 @@ STOCK = {
 _NEUTRAL = (
     "hey hi hello yo ok okay so now just please pls plz thanks thank doc sportello bot man dude "
     "can could would will may you u i d we me us my our let s lets want need like get have how "
-    "about give gimme make build create generate code develop design publish do whip up put together "
+    "about give gimme make build create generate code develop design publish do whip up "
+    "put together "
     "a an another one more new some the of to for on that which with and "
     "plain simple basic little small quick nice good fun cool stock "
     "web page webpage site website phone phones mobile friendly"
@@ -120,13 +124,15 @@ _NEUTRAL = (
 _NOT_ASKING_FOR_ONE = re.compile(
     r"(?<!how )\babout\b|\bhow (?!about)|\bdo (we|you|u|i)\b|\bsnake (web ?)?(page|site)"
 )
+_PRAISE = frozenset({"nice", "good", "cool", "fun", "thanks", "thank", "like"})
+_ASKING = frozenset({"make", "build", "create", "want", "need", "give", "a", "an", "please", "pls"})
 
 
 def stock_for(request: str) -> str | None:
     """The stock page that is what was asked for. One that is merely like it does not count."""
     words = re.findall(r"[^\W_]+", request.casefold())
     text = " ".join(words)
-    if _NOT_ASKING_FOR_ONE.search(text):
+    if _NOT_ASKING_FOR_ONE.search(text) or (_PRAISE & set(words) and not _ASKING & set(words)):
         return None
     for name, stock in STOCK.items():
         if re.search(stock.named_by, text) and set(words) <= set(

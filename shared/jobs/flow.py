@@ -65,7 +65,7 @@ def next_step(stage: Stage, result: Result, intent: Intent | None, work: Work) -
         case _, Result.CANCELLED:
             return Step(State.CANCELLED, stage)
         # A retry is no way round a confirmation: an untested draft is tested again.
-        case Stage.PUBLISHER, Result.RETRIED if work.untested:
+        case Stage.PUBLISHER, Result.RETRIED if work.untested and not work.maybe_pushed:
             return Step(State.QUEUED, Stage.TESTER)
         # A page that repairs could not save is built afresh.
         case Stage.TESTER, Result.RETRIED if work.repairs >= MAX_REPAIRS:

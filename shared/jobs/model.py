@@ -88,6 +88,8 @@ class Work(BaseModel):
     # The network kept the page from being tested, so a person has to vouch for it.
     untested: bool = False
     entry: Entry | None = None
+    # A push may have landed, and the publisher has not been able to look since.
+    maybe_pushed: bool = False
     # What the job's commit changed.
     files: list[str] = []
     repairs: int = 0

@@ -10,6 +10,7 @@ from uuid import UUID
 
 import structlog
 from sqlalchemy import delete, exists, func, insert, or_, select, tuple_, update
+from sqlalchemy.exc import OperationalError
 
 from shared.background import Interrupted
 from shared.db.tables import deployments, draft_files, jobs, screenshots
@@ -51,6 +52,10 @@ class Runner:
             with structlog.contextvars.bound_contextvars(job=str(job_id)[:8]):
                 log.info(run.job.stage.doing)
                 self._attempt(run, handler)
+        except OperationalError:
+            log.warning(
+                "PostgreSQL is away; the job goes on when its lease lapses", job=str(job_id)[:8]
+            )
         finally:
             del self._deadlines[run]
 
@@ -81,7 +86,11 @@ class Runner:
             run.stop.set()
 
     def _claim(self, job_id: UUID) -> Run | None:
-        with contextlib.suppress(NoSuchJob), self._jobs.changing(job_id) as change:
+        # If PostgreSQL is away the job stays queued, and the sweeper sends it again.
+        with (
+            contextlib.suppress(NoSuchJob, OperationalError),
+            self._jobs.changing(job_id) as change,
+        ):
             job = change.job
             if job.state is not State.QUEUED or job.stage not in self._handlers:
                 return None
@@ -118,6 +127,8 @@ class Runner:
                     change.requeue(tries=run.job.tries - 1)
                 else:
                     try_again(change, "it ran out of time")
+        except OperationalError:
+            raise
         except Exception as error:
             log.exception(f"The {run.job.stage} stage crashed")
             with contextlib.suppress(Interrupted), run.changing() as change:
@@ -131,6 +142,7 @@ def try_again(change: Change, reason: str) -> None:
     if job.tries < MAX_TRIES:
         change.requeue()
         return
+    change.set(work=job.work.model_dump(mode="json") | {"maybe_pushed": job.publishing})
     upshot = (
         "I can't tell whether the push went through; a retry looks before it pushes again."
         if job.publishing

@@ -161,7 +161,7 @@ class Jobs:
 
     def cancel(self, job_id: UUID) -> Job:
         with self.changing(job_id) as change:
-            if change.job.publishing:
+            if change.job.publishing or (change.job.work.maybe_pushed and change.job.state in OPEN):
                 raise Conflict("Too late to cancel: the page is being published.")
             if change.job.state in OPEN:
                 change.move(Result.CANCELLED, "Called off, man. Nothing was published.")

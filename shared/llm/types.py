@@ -74,6 +74,8 @@ class Completion(BaseModel):
 
 def without_thinking(content: str) -> str:
     """Drop a leading <think> block. One that never closes leaves nothing."""
-    if not content.lstrip().startswith("<think>"):
+    # Some chat templates put the opening tag in the prompt, so only the closing one comes back.
+    opened_in_prompt = "<think>" not in content and "\n</think>\n" in content
+    if not (opened_in_prompt or content.lstrip().startswith("<think>")):
         return content
     return content.partition("</think>")[2].lstrip()

@@ -30,22 +30,37 @@ def _find_tag(html: str, name: str) -> re.Match[str] | None:
     return re.search(f"<{name}{_ATTRIBUTES}>", _tags_only(html), re.IGNORECASE)
 
 
+def _end_of(html: str) -> int | None:
+    """The closing tag follows another tag or opens its line. In a sentence it is only talk."""
+    closing = re.search(r"(?:[>\0]|^)\s*</html\s*>", _tags_only(html), re.IGNORECASE | re.MULTILINE)
+    return closing.end() if closing else None
+
+
 def is_whole(html: str) -> bool:
-    return _find_tag(html, "/html") is not None
+    return _end_of(html) is not None
 
 
 def page_in(reply: str) -> str | None:
-    """The document in a reply, without fences or talk around it. It may be cut off."""
+    """The document in a reply, without fences or talk around it. It may be cut off.
+
+    Of several, such as a sketch and then the real thing, it is the longest.
+    """
+    pages = []
+    while (start := _start_of(reply)) is not None:
+        html = reply[start:]
+        end = _end_of(html)
+        pages.append(html[:end] + "\n" if end else html)
+        reply = html[end:] if end else ""
+    return max(pages, key=len, default=None)
+
+
+def _start_of(reply: str) -> int | None:
     if on_own_line := _START_OF_LINE.search(reply):
         # The doctype may follow a word of greeting, on the line above.
         doctype = re.search(r"<!doctype[^<>]*>\s*\Z", reply[: on_own_line.start(1)], re.IGNORECASE)
-        html = reply[doctype.start() if doctype else on_own_line.start(1) :]
-    elif anywhere := _START.search(reply):
-        html = reply[anywhere.start() :]
-    else:
-        return None
-    end = _find_tag(html, "/html")
-    return html[: end.end()] + "\n" if end else html
+        return doctype.start() if doctype else on_own_line.start(1)
+    anywhere = _START.search(reply)
+    return anywhere.start() if anywhere else None
 
 
 def dress(html: str, plan: Plan, slug: str, site_url: str) -> str:

@@ -20,6 +20,7 @@ class SiteState(BaseModel):
     # The repository, without credentials.
     remote: str
     url: str
+    branch: str = ""
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Snapshot:
     tree: Mapping[str, str]
     draft: Mapping[str, bytes] = field(default_factory=dict)
 
-    def __contains__(self, path: str) -> bool:
+    def __contains__(self, path: object) -> bool:
         return path in self.draft or path in self.tree
 
     def read(self, path: str) -> bytes | None:

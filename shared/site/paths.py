@@ -1,6 +1,7 @@
 """Where things live in the site's repository."""
 
 import mimetypes
+from collections.abc import Container
 from urllib.parse import quote
 
 METADATA = "projectmetadata.json"
@@ -31,6 +32,12 @@ def link(site_url: str, path: str) -> str:
 def file_at(url_path: str) -> str:
     """The file that Pages serves for a path below the site's address."""
     return f"{url_path}index.html" if url_path.endswith("/") or not url_path else url_path
+
+
+def has_jekyll_front_page(files: Container[str]) -> bool:
+    """Whether Pages makes the site's `index.html` out of Markdown."""
+    readme = "README.md" in files and "_config.yml" in files
+    return readme or "index.md" in files or "index.markdown" in files
 
 
 def is_private(path: str) -> bool:

@@ -18,6 +18,7 @@ class FakeGitHub:
         self.remote = remote
         self.latest_build = None
         self.served_commit = None
+        self.source_path = "/"
 
     def __enter__(self):
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -59,7 +60,7 @@ class _Handler(BaseHTTPRequestHandler):
         site = {
             "html_url": github.pages_url,
             "build_type": "legacy",
-            "source": {"branch": github.remote.branch, "path": "/"},
+            "source": {"branch": github.remote.branch, "path": github.source_path},
         }
         answer = {"pages": site, "pages/builds/latest": github.latest_build}.get(path)
         if self.headers["Authorization"] != f"Bearer {TOKEN}":

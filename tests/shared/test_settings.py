@@ -28,7 +28,7 @@ def load(tmp_path, monkeypatch):
         codecs.BOM_UTF8 + b"CHANNEL_ID=1,2\r\nGUI_PORT=4000\r\n",
         "CHANNEL_ID=1,2\rGUI_PORT=4000",
         "CHANNEL_ID=1,2\r\nGUI_PORT=4000\r\n".encode("utf-16"),
-        "export CHANNEL_ID = \" 1 , 2, \"\n# a note\n\ngui_port='4000' # mine\nLLM_TIMEOUT=\nOTHER=x",
+        "export CHANNEL_ID = \" 1 , 2, \"\n# hm\n\ngui_port='4000' # mine\nLLM_TIMEOUT=\nX=x",
         b"# caf\xe9\nCHANNEL_ID=1 2\nGUI_PORT=4000\nDISCORD_TOKEN=' '",
     ],
 )

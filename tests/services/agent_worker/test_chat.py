@@ -12,6 +12,11 @@ def test_the_model_is_given_docs_voice_and_the_persons_words(workshop, model):
     assert (job.state, job.reply) == ("done", "About 384,000 km, man.")
 
 
+def test_reasoning_is_not_posted(workshop, model):
+    model.will("chat", "They greet me, so I greet them.\n</think>\n\nHey, man.")
+    assert workshop.ask("hey").reply == "Hey, man."
+
+
 def test_a_cut_off_answer_says_so(workshop, model):
     model.will("chat", Say("It all began", finish_reason="length"))
     assert "cut off" in workshop.ask("hey").reply

@@ -6,6 +6,8 @@ import pytest
 from services.debug_worker.checker import Checker
 from services.debug_worker.libraries import Libraries
 from services.git_publisher.starter_files import missing_files
+from services.pipeline_worker.architect import read_plan
+from services.pipeline_worker.builder import shell_for
 from shared.site.findings import blocking
 from shared.site.plan import Pattern
 from tests.support.pages import BROKEN_COUNTER, COUNTER, NEEDS_LIBRARY, page
@@ -47,6 +49,7 @@ FAULTY = {
     "BAD_VALUE": page(button("Add", "this.textContent = 'Sum: ' + (1 + undefined)")),
     "DEAD_CONTROL": page('<button>Roll</button><script src="../page-sound.js"></script>'),
     "COVERED_CONTROL": page(button("Start", "void 0") + COVER),
+    "OUTSIDE_MEDIA": page('<img src="https://elsewhere.invalid/pie.jpg" width="90" height="90">'),
     "MISSING_VIEWPORT": page(TEXT).replace('name="viewport"', 'name="other"'),
     "MISSING_THEME": page(TEXT).replace("page-theme.css", "page-kit.css"),
     "MISSING_HOME_LINK": page(TEXT).replace('href="../index.html"', ""),
@@ -55,7 +58,19 @@ FAULTY = {
 }
 WORKING = {
     "delegation": page("<button>Roll</button>", "document.addEventListener('click', () => {});"),
-    "a form that reloads": page('<form><input name="a" required><button>Add</button></form>'),
+    "a form": page("<form><input required><button>Add</button></form>", "onsubmit = () => false;"),
+    "confetti for later": page(TEXT + '<canvas style="pointer-events: none"></canvas>'),
+    "a touch sketch pad": page(
+        '<canvas id="c"></canvas>', 'c.ontouchmove = () => c.getContext("2d").fillRect(0, 0, 9, 9);'
+    ),
+    "a closed panel": page(
+        button("Roll", "void 0")
+        + f'<div style="height: 0; overflow: clip">{button("Play again", "void 0")}</div>'
+    ),
+    "arrows that are no D-pad": page(
+        "".join(button(label, "void 0") for label in ("◀ Prev", "Next ▶", "Vote up", "Vote down"))
+    ),
+    "sharing": page(button("Share", "navigator.share({title: 'Waves'})")),
     "restart by reload": page(button("Play again", "location.reload()")),
     "dialogs": page(button("Name", "alert(prompt('Who?').length); confirm('Sure?')")),
     "a page about NaN": page(
@@ -80,6 +95,18 @@ def test_working_pages_pass(checker, name):
 
 def test_a_page_that_a_button_wipes_is_blank(checker):
     assert faults(checker, page(button("Go", "document.open()"))) == {"BLANK_PAGE"}
+
+
+def test_a_form_that_nothing_listens_to_is_dead(checker):
+    assert faults(checker, page("<form><input><button>Add</button></form>")) == {"DEAD_CONTROL"}
+
+
+@pytest.mark.parametrize("label", ["New Game", "Los!"])
+def test_a_game_is_played_whatever_its_start_button_says(checker, label):
+    plan = read_plan({"title": "Maze", "interactionPattern": "directional-movement"})
+    game = shell_for(plan).replace(">Start<", f">{label}<")
+    game = game.replace("</body>", "<script>Kit.onDirection(() => move());</script></body>")
+    assert "JS_ERROR" in faults(checker, game, plan.pattern)
 
 
 def test_a_steered_game_needs_a_dpad(checker):

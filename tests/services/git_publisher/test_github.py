@@ -110,6 +110,19 @@ def test_an_overtaken_build_is_no_failure_and_a_later_one_counts(pages, github, 
     assert "is live" in reply()
 
 
+def test_a_build_of_another_folder_is_not_called_live(pages, github):
+    job, reply = pages
+    github.source_path = "/docs"
+    github.build(job.commit)
+    assert "live" not in reply() and "main:/docs" in reply()
+
+
+def test_a_page_that_a_later_commit_removed_is_not_called_live(pages, github, remote, workshop):
+    github.build(remote.push({"src/wave-counter.html": None}))
+    workshop.publisher.sync()
+    assert "has removed the page" in pages[1]()
+
+
 def test_a_failed_build_is_reported_with_githubs_reason(pages, github):
     job, reply = pages
     github.build(job.commit, "errored", "Page build failed.")

@@ -6,10 +6,10 @@ from sqlalchemy import text
 
 from services.git_publisher.publisher import Publisher
 from services.git_publisher.remote import Remote
-from services.git_publisher.repository import Repository
+from services.git_publisher.repository import GitFailed, Repository
 from shared.db.engine import Lock, advisory_lock
 from tests.support.git import SiteRemote
-from tests.support.pages import script_a_build
+from tests.support.pages import COUNTER, script_a_build
 from tests.support.waiting import eventually
 
 PAGE = "src/wave-counter.html"
@@ -176,6 +176,35 @@ def test_an_unreachable_repository_is_not_called_a_rejection(workshop, remote, r
     remote.path.rename(remote.path.with_name("moved"))
     reply = workshop.run(job).reply
     assert "couldn't push" in reply and "draft is kept" in reply and "rejected" not in reply
+
+
+def test_one_failed_fetch_does_not_fail_the_job(workshop, ready, monkeypatch):
+    job, fetch, blips = ready(), Repository.fetch, [GitFailed("503")]
+
+    def flaky(repository):
+        if blips:
+            raise blips.pop()
+        return fetch(repository)
+
+    monkeypatch.setattr(Repository, "fetch", flaky)
+    assert (workshop.run(job).state, blips) == ("done", [])
+
+
+def test_a_jekyll_site_keeps_its_front_page_and_takes_new_pages(workshop, model, remote):
+    remote.push({"index.markdown": "# Mine", "_config.yml": ""})
+    script_a_build(model)
+    assert workshop.build().state == "done"
+    assert not {"index.html", ".nojekyll"} & remote.files()
+
+
+def test_flaws_in_the_sites_own_files_do_not_block_a_new_page(workshop, model, remote):
+    theme = '@import url("https://fonts.invalid/a.css"); body { background: url(gone.png) }'
+    remote.push({"page-theme.css": theme, "stars.js": "document.querySelector('#sky').remove()"})
+    script_a_build(
+        model, COUNTER.replace("<script>", '<script src="../stars.js"></script><script>')
+    )
+    job = workshop.build()
+    assert job.state == "done" and [f.severity for f in job.work.findings] == ["hint"] * 3
 
 
 def test_a_publisher_that_died_after_pushing_does_not_commit_twice(workshop, remote, ready):

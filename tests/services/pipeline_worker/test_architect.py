@@ -11,6 +11,11 @@ from tests.support.pages import PLAN, script_a_build
         ({"interactionPattern": "Hybrid_Controls"}, "pattern", "hybrid-controls"),
         ({"contentType": "story", "interactionPattern": None}, "pattern", "passive-scroll"),
         ({"contentType": ["x"], "interactionPattern": "form-based"}, "content_type", "utility"),
+        (
+            {"contentType": "letter", "interactionPattern": "hybrid-controls"},
+            "pattern",
+            "passive-scroll",
+        ),
         ({"collection": "misc", "contentType": "arcade-game"}, "collection", "arcade-games"),
         ({"slug": "../../.github/Workflows"}, "slug", "github-workflows"),
         ({"slug": "src/Größe Café.html"}, "slug", "grosse-cafe"),
@@ -30,6 +35,11 @@ def test_the_model_gets_a_second_chance_at_a_plan(workshop, model):
     model.will("architect", "Far out, I love waves.")
     assert workshop.build(until="builder").work.plan.title == "Wave Counter"
     assert "That was not a plan" in model.asked("architect")[1].text
+
+
+def test_a_plan_with_an_empty_refusal_in_it_is_a_plan(workshop, model):
+    script_a_build(model, decline="none")
+    assert workshop.build(until="builder").work.plan.title == "Wave Counter"
 
 
 def test_no_plan_means_no_page(workshop, model):

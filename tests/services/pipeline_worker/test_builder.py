@@ -41,12 +41,21 @@ def test_a_storys_shell_has_chapters_progress_and_read_aloud():
         COUNTER[LAST_LINE:] + "```\n",
         COUNTER[COUNTER.index("let waves") :],
         f"```html\n{COUNTER}```",
+        f"Sure! Here is the rest of the page:\n\n{COUNTER[LAST_LINE:]}",
     ],
-    ids=["as asked", "fenced", "closing the fence", "backing up", "starting over"],
+    ids=["as asked", "fenced", "closing the fence", "backing up", "starting over", "chatty"],
 )
 def test_a_cut_off_page_is_continued(workshop, model, rest):
     script_a_build(model)
     model.will("builder", FIRST_HALF, rest)
+    assert built(workshop) == COUNTER
+
+
+@pytest.mark.parametrize("rest", ["I cannot go on to `</html>`, sorry.", "That is all.\n</html>"])
+def test_a_continuation_that_gives_up_does_not_count(workshop, model, rest):
+    script_a_build(model)
+    model.will("builder", Say(COUNTER[: COUNTER.index("<button")], finish_reason="length"), rest)
+    model.always("builder", lambda request: COUNTER if "shorter" in request.text else "No.")
     assert built(workshop) == COUNTER
 
 

@@ -15,6 +15,7 @@ from shared.site.stock import OFFER
         ("i need a tip calculator page that splits the bill", "tip-calculator"),
         ("write a short noir story", "noir-story"),
         ("make a page about snakes", None),
+        ("thanks doc, nice snake game!", None),
         ("make a snake page", None),
         ("make a snakes and ladders game", None),
         ("make a snake game with lasers", None),

@@ -1,9 +1,11 @@
+import pytest
 import redis
 from sqlalchemy import text
 
 from services.router.sweeper import sweep
 from shared.jobs.model import Intent, State
 from shared.jobs.runner import MAX_TRIES
+from shared.jobs.store import Conflict
 from shared.services import Service
 
 
@@ -33,6 +35,10 @@ def test_a_job_that_kills_every_publisher_ends_without_claiming_either_way(jobs)
     sweep(jobs)
     assert jobs.get(job.id).state is State.FAILED
     assert "can't tell whether the push went through" in jobs.get(job.id).reply
+
+    jobs.retry(job.id)
+    with pytest.raises(Conflict):
+        jobs.cancel(job.id)
 
 
 def test_a_draft_waits_a_week_and_then_expires_with_notice(jobs):

@@ -22,6 +22,7 @@ def preview(html):
         "```html\n{}```",
         "Here it is, from <!doctype html> on:\n\n```html\n{}```\nIt ends with </html>. Enjoy!",
         "Sure: {}",
+        "Outline:\n<html><body>the game goes here</body></html>\nIn full:\n{}",
     ],
 )
 def test_the_page_is_taken_from_whatever_surrounds_it(wrapping):
