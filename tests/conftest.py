@@ -16,6 +16,7 @@ from shared.jobs.store import Jobs
 from shared.settings import ENV_FILE_VARIABLE, Settings, load_settings
 from sportello.embedded import Servers
 from tests.fakes.model import FakeModel
+from tests.support.editing import SITE
 from tests.support.git import SiteRemote
 from tests.support.workshop import Workshop
 
@@ -86,3 +87,10 @@ def remote(tmp_path):
 def workshop(jobs, model, checker, remote, tmp_path):
     with Workshop(jobs, model, checker, remote, tmp_path / "home") as opened:
         yield opened
+
+
+@pytest.fixture
+def arcade(remote):
+    """The remote, with three pages in it."""
+    remote.push(SITE)
+    return remote

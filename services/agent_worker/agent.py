@@ -136,7 +136,8 @@ def _after_talking(workspace: Workspace, ending: Ending) -> Outcome:
 def _with_no_model(workspace: Workspace, mode: Intent) -> str:
     work = workspace.run.work
     if mode is Intent.GIT:
-        return f"{repo_status(workspace)}\nNothing changed. I understand “undo”, “publish it” and “discard it”."
+        known = "I understand “undo”, “publish it” and “discard it”."
+        return f"{repo_status(workspace)}\nNothing changed. {known}"
     if mode is Intent.READ:
         links = [workspace.link(path) for path in work.targets if path in workspace.site.tree]
         return "\n".join(

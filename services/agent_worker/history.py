@@ -9,7 +9,10 @@ from shared.jobs.run import Outcome
 from shared.jobs.status import published_jobs
 from shared.jobs.store import Conflict
 
-_PLEASE = r"\W*(?:(?:yes|yeah|ok|okay|please|pls)\W+)*(?:{})(?: (?:it|that|the draft))?(?: now| please| pls)?[\s.!]*"
+_PLEASE = (
+    r"\W*(?:(?:yes|yeah|ok|okay|please|pls)\W+)*(?:{})"
+    r"(?: (?:it|that|the draft))?(?: now| please| pls)?[\s.!]*"
+)
 _PUBLISH = re.compile(_PLEASE.format("publish|ship|confirm|yes|go ahead"), re.IGNORECASE)
 _DISCARD = re.compile(_PLEASE.format("discard|scrap|cancel"), re.IGNORECASE)
 

@@ -14,7 +14,7 @@ _REFERENCE = re.compile(
 def mend_links(
     content: bytes, holder: tuple[str, str], moved: tuple[str, str], existing: set[str]
 ) -> bytes:
-    """`holder` is the file with this content and `moved` the one that moves: each before and after."""
+    """`holder` has this content, and `moved` is what moves. Each is a path before and after."""
     old_folder, new_folder = (posixpath.dirname(path) for path in holder)
 
     def mend(match: re.Match[bytes]) -> bytes:

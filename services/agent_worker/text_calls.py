@@ -1,4 +1,4 @@
-"""Tool calls and edits that a model wrote as plain text, because it cannot call tools or forgot to."""
+"""Tool calls and edits that a model wrote as text, because it cannot call tools or forgot to."""
 
 import json
 import re
@@ -24,7 +24,9 @@ def calls_in(text: str, tools: Collection[str], target: str | None) -> list[Tool
     if "edit_file" in tools and (edits := _edits_in(text, target)):
         return edits
     names = "|".join(map(re.escape, tools)) or r"(?!)"
-    written = rf"""["'](?:name|tool)["']\s*:\s*["']({names})["']|\b({names})\b(?::\d+)?\s*(?:<[^>\n]*>|```\w*|\()?\s*\{{"""
+    in_an_object = rf"""["'](?:name|tool)["']\s*:\s*["']({names})["']"""
+    before_arguments = rf"\b({names})\b(?::\d+)?\s*(?:<[^>\n]*>|```\w*|\()?\s*\{{"
+    written = f"{in_an_object}|{before_arguments}"
     named = list(re.finditer(written, text))
     if not named and not _CONTROL_TOKEN.search(text):
         return (

@@ -18,14 +18,15 @@ _CLAIM = re.compile(
     rf"\bI(?:['’]ve| have)?(?: just| now| already)? (?:{_DID})\b(?! my mind)"
     r"|\bI(?:['’]ve| have)?(?: just)? made (?:it|the|those|your)\b"
     rf"|\b(?:is|are|it['’]s|now)(?: now| all)? (?:live|{_DID})\b(?= *(?:[.!,—]|$|at\b|now\b|man\b))"
-    rf"|^\W*(?:all set|all done|done|{_DID}|fertig|erledigt|listo|hecho|pronto|c['’]est fait)\b *[.!,—]"
+    rf"|^\W*(?:all set|all done|done|{_DID}|fertig|erledigt|listo|hecho|c['’]est fait) *[.!,—]"
     r"|\bhabe?\b[^.]{0,60}\b(?:geändert|aktualisiert|veröffentlicht|repariert|erstellt)"
     r"|\b(?:he|está|están) (?:ya )?(?:cambiad|actualizad|publicad|arreglad|cread)[oa]s?\b"
     r"|\bj['’]ai (?:modifié|changé|publié|corrigé|créé)",
     re.IGNORECASE | re.MULTILINE,
 )
 _QUESTION = re.compile(
-    r"[?¿？]|^\W*(?:did|is|was|are|has|have|what|wh?ich|when|where|who|why|how|show|list|git (?:status|log))\b",
+    r"[?¿？]|^\W*(?:did|is|was|are|has|have|what|wh?ich|when|where|who|why|how|show|list"
+    r"|git (?:status|log))\b",
     re.IGNORECASE,
 )
 _ADDRESS = re.compile(r"<?https?://[^\s<>()\[\]`*\"']+[^\s<>()\[\]`*\"'.,!?:;]>?")
@@ -35,8 +36,7 @@ _WANTS_A_LINK = re.compile(r"\b(links?|url|where|wheres|enlace|lien|wo)\b", re.I
 def owned_up(text: str) -> str | None:
     """The words of a model that says why it changed nothing, or only asks something."""
     if marker := ADMISSION.match(text):
-        reason = text[marker.end() :].strip()
-        return reason
+        return text[marker.end() :].strip()
     one_question = re.fullmatch(r"[^.!?。！\n]*[?？]", text)
     return text if one_question and not _CLAIM.search(text) else None
 

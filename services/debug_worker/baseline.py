@@ -15,7 +15,7 @@ from shared.site.mirror import Snapshot
 TOLD_APART = frozenset(
     {
         *("SYNTAX_ERROR", "JS_ERROR", "UNHANDLED_REJECTION"),
-        *("MISSING_FILE", "DEAD_LINK", "MISSING_LIBRARY", "HOST_NOT_ALLOWED"),
+        *("MISSING_FILE", "DEAD_LINK", "MISSING_LIBRARY", "HOST_NOT_ALLOWED", "OUTSIDE_MEDIA"),
     }
 )
 

@@ -1,5 +1,7 @@
 """One round of repair. The Tester, not the model, then says whether it worked."""
 
+import re
+
 from shared.jobs.events import Kind
 from shared.jobs.run import Outcome, Run, StageFailed
 from shared.llm.calls import Model
@@ -12,12 +14,15 @@ from shared.site.mirror import Mirror, Snapshot
 from shared.site.patches import apply_reply
 from shared.site.paths import may_change
 
+_CONTROL = re.compile(r"<(button|canvas|input|select|textarea)\b", re.IGNORECASE)
+
 
 def repair_draft(run: Run, model: Model | None, mirror: Mirror) -> Outcome:
     work, state = run.work, run.site(mirror)
     site = mirror.at(state.head, run.jobs.draft(run.job.id))
     faults = blocking(work.findings)
-    failed = f"“{work.title or work.faulty_page}” failed its test ({faults[0]}), so nothing was published."
+    name = work.plan.title if work.plan else work.faulty_page
+    failed = f"“{name}” failed its test ({faults[0]}), so nothing was published."
     if model is None:
         raise StageFailed(f"{failed} I have no model to repair it with, man.")
     path = _file_to_mend(run, site, faults[0])
@@ -35,7 +40,7 @@ def repair_draft(run: Run, model: Model | None, mirror: Mirror) -> Outcome:
         + section("findings", "\n".join(fault.explained(path, text) for fault in faults[:12]))
     )
     if not work.plan:
-        task += "\nThis page was just changed for the request. Keep that change, and change nothing but what the findings need."
+        task += "\nThe site was just changed for the request. Keep that; mend only the findings."
     if work.repair_fault:
         task += f"\nRepair {work.repairs} was not applied. {work.repair_fault}"
     elif work.repairs:
@@ -51,6 +56,8 @@ def repair_draft(run: Run, model: Model | None, mirror: Mirror) -> Outcome:
         if completion.truncated:
             raise BadEdit("It was cut off by the token limit; send small SEARCH/REPLACE blocks.")
         repaired = apply_reply(text, completion.text)
+        if _CONTROL.search(text) and not _CONTROL.search(repaired):
+            raise BadEdit("It removed every control instead of mending it.")
     except BadEdit as fault:
         work.repair_fault = str(fault)
         run.record(Kind.NOTE, f"Repair {work.repairs} was not applied. {fault}")

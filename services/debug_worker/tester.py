@@ -70,7 +70,7 @@ def check_draft(run: Run, checker: Checker, mirror: Mirror, *, review: bool) -> 
     work.findings, work.relies_on, work.untested, work.pages_tested = [], {}, False, len(pages)
     screenshot = None
     for page in pages:
-        report = checker.check(site, page, work.plan and work.plan.pattern, run.stop)
+        report = checker.check(site, page, work.plan.pattern if work.plan else None, run.stop)
         findings = _answerable(run, checker, head, page, report.findings)
         work.findings += findings
         work.untested |= report.untested
@@ -138,6 +138,9 @@ def _answerable(
     def is_excused(finding: Finding) -> bool:
         if page in work.targets[:1] and is_among(finding, work.reproduced):
             return False
+        # A picture whose address the person gave is not one that the model made up.
+        if finding.code == "OUTSIDE_MEDIA" and finding.message.split()[0] in run.job.request:
+            return True
         if finding.severity is Severity.STYLE:
             pattern = ASKED_FOR.get(finding.code)
             if work.undoes or (pattern and re.search(pattern, run.job.request, re.IGNORECASE)):

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from typing import Any
 from urllib.parse import quote
 
 from shared.site.metadata import entry_fields, entry_path, read_collections, read_projects

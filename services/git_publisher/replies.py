@@ -15,10 +15,10 @@ ALREADY_SO = "Nothing changed, man: the site is already that way."
 def on_pages(work: Work, status: Deployment) -> str:
     shows = "the link will open" if work.plan else "it will show"
     return {
-        Deployment.PENDING: f"pushed, and {shows} once GitHub Pages has built it, in a minute or two.",
+        Deployment.PENDING: f"pushed, and {shows} when GitHub Pages has built it.",
         Deployment.LIVE: "live.",
         Deployment.FAILED: "pushed, but GitHub Pages failed to build it, so it doesn't show yet.",
-        Deployment.UNCONFIRMED: "pushed, but I couldn't confirm that GitHub Pages built it.",
+        Deployment.UNCONFIRMED: "pushed, but I couldn't confirm that GitHub Pages serves it.",
     }[status]
 
 

@@ -6,7 +6,7 @@ import io
 import re
 import tempfile
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import BinaryIO
 from uuid import UUID
 
 from git import Repo
@@ -184,7 +184,7 @@ class Repository:
             return self._git(f"--git-dir={scratch}", "symbolic-ref", "--short", "HEAD")
 
     def _git(
-        self, *arguments: str, env: dict[str, str] | None = None, stdin: IO[bytes] | None = None
+        self, *arguments: str, env: dict[str, str] | None = None, stdin: BinaryIO | None = None
     ) -> str:
         status, out, errors = self._repo.git.execute(
             ["git", *arguments],

@@ -8,12 +8,12 @@ from PIL import Image, ImageOps
 from services.pipeline_worker.builder import brief
 from services.pipeline_worker.stock_pages import STOCK
 from shared.jobs.run import Outcome, Run
+from shared.jobs.waiting import waiting_reply
 from shared.llm.calls import Model
 from shared.llm.errors import ModelError
 from shared.llm.replies import object_in, one_line
 from shared.prompts import prompt, section
 from shared.site.paths import page_path, thumbnail_path
-from shared.jobs.waiting import waiting_reply
 from shared.site.plan import ContentType, Entry, EntryChange
 
 THUMBNAIL_SIDE = 600

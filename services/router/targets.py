@@ -106,7 +106,8 @@ def pick(text: str, choices: Sequence[Listed]) -> str | None:
 
 def _mark_file_names(text: str, files: Sequence[str]) -> tuple[str, list[list[str]]]:
     """Replace each file's name with one word. Long names go first, as they may hold short ones."""
-    lowered, named = text.lower(), []
+    lowered = text.lower()
+    named: list[list[str]] = []
     spellings: dict[str, list[str]] = {}
     for path in files:
         for spelling in {path.lower(), PurePosixPath(path).name.lower()}:
@@ -189,8 +190,6 @@ def _names_another_page(text: str, words: list[str]) -> bool:
         article in ARTICLES - {"a", "an"} and kind in kinds and word not in ANY_PAGE | UNTELLING
         for article, word, kind in zip(words, words[1:], words[2:], strict=False)
     )
-    return (
-        described
-        or bool(re.search(r"(?<!to )(?<![\w/-])[\w/-]+\.html\b", text))
-        and "xxfilex0" not in words
+    return described or (
+        bool(re.search(r"(?<!to )(?<![\w/-])[\w/-]+\.html\b", text)) and "xxfilex0" not in words
     )

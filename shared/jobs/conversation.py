@@ -1,4 +1,4 @@
-"""A conversation's memory, which is its earlier jobs: what was said, and which pages it was about."""
+"""A conversation's memory is its earlier jobs: what was said, and about which pages."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple

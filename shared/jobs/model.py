@@ -150,6 +150,8 @@ class Work(BaseModel):
     hold: str | None = None
     confirmed: bool = False
 
+    # A push may have landed, and the publisher has not been able to look since.
+    maybe_pushed: bool = False
     # What the job's commit changed.
     files: list[str] = []
     repairs: int = 0

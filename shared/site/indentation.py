@@ -1,5 +1,6 @@
 """Carry new text over from the indentation that a model used to the one that the file has."""
 
+from collections import Counter
 from fractions import Fraction
 from itertools import pairwise
 from math import gcd
@@ -18,6 +19,12 @@ def is_regular(samples: list[Sample]) -> bool:
     return all(len(a[0]) < len(b[0]) and len(a[1]) < len(b[1]) for a, b in pairwise(ordered))
 
 
+def _usual_step(indents: list[str]) -> int:
+    # The commonest step, because aligned comments and continuation lines make odd ones.
+    steps = Counter(len(b) - len(a) for a, b in pairwise(["", *indents]) if len(b) > len(a))
+    return max(steps, key=lambda step: (steps[step], -step), default=0)
+
+
 def translate(samples: list[Sample], wanted: set[str], text: str) -> dict[str, str] | None:
     """Give the file's indent for each wanted one, or None if the samples do not settle it."""
     if not is_regular(samples):
@@ -27,7 +34,7 @@ def translate(samples: list[Sample], wanted: set[str], text: str) -> dict[str, s
     if not unseen:
         return known
     theirs = set("".join([*known, *wanted]))
-    file_indents = {indent_of(line) for line in text.splitlines() if line.strip()}
+    file_indents = [indent_of(line) for line in text.splitlines() if line.strip()]
     ours = set("".join(known.values())) or set("".join(file_indents)) or theirs
     if len(theirs) != 1 or len(ours) != 1:
         return None
@@ -40,7 +47,7 @@ def translate(samples: list[Sample], wanted: set[str], text: str) -> dict[str, s
     }
     if not ratios:
         their_step = gcd(*map(len, [*known, *wanted]))
-        our_step = gcd(*map(len, file_indents)) or their_step
+        our_step = _usual_step(file_indents) or their_step
         ratio = Fraction(our_step, their_step)
         if theirs != ours and theirs == {" "} and their_step == 1:
             return None

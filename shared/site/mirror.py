@@ -46,8 +46,8 @@ class Snapshot:
     tree: Mapping[str, str]
     draft: Draft = field(default_factory=dict)
 
-    def __contains__(self, path: str) -> bool:
-        return self.draft[path] is not None if path in self.draft else path in self.tree
+    def __contains__(self, path: object) -> bool:
+        return isinstance(path, str) and self.draft.get(path, self.tree.get(path)) is not None
 
     def paths(self) -> list[str]:
         return sorted(path for path in {*self.tree, *self.draft} if path in self)

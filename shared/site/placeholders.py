@@ -52,7 +52,7 @@ _IN_COMMENT = re.compile(
     rf"|^{_OPENING}{_OTHER} (?:\w+ ){{0,3}}{_PART} (?:go |goes )?{_ABSENT}{_TAIL}$"
     rf"|\b{_PART} (?:is |are |remains? |stays? |left )?(?:{_KEPT}|same as before){_TAIL}$"
     r"|^(?!keep|leave)(?:\w+ ){1,4}(?<!is )(?<!stays )(?<!remains )(?:unchanged|omitted|as before)$"
-    rf"|^{_OPENING}(?:{_EARLIER}|same) (?:\w+ ){{0,3}}{_PART}{_TAIL}$"
+    rf"|^{_OPENING}(?!previous (?!{_CODE})\w+$)(?:{_EARLIER}|same) (?:\w+ ){{0,3}}{_PART}{_TAIL}$"
     rf"|^{_OPENING}(?:rest|remainder) of (?:the |your )?\w+(?: \w+)?$"
     rf"|^{_OPENING}(?:remaining|other) code$|^{_OPENING}(?:the rest|everything else)$"
     rf"|^(?:keep|leave) {_OPENING}existing \w+$"
@@ -100,9 +100,9 @@ def _placeholders(text: str, drops_lines: bool) -> Iterator[str]:
         if re.fullmatch(rf"[\[(<]? ?{_DOTS} ?[\])>]?[,;]?", remark):
             if drops_lines:
                 yield remark
-        elif drops_lines and re.search(rf"\{{ ?{_DOTS} ?\}}", remark):
-            yield remark
-        elif len(remark) <= _LONGEST and _prose_stands_in(remark, whole_line=True):
+        elif len(remark) <= _LONGEST and (
+            re.search(rf"\{{ ?{_DOTS} ?\}};?$", remark) or _prose_stands_in(remark, whole_line=True)
+        ):
             yield remark
         else:
             pieces = (piece.strip() for piece in _ELEMENT_TEXT.findall(remark))
@@ -124,8 +124,12 @@ def _comment_stands_in(remark: str) -> bool:
         return False
     if dots and _WITH_DOTS.search(words):
         return True
-    clauses = {words, *map(_words, re.split(r"[,;:(]| [-–—] ", remark))} - {"same", "unchanged"}
-    return any(map(_IN_COMMENT.search, {words, *clauses})) or bool(_OTHER_LANGUAGES.search(words))
+    clauses = map(_words, re.split(r"[,;:(]| [-–—] ", remark))
+    return bool(
+        _IN_COMMENT.search(words)
+        or _OTHER_LANGUAGES.search(words)
+        or any(map(_SET_APART.search, filter(re.compile(rf" {_KEPT}").search, clauses)))
+    )
 
 
 def _prose_stands_in(remark: str, *, whole_line: bool) -> bool:
@@ -134,6 +138,9 @@ def _prose_stands_in(remark: str, *, whole_line: bool) -> bool:
         return False
     words = _words(remark)
     set_apart = re.search(rf"^(?:\# )?{_DOTS}|{_DOTS}$|^[\[(<].*[\])>]$", remark)
+    if re.match(r"(?:more|other|previous) ", words) and remark[0].isupper() and not whole_line:
+        # A link or a button, such as "More items...".
+        return bool(set_apart and _ANYWHERE.search(words))
     if set_apart and (_SET_APART.search(words) or _ANYWHERE.search(words)):
         return True
     if not whole_line or "brevity" in words:

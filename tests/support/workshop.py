@@ -8,8 +8,8 @@ from services.git_publisher.remote import Remote
 from services.git_publisher.repository import Repository
 from services.pipeline_worker import main as pipeline
 from services.router import main as router
-from shared.jobs.model import Intent, Stage, State
-from shared.jobs.runner import Handler, Runner
+from shared.jobs.model import Intent, State
+from shared.jobs.runner import Runner
 from shared.llm.calls import Model
 from shared.settings import Settings
 from shared.site.mirror import Mirror

@@ -34,12 +34,14 @@ class Tool(BaseModel):
 
 
 def _lean(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
-    """Without titles, defaults, unions and references, which cost tokens and trip some providers."""
+    """No titles, defaults, unions or references: they cost tokens and trip some providers."""
     if "anyOf" in schema:
         return _lean(schema["anyOf"][0], definitions)
     if "$ref" in schema:
         return _lean(definitions[schema["$ref"].rpartition("/")[2]], definitions)
-    lean = {key: schema[key] for key in ("type", "enum", "required") if key in schema}
+    lean: dict[str, Any] = {
+        key: schema[key] for key in ("type", "enum", "required") if key in schema
+    }
     if "items" in schema:
         lean["items"] = _lean(schema["items"], definitions)
     if "properties" in schema:

@@ -130,11 +130,12 @@ def show_file(workspace: Workspace, path: str, offset: int, size: int) -> str:
         workspace.seen[path] = max(end, workspace.seen.get(path, 0))
     rest = f"[{len(text) - end} more characters: read_file with offset {end}.]\n"
     part = f' from="{offset}"' if offset else ""
-    return f'<file path="{path}"{part}>\n{text[offset:end]}\n</file>\n{rest if end < len(text) else ""}'
+    shown = f'<file path="{path}"{part}>\n{text[offset:end]}\n</file>\n'
+    return shown + rest if end < len(text) else shown
 
 
 class GetRepoStatus(Tool):
-    """The branch, the site's address, waiting drafts, and how this conversation's last change went."""
+    """The branch, the site's address, waiting drafts, and how the last change here went."""
 
     name = "get_repo_status"
     modes = frozenset({Intent.READ, Intent.GIT})
@@ -175,7 +176,8 @@ class GitLog(Tool):
     def run(self, workspace: Workspace, model: Model) -> str:
         path, log = self.path and workspace.locate(self.path), workspace.mirror.log()
         lines = [
-            f"{commit.hash} {commit.date} {commit.author}: {commit.subject} [{', '.join(commit.files[:5])}]"
+            f"{commit.hash} {commit.date} {commit.author}: {commit.subject} "
+            f"[{', '.join(commit.files[:5])}]"
             for commit in log
             if not path or path in commit.files
         ]

@@ -5,11 +5,11 @@ from typing import Literal
 from services.agent_worker import history
 from services.agent_worker.tools.base import LOOKING, Tool
 from services.agent_worker.workspace import ToolError, Workspace
+from shared.db.facts import remember
 from shared.jobs.events import Kind
 from shared.jobs.flow import Result
 from shared.jobs.model import Intent
 from shared.jobs.run import Outcome
-from shared.db.facts import remember
 from shared.llm.calls import Model
 from shared.llm.presets import CHOSEN_FACT, named_models
 

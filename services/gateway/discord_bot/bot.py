@@ -10,10 +10,10 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from services.gateway.discord_bot.courier import Courier
 from services.gateway.discord_bot.outbox import Outbox
-from shared.jobs.model import Work
 from services.gateway.news import News
 from shared.db.facts import recall, remember
 from shared.errors import first_line
+from shared.jobs.model import Work
 from shared.jobs.store import Jobs, Recipient
 from shared.settings import Settings
 

@@ -12,6 +12,11 @@ def test_the_model_is_given_docs_voice_and_the_persons_words(workshop, model):
     assert (job.state, job.reply) == ("done", "About 384,000 km, man.")
 
 
+def test_reasoning_is_not_posted(workshop, model):
+    model.will("chat", "They greet me, so I greet them.\n</think>\n\nHey, man.")
+    assert workshop.ask("hey").reply == "Hey, man."
+
+
 def test_a_cut_off_answer_says_so(workshop, model):
     model.will("chat", Say("It all began", finish_reason="length"))
     assert "cut off" in workshop.ask("hey").reply
@@ -27,10 +32,8 @@ def test_running_out_of_credit_is_said_in_those_words(workshop, model, text):
 
 
 def test_what_it_cannot_do_is_refused_by_code_and_not_left_to_the_model(workshop, model):
-    model.will("router", {"intent": "edit"})
-    model.always("chat", "All done, the buttons are bigger!")
-    reply = workshop.ask("make the buttons bigger").reply
-    assert "can't change" in reply and "I did nothing" in reply
+    reply = workshop.ask("is it raining in Boston", intent="search").reply
+    assert "can't search the web" in reply and model.requests == []
 
 
 def test_with_no_model_it_says_what_it_can_offer(workshop):

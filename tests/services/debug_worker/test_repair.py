@@ -1,44 +1,5 @@
-import pytest
-
-from services.debug_worker.patches import BadPatch, apply_repair
 from tests.fakes.model import HttpError, Say
 from tests.support.pages import BROKEN_COUNTER, COUNTER, NEEDS_LIBRARY, REPAIR, page, script_a_build
-
-
-def block(old, new):
-    return f"<<<<<<< SEARCH\n{old}\n=======\n{new}\n>>>>>>> REPLACE\n"
-
-
-@pytest.mark.parametrize(
-    "reply",
-    [REPAIR, f"A typo.\n```\n{REPAIR}\n```".replace("\n", "\r\n"), f"```html\n{COUNTER}```"],
-)
-def test_a_repair_may_be_blocks_or_a_whole_page(reply):
-    assert apply_repair(BROKEN_COUNTER, reply) == COUNTER
-
-
-def test_indentation_need_not_match():
-    repaired = apply_repair(
-        page(script="if (a) {\n    b();\n}"), block("if (a) {\nb();\n}", "c();")
-    )
-    assert repaired == page(script="c();")
-
-
-@pytest.mark.parametrize(
-    ("reply", "complaint"),
-    [
-        (block("document.getElementById", "x"), "occurs 2 times"),
-        (REPAIR + "\n" + block("nowhere", "x"), "not in the page"),
-        (REPAIR + "\n<<<<<<< SEARCH\nlet waves", "not finished"),
-        (COUNTER[:-30], "stops before"),
-        ("Try turning it off and on.", "neither"),
-        (page("<h1>Fixed!</h1>"), "threw away"),
-    ],
-)
-def test_a_doubtful_repair_is_refused_whole(reply, complaint):
-    long_page = BROKEN_COUNTER.replace("<h1>", "<p>Surf report.</p>\n" * 200 + "<h1>")
-    with pytest.raises(BadPatch, match=complaint):
-        apply_repair(long_page, reply)
 
 
 def test_a_repaired_page_is_tested_again_before_it_is_published(workshop, model, remote):
@@ -46,7 +7,7 @@ def test_a_repaired_page_is_tested_again_before_it_is_published(workshop, model,
     model.will("repair", Say(REPAIR, finish_reason="length"), REPAIR)
     job = workshop.build()
 
-    assert workshop.stages(job)[2:-2] == ["tester", "repair", "tester", "repair", "tester"]
+    assert workshop.stages(job)[3:-2] == ["tester", "repair", "tester", "repair", "tester"]
     first, second = (request.text for request in model.asked("repair"))
     assert all(told in first for told in ("wavez is not defined", "tap “One more”", "Gordita"))
     assert "cut off by the token limit" in second
@@ -64,6 +25,12 @@ def test_after_three_rounds_nothing_is_published_and_the_reply_says_why(workshop
     model.always("builder", COUNTER)
     assert workshop.run(workshop.jobs.retry(job.id)).state == "done"
     assert len(model.asked("architect")) == 1
+
+
+def test_a_repair_that_removes_the_feature_is_refused(workshop, model):
+    script_a_build(model, BROKEN_COUNTER)
+    model.will("repair", page("<h1>Waves</h1>"), REPAIR)
+    assert workshop.build().work.repairs == 2
 
 
 def test_a_model_failure_during_repair_still_says_what_is_broken(workshop, model):

@@ -132,15 +132,15 @@ def test_builds_take_turns_within_a_conversation_only(jobs):
     chat = jobs.submit("hey", conversation="thread", intent=Intent.CHAT)
     elsewhere = jobs.submit("three", conversation="other", intent=Intent.CREATE)
     answer = Handler(answering("done"), 60)
-    runner = Runner(jobs, {Stage.ARCHITECT: answer, Stage.AGENT: answer})
+    runner = Runner(jobs, {Stage.TARGET: answer, Stage.AGENT: answer})
 
     for job in (second, chat, elsewhere):
         runner.run(job.id)
     assert [jobs.get(j.id).state for j in (second, chat, elsewhere)] == ["queued", "done", "done"]
 
-    queued_before = jobs.bus.backlog(Service.PIPELINE)
+    queued_before = jobs.bus.backlog(Service.ROUTER)
     jobs.cancel(first.id)
-    assert jobs.bus.backlog(Service.PIPELINE) == queued_before + 1
+    assert jobs.bus.backlog(Service.ROUTER) == queued_before + 1
     runner.run(second.id)
     assert jobs.get(second.id).state is State.DONE
 

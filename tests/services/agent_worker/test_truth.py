@@ -1,0 +1,108 @@
+import pytest
+
+from tests.fakes.model import HttpError
+from tests.support.editing import call, edit, replace
+
+
+def test_the_facts_of_a_reply_come_from_the_commit(workshop, model, arcade):
+    boast = "Changed 40 files, man: https://made.example/up.html"
+    job = edit(workshop, model, replace("<p>Eat.</p>", "<p>Munch.</p>\n<p>Gulp.</p>"), boast)
+    assert "• src/snake.html: +2 −1 lines" in job.reply and job.commit[:7] in job.reply
+    assert "made.example" not in job.reply and job.url.endswith("/src/snake.html")
+    assert arcade.changed_by(job.commit) == {"src/snake.html"} == set(job.work.files)
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "all set, changes are live",
+        "変更を公開しました。",
+        "Fertig! Noch was?",
+        "Готово, всё обновил",
+    ],
+)
+def test_a_claim_with_no_change_is_replaced_in_any_language(workshop, model, arcade, claim):
+    model.always("edit", claim)
+    job = workshop.say("rename snake.html's heading", intent="edit")
+    assert job.reply.startswith("Nothing changed") and claim not in job.reply
+    assert (job.url, arcade.commits_of(job.id)) == (None, [])
+    assert [event.data["said"] for event in workshop.events(job, "hallucination")] == [claim]
+
+
+def test_a_model_that_only_talked_gets_one_chance_to_act(workshop, model, arcade):
+    job = edit(workshop, model, "Done!", replace("Eat.", "Munch."), until="tester")
+    assert job.stage == "tester" and len(workshop.events(job, "hallucination")) == 1
+
+
+def test_a_model_that_fails_on_that_chance_still_changed_nothing(workshop, model, arcade):
+    job = edit(workshop, model, "Done!", HttpError(400))
+    assert job.state == "done" and job.reply.startswith("Nothing changed")
+
+
+@pytest.mark.parametrize("words", ["NO CHANGE: No hay ningún botón.", "Which heading do you mean?"])
+def test_a_reason_or_a_question_is_passed_on(workshop, model, arcade, words):
+    job = edit(workshop, model, words)
+    assert job.reply == f"Nothing changed, man. {words.removeprefix('NO CHANGE: ')}"
+    assert workshop.events(job, "hallucination") == []
+
+
+def test_an_edit_that_cancels_itself_out_is_no_change(workshop, model, arcade):
+    job = edit(workshop, model, replace("Eat.", "Munch."), replace("Munch.", "Eat."), "Done.")
+    assert job.reply.startswith("Nothing changed")
+
+
+def test_half_a_change_is_not_passed_off_as_all_of_it(workshop, model, arcade):
+    job = edit(workshop, model, replace("Eat.", "Munch."), replace("Absent", "x"), "Both done!")
+    assert "snake.html failed, so part of it may be missing" in job.reply
+    assert "Both done" not in job.reply
+
+
+def test_an_honest_answer_about_past_work_is_left_alone(workshop, model, arcade):
+    edit(workshop, model, replace("Eat.", "Munch."))
+    for intent, text in (
+        ("read", "what did u change in snake.html"),
+        ("chat", "thanks, looks great"),
+    ):
+        model.will(intent, "I changed one word, man. It's live.")
+        job = workshop.say(text, intent=intent)
+        assert job.reply == "I changed one word, man. It's live."
+        assert workshop.events(job, "hallucination") == []
+
+
+@pytest.mark.parametrize(
+    ("intent", "text"), [("chat", "pong but cooler"), ("git", "push everything")]
+)
+def test_modes_that_changed_nothing_cannot_say_that_they_did(workshop, model, intent, text):
+    model.will(intent, "I pushed your pong game and it is live at https://arcade.example/site/pong")
+    job = workshop.say(text, intent=intent)
+    assert job.reply.startswith("Nothing changed") and "pong" not in job.reply
+    assert len(workshop.events(job, "hallucination")) == 1
+
+
+def test_words_that_no_pattern_knows_still_get_a_plain_fact_after_them(workshop, model, arcade):
+    model.will("router", {"intent": "chat"})
+    model.will("chat", "変更しました。")
+    assert workshop.say("make the buttons bigger").reply.endswith("(Nothing changed on the site.)")
+
+
+def test_links_in_an_answer_are_real(workshop, model, arcade):
+    site = "https://arcade.example/site"
+    model.will("read", f"Try {site}/src/owl-dash.html or {site}/src/owl.html.", "Right here, man.")
+    assert (
+        workshop.say("any owls?", intent="read").reply
+        == f"Try {site}/src/owl-dash.html or (no such page)."
+    )
+    reply = workshop.say("what's the link to the snake game", intent="read").reply
+    assert reply == f"Right here, man.\n{site}/src/snake.html"
+
+
+def test_a_rejected_edit_does_not_repeat_the_models_boast(workshop, model, arcade):
+    workshop.publisher.sync()
+    arcade.hook("pre-receive", "exit 1")
+    job = edit(workshop, model, replace("Eat.", "Munch."), "Built and deployed!")
+    assert "rejected" in job.reply and "deployed" not in job.reply
+
+
+def test_a_model_cannot_confirm_its_own_deletion(workshop, model, arcade):
+    job = edit(workshop, model, call("delete_file", path="snake.html"), call("commit_changes"))
+    assert job.state == "waiting" and "src/snake.html" in arcade.files()

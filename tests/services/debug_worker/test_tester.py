@@ -1,0 +1,88 @@
+"""What an edit or a fix has to answer for."""
+
+from tests.support.editing import SNAKE, call, edit, replace
+from tests.support.pages import BROKEN_COUNTER, REPAIR, page
+
+COUNTER = "src/counter.html"
+
+
+def fix(workshop, model, *replies):
+    return edit(workshop, model, *replies, text="counter.html is broken", intent="fix")
+
+
+def test_an_old_flaw_does_not_block_an_unrelated_change(
+    workshop, model, arcade, checker, monkeypatch
+):
+    arcade.push({COUNTER: BROKEN_COUNTER.replace('name="viewport"', 'name="old"')})
+    checked, check = [], checker.check
+    monkeypatch.setattr(checker, "check", lambda *given: checked.append(1) or check(*given))
+
+    for text in ("counter.html, don't publish yet", "counter.html"):
+        job = edit(
+            workshop,
+            model,
+            replace("<h1>Waves", "<p>Hi</p>\n<h1>Waves", COUNTER),
+            text=text,
+            conversation=text,
+        )
+    assert job.state == "done" and {finding.severity for finding in job.work.findings} == {"hint"}
+    # Two drafts, and the page as it was, once.
+    assert len(checked) == 3
+
+
+def test_a_fault_that_an_edit_brings_in_is_repaired_or_not_published(workshop, model, arcade):
+    model.always("repair", "No idea.")
+    job = edit(workshop, model, replace("<p>Eat.</p>", "<script>eat()</script>"))
+    assert job.state == "failed" and "eat is not defined" in job.reply
+    assert arcade.read("src/snake.html").decode() == SNAKE
+
+
+def test_a_repair_that_takes_the_change_out_again_is_no_change(workshop, model, arcade):
+    model.will("repair", SNAKE)
+    job = edit(workshop, model, replace("<p>Eat.</p>", "<script>eat()</script>"))
+    assert job.reply.startswith("Nothing changed") and job.commit is None
+
+
+def test_a_change_to_a_script_is_tested_in_the_pages_that_load_it(workshop, model, arcade):
+    arcade.push(
+        {"src/a.js": "let a = 1;", "src/user.html": page('<h1>A</h1><script src="a.js"></script>')}
+    )
+    model.will("repair", "<<<<<<< SEARCH\nlet a = b;\n=======\nlet a = 2;\n>>>>>>> REPLACE")
+    job = edit(workshop, model, replace("1", "b", "src/a.js"), text="change a.js")
+    assert arcade.read("src/a.js") == b"let a = 2;" and job.url.endswith("/src/user.html")
+
+
+def test_what_is_asked_for_outright_overrides_a_house_rule_for_good(workshop, model, arcade):
+    link = '<a class="home-link" href="../index.html">Home</a>'
+    first = edit(workshop, model, replace(link, ""), text="remove the home link from snake.html")
+    later = edit(workshop, model, replace("Eat.", "Munch."))
+    assert (first.state, later.state, model.asked("repair")) == ("done", "done", [])
+
+
+def test_a_fix_starts_from_the_browser_and_has_to_clear_what_it_found(workshop, model, arcade):
+    arcade.push({COUNTER: BROKEN_COUNTER})
+    model.will("repair", REPAIR)
+    job = fix(workshop, model, replace("<h1>Waves", "<h1>Fixed waves", COUNTER))
+    assert workshop.stages(job)[1:6] == ["reproduce", "agent", "tester", "repair", "tester"]
+    assert "wavez is not defined" in model.asked("fix")[0].text
+    assert "The fault that I found is gone" in job.reply and b"++waves" in arcade.read(COUNTER)
+
+
+def test_a_fix_of_what_did_not_reproduce_is_called_unconfirmed(workshop, model, arcade):
+    arcade.push({COUNTER: page("<h1>Waves</h1>")})
+    assert "unconfirmed" in fix(workshop, model, replace("<h1>Waves", "<h1>Tides", COUNTER)).reply
+
+
+def test_a_fix_that_changes_nothing_says_what_is_still_broken(workshop, model, arcade):
+    arcade.push({COUNTER: BROKEN_COUNTER})
+    reply = fix(workshop, model, "Fixed it!").reply
+    assert reply.startswith("Nothing changed") and "still broken: ReferenceError" in reply
+
+
+def test_deleting_a_page_must_not_leave_a_dead_link(workshop, model, arcade):
+    unlink = '<<<<<<< SEARCH\n<a href="owl-dash.html#top">Dash</a>\n=======\n>>>>>>> REPLACE'
+    model.will("repair", unlink)
+    job = edit(
+        workshop, model, call("delete_file", path="owl-dash.html"), text="delete owl-dash.html"
+    )
+    assert job.state == "waiting" and "• src/owl-quiz.html: +" in job.reply

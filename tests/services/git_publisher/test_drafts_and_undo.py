@@ -1,0 +1,184 @@
+import pytest
+
+from shared.jobs.store import Conflict
+from tests.support.editing import SITE, SNAKE, call, edit, replace
+from tests.support.pages import page, script_a_build
+
+HOLD = "change snake.html, but don't publish yet"
+MUNCH = SNAKE.replace("Eat.", "Munch.")
+
+
+def snake(arcade):
+    return arcade.read("src/snake.html").decode()
+
+
+def tell(workshop, text):
+    """Say it, and let a draft that it confirms go on."""
+    job = workshop.say(text)
+    return workshop.run(workshop.jobs.get(job.work.follows)) if job.work.follows else job
+
+
+def test_a_held_draft_is_published_when_the_person_says_so(workshop, model, arcade):
+    job = edit(workshop, model, replace("Eat.", "Munch."), "It's live!", text=HOLD)
+    assert (job.state, snake(arcade)) == ("waiting", SNAKE)
+    assert "not published" in job.reply and "+1 −1" in job.reply and "live" not in job.reply
+    assert tell(workshop, "publish it").id == job.id
+    assert snake(arcade) == MUNCH
+
+
+@pytest.mark.parametrize("words", ["discard it", "undo"])
+def test_a_held_draft_can_be_thrown_away(workshop, model, arcade, words):
+    job = edit(workshop, model, replace("Eat.", "Munch."), text=HOLD)
+    assert "draft is gone" in tell(workshop, words).reply
+    assert (workshop.jobs.get(job.id).state, snake(arcade)) == ("cancelled", SNAKE)
+
+
+def test_under_review_a_new_page_waits_and_follow_ups_amend_it(workshop, model, remote):
+    workshop.configure(review_changes=True)
+    script_a_build(model)
+    first = workshop.say("make a page that counts waves")
+    second = edit(
+        workshop,
+        model,
+        replace("<h1>Waves", "<h1>Tides", "wave-counter.html"),
+        text="call it Tides",
+    )
+    assert (second.state, remote.projects()) == ("waiting", {})
+
+    with pytest.raises(Conflict, match=f"replaced this one: job {second.id}"):
+        workshop.jobs.confirm(first.id)
+    model.will("git", call("commit_changes"))
+    workshop.say("looks right to me, put that draft on the site", intent="git")
+    done = workshop.run(second)
+    assert b"<h1>Tides" in remote.read("src/wave-counter.html")
+    assert "thumbs/wave-counter.jpg" in remote.changed_by(done.commit)
+    assert remote.projects()["wave-counter"]["icon"] == "🌊"
+
+
+def test_a_draft_that_was_not_ready_when_the_person_wrote_is_not_published(workshop, model, arcade):
+    job = edit(workshop, model, replace("Eat.", "Munch."), text=HOLD, until="tester")
+    hasty = workshop.say("publish it", "target", intent="git")
+    workshop.run(job)
+    assert "wasn't ready" in workshop.run(hasty).reply and snake(arcade) == SNAKE
+
+
+def test_a_change_to_another_page_does_not_touch_the_draft(workshop, model, arcade):
+    held = edit(workshop, model, replace("Eat.", "Munch."), text=HOLD)
+    other = edit(
+        workshop, model, replace("<h1>Owl", "<h1>Big Owl", "owl-dash.html"), text="owl-dash.html"
+    )
+    assert (other.state, workshop.jobs.get(held.id).state, snake(arcade)) == (
+        "done",
+        "waiting",
+        SNAKE,
+    )
+
+
+def test_deleting_a_page_waits_and_can_be_undone(workshop, model, arcade):
+    job = edit(workshop, model, call("delete_file", path="snake.html"))
+    assert job.state == "waiting" and "deletes src/snake.html" in job.reply
+    workshop.run(workshop.jobs.confirm(job.id))
+    assert "src/snake.html" not in arcade.files() and "snake" not in arcade.projects()
+
+    tell(workshop, "undo that")
+    assert snake(arcade) == SNAKE and arcade.projects()["snake"]["stars"] == 5
+
+
+def test_removing_most_of_a_page_waits(workshop, model, arcade):
+    arcade.push({"src/snake.html": SNAKE.replace("Grow.", "Grow.\n" * 200)})
+    job = edit(
+        workshop, model, call("write_file", path="snake.html", content=page("<h1>Snake</h1>"))
+    )
+    assert job.state == "waiting" and "removes most of src/snake.html" in job.reply
+
+
+def test_undo_takes_back_one_job_and_keeps_later_work(workshop, model, arcade):
+    job = edit(workshop, model, replace("Eat.", "Munch."))
+    theirs = arcade.push({"src/snake.html": MUNCH.replace("Grow.", "Swell."), "notes.txt": "mine"})
+    undone = workshop.run(workshop.jobs.undo(job.id))
+    assert snake(arcade) == SNAKE.replace("Grow.", "Swell.") and "notes.txt" in arcade.files()
+    assert arcade.commits()[:3] == [undone.commit, theirs, job.commit]
+    assert workshop.jobs.undo(job.id).id == undone.id
+
+
+def test_undo_explains_a_conflict_and_changes_nothing(workshop, model, arcade):
+    job = edit(workshop, model, replace("Eat.", "Munch."))
+    theirs = arcade.push({"src/snake.html": SNAKE.replace("Eat.", "Gulp.")})
+    undone = workshop.run(workshop.jobs.undo(job.id))
+    assert (
+        undone.state == "failed"
+        and "src/snake.html has been changed in the same place" in undone.reply
+    )
+    assert arcade.head() == theirs
+
+
+def test_undoing_a_new_page_keeps_pages_made_since(workshop, model, remote):
+    script_a_build(model)
+    first, _ = workshop.build(), workshop.build()
+    workshop.run(workshop.jobs.undo(first.id))
+    assert set(remote.projects()) == {"wave-counter-2"}
+    assert not {"src/wave-counter.html", "thumbs/wave-counter.jpg"} & remote.files()
+
+
+def test_saying_undo_again_goes_further_back_with_no_model(workshop, model, arcade):
+    edit(workshop, model, replace("Eat.", "Munch."))
+    edit(workshop, model, call("update_page", path="snake.html", title="Fang"))
+    workshop.use_model(None)
+    tell(workshop, "undo")
+    assert (snake(arcade), arcade.read("projectmetadata.json").decode()) == (
+        MUNCH,
+        SITE["projectmetadata.json"],
+    )
+    tell(workshop, "undo")
+    assert snake(arcade) == SNAKE
+    assert "can't find a change" in tell(workshop, "undo").reply
+
+
+def test_two_people_changing_different_lines_both_get_their_change(workshop, model, arcade):
+    first = edit(workshop, model, replace("Eat.", "Munch."), conversation="a", until="publisher")
+    second = edit(workshop, model, replace("Grow.", "Swell."), conversation="b", until="publisher")
+    workshop.run(first)
+    second = workshop.run(second)
+    assert snake(arcade) == MUNCH.replace("Grow.", "Swell.")
+    assert workshop.stages(second)[-3:] == ["publisher", "tester", "publisher"]
+    assert "+1 −1" in second.reply
+
+
+def test_a_change_to_the_same_line_is_redone_on_the_new_text(workshop, model, arcade):
+    job = edit(workshop, model, replace("Eat.", "Eat fast."), until="publisher")
+    arcade.push({"src/snake.html": SNAKE.replace("Eat.", "Munch.")})
+    model.will("edit", replace("Munch.", "Munch fast."), "Done.")
+    assert workshop.run(job).state == "done"
+    assert snake(arcade) == SNAKE.replace("Eat.", "Munch fast.")
+    assert "Someone else has just changed" in model.requests[-1].text
+
+
+def test_a_conflict_goes_back_to_the_agent_twice_at_most(workshop, model, arcade):
+    def overtaken(request):
+        if request.body["messages"][-1]["role"] == "tool":
+            return "Done."
+        arcade.push({"src/snake.html": SNAKE.replace("Eat.", f"Theirs {len(model.requests)}.")})
+        return replace("<h1>Snake</h1>\n<p>", "<h1>Snake</h1>\n<p>Ours. ")
+
+    model.always("edit", overtaken)
+    job = workshop.say("change snake.html", intent="edit")
+    assert (job.state, workshop.stages(job).count("agent")) == ("failed", 3)
+    assert "Ours" not in snake(arcade)
+
+
+def test_a_resumed_agent_does_not_replay_a_rewrite_over_a_persons_edit(workshop, model, arcade):
+    job = edit(
+        workshop, model, call("write_file", path="snake.html", content=MUNCH), until="tester"
+    )
+    with workshop.jobs.changing(job.id) as change:
+        change.set(stage="agent")
+    workshop.run(job, until="tester")
+    assert len(model.requests) == 2
+
+    arcade.push({"src/snake.html": SNAKE.replace("Grow.", "Swell.")})
+    workshop.publisher.sync()
+    with workshop.jobs.changing(job.id) as change:
+        change.set(stage="agent")
+    model.will("edit", replace("Eat.", "Munch."), "Done.")
+    workshop.run(job)
+    assert snake(arcade) == MUNCH.replace("Grow.", "Swell.")
