@@ -7,7 +7,7 @@ install: .venv/.synced
 	@.venv/bin/sportello install
 
 test: install
-	@.venv/bin/pytest $(ARGS)
+	@.venv/bin/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: .venv/.synced
 	.venv/bin/ruff check .

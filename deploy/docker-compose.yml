@@ -22,6 +22,10 @@ x-model: &model
   LLM_MODEL: ${LLM_MODEL:-}
   LLM_API_KEY: ${LLM_API_KEY:-}
   LLM_TIMEOUT: ${LLM_TIMEOUT:-}
+  LLM_CONTEXT_TOKENS: ${LLM_CONTEXT_TOKENS:-}
+  AGENT_MAX_ROUNDS: ${AGENT_MAX_ROUNDS:-}
+  JOB_MAX_COST: ${JOB_MAX_COST:-}
+  DAILY_MAX_COST: ${DAILY_MAX_COST:-}
 
 services:
   gateway:
@@ -77,6 +81,7 @@ services:
     command: [serve, debug_worker]
     environment:
       <<: [*servers, *model]
+      REVIEW_CHANGES: ${REVIEW_CHANGES:-}
       SPORTELLO_OFFLINE: ${SPORTELLO_OFFLINE:-}
 
   git_publisher:

@@ -87,7 +87,7 @@ def undo(job: JobId) -> None:
 @app.command()
 def route() -> None:
     """Read JSON lines {"text", "previous"?} and print {"intent", "sure"} for each."""
-    from services.router.patterns import guess
+    from services.router.guessing import guess
 
     for number, line in enumerate(sys.stdin.buffer, 1):
         if not line.strip():

@@ -166,6 +166,11 @@ class Loop:
         except ValueError as error:
             result = f"Error: {error}"
 
+        if call.name == "read_file" and done:
+            # A rewrite that was refused for want of this read may now be sent again.
+            self._made = Counter(
+                {key: n for key, n in self._made.items() if "write_file" not in key[:14]}
+            )
         if call.name in WRITING and not repeated:
             self._note_write(arguments, fingerprint if done else None)
         self._workspace.run.record(
@@ -190,7 +195,9 @@ class Loop:
     def _forget(self) -> None:
         """What was read has been taken out of the context, and may be read again."""
         self._workspace.seen.clear()
-        self._made = Counter({key: n for key, n in self._made.items() if "read_file" not in key})
+        self._made = Counter(
+            {key: n for key, n in self._made.items() if "read_file" not in key[:14]}
+        )
 
 
 def _cannot_call_tools(error: ModelError) -> bool:

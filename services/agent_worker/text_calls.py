@@ -41,7 +41,7 @@ def calls_in(text: str, tools: Collection[str], target: str | None) -> list[Tool
         except BadArguments:
             pass
         else:
-            arguments = found.get("arguments", found.get("parameters")) if wrapped else found
+            arguments = found.get("arguments", found.get("parameters", found))
             if isinstance(arguments, dict | str):
                 raw = arguments if isinstance(arguments, str) else json.dumps(arguments)
                 return [ToolCall(id="text", name=named[0][1] or named[0][2], arguments=raw)]

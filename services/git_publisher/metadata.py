@@ -38,7 +38,11 @@ def apply_change(raw: bytes, change: EntryChange) -> bytes:
         return raw
     text = parse(raw)[0]
 
-    if slug and isinstance(projects[slug], dict) and not (change.removed or change.moved_to):
+    if (
+        slug is not None
+        and isinstance(projects[slug], dict)
+        and not (change.removed or change.moved_to)
+    ):
         for field, value in change.fields.items():
             entry = _find(text, _projects_at(text), slug).value_at
             text = _remove(text, entry, field) if value is None else _set(text, entry, field, value)
@@ -46,7 +50,7 @@ def apply_change(raw: bytes, change: EntryChange) -> bytes:
         if slug is not None:
             text = _remove(text, _projects_at(text), slug)
         if not change.removed:
-            fields = entry_fields(projects.get(slug or "")) | change.fields
+            fields = entry_fields(None if slug is None else projects[slug]) | change.fields
             text = _add(text, change.moved_to or change.path, fields)
     return _with_collection(text, change.fields.get("collection")).encode(errors="replace")
 

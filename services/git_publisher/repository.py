@@ -119,7 +119,9 @@ class Repository:
 
     def changes(self, commit: str) -> list[FileChange]:
         before, after = self.files(f"{commit}^"), self.files(commit)
-        counts = self._git("diff-tree", "-rz", "--numstat", "--no-renames", f"{commit}^", commit)
+        counts = self._git(
+            "diff-tree", "-r", "-z", "--numstat", "--no-renames", f"{commit}^", commit
+        )
         return [
             FileChange(
                 path=path,

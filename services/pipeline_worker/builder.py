@@ -60,7 +60,7 @@ def build_page(run: Run, model: Model | None, mirror: Mirror) -> Outcome:
     path = page_path(run.slug)
     html = dress(html, run.plan, run.slug, site.url)
     run.record(Kind.FILE, f"Wrote {path}, {len(html.splitlines())} lines", path=path)
-    run.work.page, run.work.confirmed = path, False
+    run.work.page, run.work.entries, run.work.confirmed = path, [], False
     return Outcome(draft={path: html.encode(errors="replace")})
 
 

@@ -1,6 +1,7 @@
 import threading
 from functools import partial
 
+from services.router.guessing import guess
 from services.router.routing import find_page, route
 from services.router.sweeper import SWEEP_SECONDS, sweep
 from shared.jobs.model import Stage
@@ -12,6 +13,8 @@ from shared.periodic import repeat
 from shared.services import Service
 from shared.settings import Settings
 from shared.site.mirror import Mirror
+
+WARM_UP_AFTER_SECONDS = 1.5
 
 
 def handlers(model: Model | None, mirror: Mirror) -> dict[Stage, Handler]:
@@ -25,5 +28,7 @@ def handlers(model: Model | None, mirror: Mirror) -> dict[Stage, Handler]:
 def serve(settings: Settings) -> None:
     model = open_model(settings)
     jobs = open_jobs(settings)
+    # The patterns compile on first use, which should be neither at start nor in a request.
+    threading.Timer(WARM_UP_AFTER_SECONDS, guess, ["zzz qq"]).start()
     repeat("The sweeper", SWEEP_SECONDS, partial(sweep, jobs), threading.Event())
     work(Service.ROUTER, jobs, handlers(model, Mirror(jobs.engine)), threads=32)

@@ -19,7 +19,7 @@ class Guess(NamedTuple):
     sure: bool
 
 
-_MAY_CHANGE_SITE = (Intent.CREATE, Intent.EDIT, Intent.FIX, Intent.RESEARCH, Intent.GIT)
+MAY_CHANGE_SITE = (Intent.CREATE, Intent.EDIT, Intent.FIX, Intent.RESEARCH, Intent.GIT)
 _BEFORE_CONSENT = Phrases(f"{PLEASANTRY}|{talk.ASSENT}|{talk.TAIL}|no|nope|nah")
 _SITE_TALK = Phrases(f"""
     {site.WORK}|{site.PART}|{site.LOOK}|{site.FAILURE}|{site.TROUBLE}|{site.UNCHANGED}
@@ -44,7 +44,7 @@ def guess(text: str, previous: str | None = None) -> Guess:
     message = read_message(text, previous)
     for rule in _RULES:
         if found := rule(message):
-            if found.sure and found.intent in _MAY_CHANGE_SITE and message.in_doubt:
+            if found.sure and found.intent in MAY_CHANGE_SITE and message.in_doubt:
                 return found._replace(sure=False)
             return found
     return Guess(Intent.CHAT, sure=False)

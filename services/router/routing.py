@@ -2,7 +2,8 @@
 
 import re
 
-from services.router.patterns import asks_to_undo, guess, wants_to_hold
+from services.router.guessing import guess
+from services.router.patterns import asks_to_undo, wants_to_hold
 from services.router.targets import find_targets, pick
 from shared.jobs.conversation import Conversation, conversation_of, page_of
 from shared.jobs.events import Kind

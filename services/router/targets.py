@@ -84,7 +84,7 @@ def find_targets(
         return Targets(choices=subjects[0].paths[:MAX_CHOICES])
 
     found = [mention.paths[0] for mention in (*subjects, *models) if len(mention.paths) == 1]
-    if not subjects and recent and not _names_another_page(text, words):
+    if not subjects and recent and (models or not _names_another_page(text, words)):
         found.insert(0, recent[0])
     return Targets(list(dict.fromkeys(found)))
 

@@ -1,5 +1,6 @@
 """Read the site from PostgreSQL, where the publisher mirrors it. Workers share no disk."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -75,12 +76,13 @@ class Snapshot:
     def mentioning(self, path: str) -> dict[str, bytes]:
         """The pages, scripts and styles that name a file, and so may load or link to it."""
         name = path.rpartition("/")[2]
-        spellings = {name.encode(), quote(name).encode()}
+        spellings = f"{re.escape(name)}|{re.escape(quote(name))}"
+        named = re.compile(rf"(?<![\w.-])(?:{spellings})(?![\w-])".encode())
         sources = (p for p in self.paths() if is_page(p) or p.endswith((".js", ".mjs", ".css")))
         return {
             source: content
             for source, content in self.read_all(sources).items()
-            if source != path and any(spelling in content for spelling in spellings)
+            if source != path and named.search(content)
         }
 
 
@@ -101,7 +103,7 @@ class Mirror:
             return [Commit.model_validate(row) for row in recall(connection, LOG_FACT) or []]
 
     def at(self, commit: str, draft: Draft | None = None) -> Snapshot:
-        return Snapshot(self._engine, self._tree(commit), draft or {})
+        return Snapshot(self._engine, self._tree(commit), {} if draft is None else draft)
 
     def _load_tree(self, commit: str) -> dict[str, str]:
         with self._engine.connect() as connection:

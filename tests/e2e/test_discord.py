@@ -4,6 +4,7 @@ import pytest
 
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.model import Held
+from tests.support.editing import replace
 from tests.support.pages import BROKEN_COUNTER, COUNTER, script_a_build
 from tests.support.stack import Stack
 from tests.support.waiting import eventually
@@ -60,6 +61,21 @@ def test_a_mention_becomes_one_message_that_ends_as_a_card_and_one_ping(discord,
     assert embed["url"] in ping.content
     assert "<request>\nmake a page that counts waves\n" in model.asked("builder")[0].text
     assert len(model.asked("architect")) == 1
+
+
+def test_a_change_ends_as_a_card_with_its_facts_and_can_be_undone(discord, model):
+    script_a_build(model, slug="tides")
+    user, request = say(discord, "@Sportello make a page that counts waves")
+    replies(discord, request, 2)
+
+    model.will("edit", replace("<h1>Waves", "<h1>Tides", "src/tides.html"), "Renamed, man.")
+    change = discord.say(user, "@Sportello change the heading to Tides", request.channel_id)
+    card, _ = replies(discord, change, 2)
+    assert "src/tides.html: +1 −1 lines" in card.content and "Renamed, man." in card.content
+    assert card.embeds[0]["url"] == f"{SITE}/src/tides.html" and card.files
+
+    card, _ = replies(discord, discord.say(user, "@Sportello undo", request.channel_id), 2)
+    assert "The undo is published" in card.content
 
 
 def test_a_failure_says_what_failed_and_has_no_link(discord, model):

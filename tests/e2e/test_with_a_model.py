@@ -9,7 +9,8 @@ import pytest
 
 from tests.fakes.github import TOKEN, FakeGitHub
 from tests.fakes.model import Held
-from tests.support.git import SiteRemote
+from tests.support.editing import SNAKE, replace
+from tests.support.git import SiteRemote, git
 from tests.support.pages import COUNTER, script_a_build
 from tests.support.stack import SPORTELLO, Stack
 from tests.support.waiting import eventually
@@ -73,6 +74,24 @@ def test_secrets_reach_no_file_and_only_the_services_that_need_them(stack, model
 
     assert knows(stack.child("git_publisher"), TOKEN) and not knows(stack.child("gateway"), KEY)
     assert not knows(stack.child("debug_worker"), TOKEN)
+
+
+def test_a_page_is_changed_held_published_and_undone_from_the_terminal(stack, model, github):
+    github.remote.push({"src/snake.html": SNAKE})
+    script_a_build(model)
+    # Publishing anything brings the push into the mirror at once.
+    stack.result(stack.submit("make a page that counts waves"))
+    model.will("edit", replace("Eat.", "Munch."), "Done.")
+
+    held = stack.command("ask", "change Eat to Munch in snake.html, but don't publish yet")
+    assert "Munch." in httpx.get(held.stdout.splitlines()[-1]).text
+    assert github.remote.read("src/snake.html").decode() == SNAKE
+
+    assert "+1 −1" in stack.command("ask", "publish it").stdout
+    job_id = git(github.remote.path, "log", "-1", "--format=%(trailers:valueonly)").decode().strip()
+    assert b"Munch." in github.remote.read("src/snake.html")
+    assert stack.command("undo", job_id).returncode == 0
+    assert github.remote.read("src/snake.html").decode() == SNAKE
 
 
 def test_cancelling_hangs_up_on_the_model_and_publishes_nothing(stack, model, github):

@@ -113,11 +113,12 @@ class FakeDiscord:
         return self._world.add_user(name, bot)
 
     @on_loop
-    def say(self, user, text, channel_id=None, webhook=False):
+    def say(self, user, text, channel_id=None, webhook=False, reply_to=None):
         """Post as `user`, turning "@Sportello" into a mention of the bot."""
         if webhook:
             user = User(self._world.ids.next(), user.name, bot=True)
-        return self._post(user, text, self._world.channels[channel_id or self.channel_id], webhook)
+        channel = self._world.channels[channel_id or self.channel_id]
+        return self._post(user, text, channel, webhook, reply_to and reply_to.id)
 
     @on_loop
     def dm(self, user, text):
@@ -202,12 +203,13 @@ class FakeDiscord:
     def _connected(self):
         return self._world.gateway.connected
 
-    def _post(self, author, text, channel, webhook):
+    def _post(self, author, text, channel, webhook, reference_id=None):
         content = re.sub(r"@Sportello\b", f"<@{self.bot_id}>", text).strip()
         mentions = self._world.parse_mentions(channel, content)
         message = Message(
             self._world.ids.next(), channel, author, content, mentions, webhook=webhook
         )
+        message.reference_id = reference_id
         self._world.create_message(message)
         return self._world.snapshot(message)
 

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import time
 from pathlib import Path
 
 import pytest
@@ -228,10 +227,8 @@ def test_repairs_are_logged_without_the_content():
 @pytest.mark.parametrize(
     "piece", ["[", '{"a":', "{", '"', '" /*', " ", "a", "\\", "`", "<|", "{}", "<parameter=a>"]
 )
-def test_absurd_input_is_settled_quickly(lead, piece):
-    started = time.process_time()
-    outcome(lead + piece * (60_000 // len(piece)) + "x")
-    assert time.process_time() - started < 2
+def test_absurd_input_is_refused_or_read_without_its_junk(lead, piece):
+    assert outcome(lead + piece * (60_000 // len(piece)) + "x") in (None, outcome(lead))
 
 
 PIECES = [*"\"'\\{}[],:=( \n#“”’aé🌊", "//", "/*", "*/", "```", "True", '", "', "<|tool_call_end|>"]

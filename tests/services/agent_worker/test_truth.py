@@ -82,7 +82,9 @@ def test_modes_that_changed_nothing_cannot_say_that_they_did(workshop, model, in
 def test_words_that_no_pattern_knows_still_get_a_plain_fact_after_them(workshop, model, arcade):
     model.will("router", {"intent": "chat"})
     model.will("chat", "変更しました。")
-    assert workshop.say("make the buttons bigger").reply.endswith("(Nothing changed on the site.)")
+    assert workshop.say("the buttons could be bigger").reply.endswith(
+        "(Nothing changed on the site.)"
+    )
 
 
 def test_links_in_an_answer_are_real(workshop, model, arcade):

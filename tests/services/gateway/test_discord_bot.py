@@ -132,6 +132,15 @@ def test_a_server_that_adds_the_bot_later_is_not_served_even_after_a_restart(dis
     assert sorted(column(jobs, "SELECT text FROM jobs")) == ["first", "second"]
 
 
+def test_a_reply_says_which_job_it_is_about_and_members_are_not_admins(discord, jobs, bot):
+    first = discord.say(discord.member, "@Sportello make a page")
+    [status] = eventually(lambda: discord.replies_to(first))
+    eventually(lambda: column(jobs, "SELECT 1 FROM outbox WHERE status_id IS NOT NULL"))
+    reply = discord.say(discord.user("another"), "@Sportello make it green", reply_to=status)
+    assert job_of(jobs, reply).work.about == job_of(jobs, first).id
+    assert not job_of(jobs, reply).work.admin
+
+
 def test_a_mention_of_its_role_gets_an_answer(discord, bot):
     request = discord.say(discord.member, f"<@&{discord.bot_role_id}> make a game")
     assert "pinged my role" in eventually(lambda: discord.replies_to(request))[0].content

@@ -18,7 +18,9 @@ def test_a_repair_may_be_blocks_or_a_whole_page(reply):
 
 
 def test_indentation_need_not_match():
-    repaired = apply_reply(page(script="if (a) {\n    b();\n}"), block("if (a) {\nb();\n}", "c();"))
+    repaired = apply_reply(
+        page(script="if (a) {\n    b();\n}"), block("  if (a) {\n      b();\n  }", "  c();")
+    )
     assert repaired == page(script="c();")
 
 

@@ -1,0 +1,78 @@
+"""Guess a request's intent with no model: the patterns, weighed together with its words.
+
+Patterns are exact, and miss most new wording. Weights learned from example messages cover that,
+and are trusted only when one intent is far ahead. `scripts/train_router.py` makes them.
+"""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+from services.router import patterns
+from services.router.patterns import Guess
+from services.router.wording_message import read_message
+from shared.jobs.model import Intent
+
+WEIGHTS = Path(__file__).with_name("weights.json")
+INTENTS = list(Intent)
+MAX_WORDS = 60
+# How likely an intent has to be for a sure guess, when the patterns have no sure one.
+SURE_IF_HARMLESS = 0.95
+SURE_IF_IT_CHANGES_THE_SITE = 0.93
+# Below this the words contradict a sure pattern, and a model should decide.
+PLAUSIBLE = 0.75
+
+Weights = Mapping[str, Sequence[float]]
+
+
+def guess(text: str, previous: str | None = None, weights: Weights | None = None) -> Guess:
+    """`previous` is the bot's last action in the conversation, such as "edited src/snake.html"."""
+    pattern = patterns.guess(text, previous)
+    chances = likelihoods(features(text, previous, pattern), weights or _shipped())
+    chance, likeliest = max(zip(chances, INTENTS, strict=True))
+    # Only the patterns' exact words settle a waiting draft.
+    holding = (previous or "").startswith("holds")
+    if pattern.sure:
+        plausible = chances[INTENTS.index(pattern.intent)] >= PLAUSIBLE
+        harmless = pattern.intent not in patterns.MAY_CHANGE_SITE
+        return Guess(pattern.intent, plausible or harmless or holding)
+    if likeliest not in patterns.MAY_CHANGE_SITE:
+        return Guess(likeliest, chance >= SURE_IF_HARMLESS and not holding)
+    message = read_message(text, previous)
+    agreed = pattern.intent is likeliest and likeliest is not Intent.GIT
+    plain = not (message.in_doubt or message.asks)
+    return Guess(likeliest, agreed and plain and chance >= SURE_IF_IT_CHANGES_THE_SITE)
+
+
+def features(text: str, previous: str | None, pattern: Guess) -> set[str]:
+    words = read_message(text, previous).words.split()[:MAX_WORDS]
+    action = (previous or "none").split(" ")[0]
+    found = {
+        "always",
+        f"after {action}",
+        f"pattern {pattern.intent} {pattern.sure}",
+        f"pattern {pattern.intent} after {action}",
+        f"length {min(len(words) // 4, 5)}",
+    }
+    found.update(f"word {word}" for word in words)
+    found.update(f"pair {a} {b}" for a, b in zip(["^", *words], [*words, "$"], strict=True))
+    # Pieces of words carry over to typos, and to other forms of the word.
+    padded = [f"<{word}>" for word in words]
+    found.update(word[at : at + 4] for word in padded for at in range(min(len(word), 20) - 3))
+    return found
+
+
+def likelihoods(found: set[str], weights: Weights) -> list[float]:
+    """One for each of `INTENTS`. They add up to 1."""
+    rows = [weights[feature] for feature in sorted(found) if feature in weights]
+    scores = [sum(column) for column in zip([0.0] * len(INTENTS), *rows, strict=True)]
+    odds = [math.exp(score - max(scores)) for score in scores]
+    return [odd / sum(odds) for odd in odds]
+
+
+@cache
+def _shipped() -> Weights:
+    hundredths = json.loads(WEIGHTS.read_text("utf-8"))
+    return {feature: [weight / 100 for weight in row] for feature, row in hundredths.items()}

@@ -1,0 +1,32 @@
+"""`routing.jsonl` is model-labelled, and the weights were not trained on it."""
+
+import json
+import subprocess
+from pathlib import Path
+
+from tests.support.stack import SPORTELLO
+
+CASES = Path(__file__).with_name("routing.jsonl").read_text("utf-8")
+
+
+def route(lines):
+    return subprocess.run([SPORTELLO, "route"], input=lines, capture_output=True, encoding="utf-8")
+
+
+def test_sportello_route_meets_its_targets():
+    cases = [json.loads(line) for line in CASES.splitlines()]
+    pairs = list(zip(map(json.loads, route(CASES).stdout.splitlines()), cases, strict=True))
+    sure = [(found, case) for found, case in pairs if found["sure"]]
+
+    def accuracy(some):
+        return sum(found["intent"] == case["intent"] for found, case in some) / len(some)
+
+    assert len(sure) >= 0.6 * len(pairs) and accuracy(sure) >= 0.97 and accuracy(pairs) >= 0.9
+    changing = ("create", "edit", "fix", "research", "git")
+    assert [c for found, c in sure if found["intent"] in changing and not c["mutates"]] == []
+
+
+def test_a_bad_line_is_named():
+    result = route('\ufeff{"text": "hey"}\r\n\n{"text": 3}\n')
+    assert json.loads(result.stdout) == {"intent": "chat", "sure": True}
+    assert result.returncode == 2 and "line 3" in result.stderr
