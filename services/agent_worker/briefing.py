@@ -24,7 +24,7 @@ def system_message(workspace: Workspace, mode: Intent) -> Message:
         if THEME.encode() in pages or not pages:
             theme = (workspace.site.read(THEME) or b"").decode(errors="replace")
             parts.append(css_reference(theme))
-        if b"page-kit." in pages:
+        if b"page-kit.js" in pages:
             parts.append(module("kit"))
     if mode is Intent.CONFIG:
         parts.append(f"The models: {', '.join(named_models(workspace.settings))}.")

@@ -72,7 +72,13 @@ class Loop:
             if time.monotonic() > self._ends_at:
                 return Ending(limit="I ran out of time")
             self._rounds_left -= 1
-            completion = self._ask()
+            try:
+                completion = self._ask()
+            except ModelError as error:
+                # Some models have nothing more to say once their tools have run.
+                if error.kind is Failure.EMPTY and self._workspace.changed:
+                    return Ending()
+                raise
             if completion.message.tool_calls:
                 self._run_calls(completion.message)
             elif ending := self._read_text(completion):

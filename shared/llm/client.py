@@ -12,7 +12,6 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from email.utils import mktime_tz, parsedate_tz
-from typing import Any
 from urllib.parse import unquote
 
 import httpx
@@ -21,12 +20,11 @@ import structlog
 
 from shared.background import BackgroundLoop, Interrupted
 from shared.llm.errors import Failure, ModelError, from_response
+from shared.llm.request import Json, Request
 from shared.llm.stream import Answer, StreamReader
 from shared.llm.types import Completion, Message, Usage
 
 log = structlog.get_logger()
-
-Json = dict[str, Any]
 
 ATTEMPTS = 4
 ATTEMPTS_BEFORE_FALLBACK = 2
@@ -39,7 +37,6 @@ DRAIN_WAIT = 0.1
 _TIMEOUTS = httpx.Timeout(None, connect=10)
 # Another model on the same server would fail in the same way.
 _SERVER_WIDE = {Failure.OUT_OF_CREDIT, Failure.BAD_KEY, Failure.UNREACHABLE}
-_CACHED_ON_REQUEST = ("anthropic/", "~anthropic/", "qwen/", "deepseek/deepseek-v3.2")
 
 
 class ModelClient:
@@ -78,7 +75,7 @@ class ModelClient:
         """
         if not models:
             raise ValueError("A model call needs at least one model.")
-        request = _Request(
+        request = Request(
             models=list(dict.fromkeys(models)),
             messages=messages,
             openrouter=self._openrouter,
@@ -128,7 +125,7 @@ class ModelClient:
         await asyncio.gather(*running, return_exceptions=True)
         await self._loop.shutdown_asyncgens()
 
-    async def _fall_back(self, call: "_Call", request: "_Request") -> Completion:
+    async def _fall_back(self, call: "_Call", request: Request) -> Completion:
         # OpenRouter falls back on any error, so a model that objects to having its reasoning
         # switched off would be passed over on every quick call, and we would never learn of it.
         if self._openrouter and not request.quick:
@@ -152,7 +149,7 @@ class ModelClient:
         cause.usage = call.usage
         raise cause
 
-    async def _retry(self, call: "_Call", request: "_Request", attempts: int) -> Completion:
+    async def _retry(self, call: "_Call", request: Request, attempts: int) -> Completion:
         backoffs = (FIRST_BACKOFF * 3**n * random.uniform(1, 1.3) for n in range(attempts))
 
         def pause(error: BaseException) -> bool | float:
@@ -166,7 +163,7 @@ class ModelClient:
                 completion = await self._ask(call, request)
         return completion
 
-    async def _ask(self, call: "_Call", request: "_Request") -> Completion:
+    async def _ask(self, call: "_Call", request: Request) -> Completion:
         """Send the request, and again at once for as long as there is something to amend."""
         used_ids = [tool.id for message in request.messages for tool in message.tool_calls]
         while True:
@@ -197,7 +194,7 @@ class ModelClient:
             if not request.make_room():
                 raise ModelError(Failure.EMPTY, "reasoning used up the token limit", passing=False)
 
-    async def _exchange(self, call: "_Call", request: "_Request", reader: StreamReader) -> None:
+    async def _exchange(self, call: "_Call", request: Request, reader: StreamReader) -> None:
         headers = {"Content-Type": "application/json", "X-Sportello-Stage": call.stage}
         if self._authorization:
             if not re.fullmatch(r"[ -~]+", self._authorization):
@@ -242,113 +239,6 @@ class _Call:
     ends: float
     usage: Usage = field(default_factory=Usage)
     answer: Answer | None = None
-
-
-@dataclass
-class _Request:
-    """What to send. Each amendment can be made only once, which bounds the resending."""
-
-    models: list[str]
-    messages: Sequence[Message]
-    openrouter: bool
-    max_tokens: int | None
-    temperature: float | None
-    tools: Sequence[Json]
-    session: str | None
-    quick: bool
-    # What the model has rejected, shared between calls so that it is found out only once.
-    quirks: set[str] = field(default_factory=set)
-    _sent: Json = field(default_factory=dict)
-    _made_room: bool = False
-
-    def body(self) -> Json:
-        messages = [_wire(message) for message in self.messages]
-        limit = "max_completion_tokens" if "max_tokens" in self.quirks else "max_tokens"
-        body: Json = {
-            "model": self.models[0],
-            "messages": messages,
-            "stream": True,
-            "temperature": self.temperature,
-            "tools": list(self.tools) or None,
-            limit: self.max_tokens,
-        }
-        if self.openrouter:
-            body["models"] = self.models if len(self.models) > 1 else None
-            body["session_id"] = self.session[:256] if self.session else None
-            if self.quick and "mandatory reasoning" not in self.quirks:
-                body["reasoning"] = {"enabled": False}
-            elif self.quick or self._made_room:
-                body["reasoning"] = {"effort": "low"}
-            if any(model.startswith(_CACHED_ON_REQUEST) for model in self.models):
-                _mark_for_caching(messages, continued=bool(self.tools))
-        else:
-            body["stream_options"] = {"include_usage": True}
-        self._sent = {k: v for k, v in body.items() if v is not None and k not in self.quirks}
-        return self._sent
-
-    def amend(self, error: ModelError) -> bool:
-        """Change what the server objected to, if we can do without it."""
-        words = {word.rstrip(".:") for word in re.findall(r"[\w~/.:-]+", error.detail)}
-        if error.kind is Failure.UNKNOWN_MODEL:
-            # One retired name makes OpenRouter reject the whole list.
-            known = [model for model in self.models if model not in words]
-            if 0 < len(known) < len(self.models):
-                self.models = known
-                return True
-        if error.kind is Failure.BAD_REQUEST and (quirk := self._quirk_in(error.detail.lower())):
-            self.quirks.add(quirk)
-            return True
-        if (
-            error.kind in (Failure.BAD_REQUEST, Failure.CONTEXT_OVERFLOW)
-            and self.max_tokens is not None
-            and re.search(r"max_\w*tokens|in the (completion|output)|output tokens", error.detail)
-        ):
-            # The limit is more than the server can give; without one it gives all that it can.
-            self.max_tokens = None
-            return True
-        return False
-
-    def make_room(self) -> bool:
-        """After reasoning used up the token limit, ask for less of it and allow more tokens."""
-        if self._made_room:
-            return False
-        self._made_room = True
-        sent = self._sent
-        if self.max_tokens is not None:
-            self.max_tokens += max(self.max_tokens, 2048)
-        return self.body() != sent
-
-    def _quirk_in(self, complaint: str) -> str | None:
-        if "max_tokens" in self._sent and re.search(r"use .?max_completion_tokens", complaint):
-            return "max_tokens"
-        if self._sent.get("reasoning") == {"enabled": False} and "reasoning" in complaint:
-            return "mandatory reasoning"
-        for name in ("temperature", "stream_options"):
-            if name in self._sent and name in complaint:
-                return name
-        return None
-
-
-def _wire(message: Message) -> Json:
-    wire = message.model_dump(exclude={"tool_calls"}, exclude_none=True)
-    if message.tool_calls:
-        wire["tool_calls"] = [
-            {"type": "function", "function": {"name": call.name, "arguments": call.arguments}}
-            | call.model_dump(include={"id", "extra_content"}, exclude_none=True)
-            for call in message.tool_calls
-        ]
-    return wire
-
-
-def _mark_for_caching(messages: list[Json], *, continued: bool) -> None:
-    """Writing to the cache costs extra, so the newest message is marked only in a tool loop."""
-    marked = [message for message in messages[:1] if message["role"] == "system"]
-    if continued and messages and messages[-1]["role"] in ("user", "tool"):
-        marked.append(messages[-1])
-    for message in marked:
-        if text := message["content"]:
-            part = {"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}
-            message["content"] = [part]
 
 
 def _warn_of_dropped_input(stage: str, messages: Sequence[Message], answer: Answer) -> None:

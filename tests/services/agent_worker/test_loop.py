@@ -28,7 +28,9 @@ def test_a_greeting_takes_one_call_and_700_tokens(workshop, model):
 
 def test_a_one_line_edit_takes_two_calls_and_4000_tokens(workshop, model, arcade):
     small = SNAKE.replace("Grow.", "Grow." + "." * (500 - len(SNAKE)))
-    arcade.push({"src/snake.html": small})
+    # An adopted theme, with more classes and variables than the reference has room for.
+    theme = "".join(f".class-{n} {{ --variable-{n}: 0 }}" for n in range(300))
+    arcade.push({"src/snake.html": small, "page-theme.css": theme})
     model.will(
         "edit", replace("<h1>Snake</h1>", "<h1>Serpent Time</h1>"), "Changed the heading, man."
     )
@@ -67,6 +69,14 @@ def test_the_loop_goes_on_after_the_first_write(workshop, model, arcade):
         workshop, model, replace("Eat.", "Munch."), replace("Grow.", "Swell."), until="tester"
     )
     assert drafted(workshop, job) == MUNCH.replace("Grow.", "Swell.")
+
+
+def test_an_empty_reply_loses_no_work_and_is_never_sent_on(workshop, model, arcade):
+    model.will("edit", replace("Eat.", "Munch."))
+    for stage in ("edit", "chat"):
+        model.always(stage, "")
+    assert drafted(workshop, workshop.say("change snake.html", "tester", intent="edit")) == MUNCH
+    assert "empty answer" in workshop.say("hey").reply
 
 
 def test_history_holds_healed_arguments_and_reasoning_and_no_control_tokens(

@@ -4,6 +4,10 @@ import json
 import subprocess
 from pathlib import Path
 
+import pytest
+
+from services.router.guessing import guess
+from services.router.patterns import MAY_CHANGE_SITE
 from tests.support.stack import SPORTELLO
 
 CASES = Path(__file__).with_name("routing.jsonl").read_text("utf-8")
@@ -24,6 +28,20 @@ def test_sportello_route_meets_its_targets():
     assert len(sure) >= 0.6 * len(pairs) and accuracy(sure) >= 0.97 and accuracy(pairs) >= 0.9
     changing = ("create", "edit", "fix", "research", "git")
     assert [c for found, c in sure if found["intent"] in changing and not c["mutates"]] == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "print the site inventory",
+        "the bot made a game for me yesterday",
+        "the ticket page froze and i lost my seats",
+        "thanks doc, nice snake game!",
+    ],
+)
+def test_a_doubtful_request_is_never_sure_to_change_the_site(text):
+    intent, sure = guess(text)
+    assert not (sure and intent in MAY_CHANGE_SITE)
 
 
 def test_a_bad_line_is_named():
