@@ -103,6 +103,11 @@ def _after_changing(workspace: Workspace, loop: Loop, ending: Ending) -> Outcome
 
     work.start_over()
     work.base, work.entries = workspace.base, workspace.entries
+    work.caveats = [caveat for caveat in workspace.caveats if "may be missing" in caveat]
+    if work.conflicts:
+        work.caveats.append(
+            "Someone else changed the page meanwhile, so I made this again on theirs."
+        )
     if ending.limit:
         work.caveats.append(f"I stopped because {ending.limit}, so part of it may be missing.")
     elif loop.failed:
@@ -141,7 +146,7 @@ def _with_no_model(workspace: Workspace, mode: Intent) -> str:
     if mode is Intent.READ:
         links = [workspace.link(path) for path in work.targets if path in workspace.site.tree]
         return "\n".join(
-            ["With no model, all I can do is point, man:", *(links or [workspace.state.url])]
+            ["With no model, all I can do is point, man:", *(links or [workspace.state.url, OFFER])]
         )
     if mode in CHANGING:
         faults = "".join(f"\n• I did find this: {finding}" for finding in work.reproduced[:3])

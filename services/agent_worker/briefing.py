@@ -5,6 +5,7 @@ import re
 from services.agent_worker.tools.reading import show_file
 from services.agent_worker.workspace import ToolError, Workspace
 from shared.jobs.model import Intent
+from shared.jobs.run import Run
 from shared.llm.presets import named_models
 from shared.llm.types import Message
 from shared.prompts import module, section, system_prompt
@@ -83,12 +84,20 @@ def request_message(workspace: Workspace, mode: Intent, summary: str) -> Message
         parts.append(
             "Someone else has just changed this page. Keep their change, and make yours on it.\n"
         )
-    # After a conflict, a draft that this one built on has to be made again too.
-    earlier = [run.jobs.get(work.amends).request] if work.amends and work.conflicts else []
-    request = "\n".join([*earlier, run.job.request])
+    request = "\n".join([*_lost_requests(run), run.job.request])
     return Message(
         role="user", content="".join(parts) + (section("request", request) if parts else request)
     )
+
+
+def _lost_requests(run: Run) -> list[str]:
+    """A conflict throws the draft away, with all the earlier ones that it built on."""
+    requests: list[str] = []
+    amends = run.work.amends if run.work.conflicts else None
+    while amends and not (job := run.jobs.get(amends)).commit:
+        requests.insert(0, job.request)
+        amends = job.work.amends
+    return requests
 
 
 def _site_facts(workspace: Workspace, mode: Intent) -> list[str]:
@@ -98,19 +107,26 @@ def _site_facts(workspace: Workspace, mode: Intent) -> list[str]:
     for path in work.targets:
         entry = entries.get(path, {})
         card = ", ".join(
-            str(entry[key])[:80] for key in ("title", "icon", "collection") if entry.get(key)
+            str(entry[key])[:80]
+            for key in ("title", "icon", "collection", "description")
+            if entry.get(key)
         )
         link = (
             f" {workspace.link(path)}"
             if mode is Intent.READ and path in workspace.site.tree
             else ""
         )
-        facts.append(f"Probably meant: {path}" + (f" ({card})" if card else "") + link)
+        facts.append(
+            f"{'Probably meant' if path == work.targets[0] else 'Also named'}: {path}"
+            + (f" ({card})" if card else "")
+            + link
+        )
     if recent := [page for page in workspace.conversation.pages()[:5] if page not in work.targets]:
         facts.append(f"Recent pages, latest first: {', '.join(recent)}")
     if workspace.conversation.waiting():
         facts.append(
-            "An unpublished draft is waiting." + (" You are adding to it." if work.amends else "")
+            "An unpublished draft is waiting."
+            + (" You are adding to it." if workspace.draft else "")
         )
     return facts or ["No page was named."]
 

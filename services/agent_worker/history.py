@@ -32,7 +32,7 @@ def without_a_model(workspace: Workspace) -> Outcome | None:
 def publish_waiting(workspace: Workspace) -> Outcome:
     draft = _waiting(workspace)
     if draft is None:
-        return _answer("No draft is waiting, man, so there's nothing to publish.")
+        return _answer("No such draft is waiting, man, so there's nothing to publish.")
     if draft.stopped_at and draft.stopped_at > workspace.run.job.created_at:
         return _answer(
             "That draft wasn't ready when you wrote, man, so I haven't published it. "
@@ -49,7 +49,7 @@ def publish_waiting(workspace: Workspace) -> Outcome:
 def discard_waiting(workspace: Workspace) -> Outcome:
     draft = _waiting(workspace)
     if draft is None:
-        return _answer("No draft is waiting, man, so nothing changed.")
+        return _answer("No such draft is waiting, man, so nothing changed.")
     try:
         workspace.run.jobs.cancel(draft.id)
     except Conflict as conflict:
@@ -60,6 +60,7 @@ def discard_waiting(workspace: Workspace) -> Outcome:
 def undo(workspace: Workspace, commit: str | None, path: str | None) -> Outcome:
     """Saying "undo" again goes further back, rather than undoing the undo."""
     run = workspace.run
+    path = path or (run.work.targets[0] if run.work.named else None)
     published = published_jobs(run.jobs)
     undone: set[object] = set()
     for job in published:
@@ -68,8 +69,11 @@ def undo(workspace: Workspace, commit: str | None, path: str | None) -> Outcome:
 
     if commit and len(commit) >= 6:
         candidates = [job for job in published if (job.commit or "").startswith(commit.lower())]
-    elif run.work.about and not path and run.jobs.get(run.work.about).commit:
-        candidates = [run.jobs.get(run.work.about)]
+    elif run.work.about and not path:
+        replied_to = run.jobs.get(run.work.about)
+        if not replied_to.commit and _waiting(workspace):
+            return discard_waiting(workspace)
+        candidates = [replied_to] if replied_to.commit else []
     else:
         if path:
             candidates = [job for job in published if path in (*job.work.files, job.work.page)]
@@ -78,7 +82,7 @@ def undo(workspace: Workspace, commit: str | None, path: str | None) -> Outcome:
         candidates = [job for job in candidates if not job.work.undoes and job.id not in undone]
         draft = _waiting(workspace)
         is_latest = draft and all(job.number < draft.number for job in candidates[:1])
-        if draft and is_latest and (not path or path in draft.work.base):
+        if draft and is_latest and (not path or draft.is_about([path])):
             return discard_waiting(workspace)
 
     if not candidates:
@@ -90,11 +94,15 @@ def undo(workspace: Workspace, commit: str | None, path: str | None) -> Outcome:
 
 
 def _waiting(workspace: Workspace) -> Job | None:
-    """The draft replied to, or the one with the page that was named, or the latest."""
+    """The draft for the page that was named or replied to, and only otherwise the latest."""
     work, waiting = workspace.run.work, workspace.conversation.waiting()
-    replied_to = [job for job in waiting if job.id == work.about]
-    named = [job for job in waiting if work.targets and work.targets[0] in job.work.base]
-    return next(iter([*replied_to, *named, *waiting]), None)
+    if work.named or work.about:
+        waiting = [
+            job
+            for job in waiting
+            if job.is_about(work.targets) or (job.id == work.about and not work.named)
+        ]
+    return next(iter(waiting), None)
 
 
 def _answer(reply: str) -> Outcome:

@@ -60,8 +60,14 @@ class Loop:
         self._rounds_left = workspace.settings.agent_max_rounds
         self._ends_at = time.monotonic() + time_limit(model)
         self._made: Counter[str] = Counter()
-        # The files on which the last attempt at a change came to nothing.
-        self.failed: set[str] = set()
+        self._written: set[str] = set()
+        # Each file's name, with the rounds that were left when a change to it failed.
+        self._failures: dict[str, int] = {}
+
+    @property
+    def failed(self) -> set[str]:
+        """The files on which a change failed and was not tried again."""
+        return set(self._failures)
 
     def tell(self, text: str) -> None:
         self._transcript.turns.append(Message(role="user", content=text))
@@ -192,11 +198,15 @@ class Loop:
     def _note_write(self, arguments: dict[str, Any], succeeded: str | None) -> None:
         name = str(arguments.get("path") or arguments.get("old_path") or "").rpartition("/")[2]
         if not succeeded:
-            self.failed.add(name[:80])
+            self._failures[name[:80]] = self._rounds_left
             return
-        self.failed -= {name, ""}
+        # Only a later round can be a correction: within one, the model has not seen the error.
+        for corrected in (name, ""):
+            if self._failures.get(corrected, 0) > self._rounds_left:
+                del self._failures[corrected]
+        self._written.add(succeeded)
         # The files are different now, so looking again, or trying again, is no repeat.
-        self._made = Counter({succeeded: 1})
+        self._made = Counter({key: n for key, n in self._made.items() if key in self._written})
 
     def _forget(self) -> None:
         """What was read has been taken out of the context, and may be read again."""

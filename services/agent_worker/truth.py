@@ -25,7 +25,7 @@ _CLAIM = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _QUESTION = re.compile(
-    r"[?¿？]|^\W*(?:did|is|was|are|has|have|what|wh?ich|when|where|who|why|how|show|list"
+    r"^\W*(?:did|is|was|are|has|have|what|wh?ich|when|where|who|why|how|show|list"
     r"|git (?:status|log))\b",
     re.IGNORECASE,
 )
@@ -49,7 +49,8 @@ def is_false_claim(workspace: Workspace, text: str) -> bool:
     has_past_work = any(job.commit for job in workspace.conversation.jobs)
     if run.job.intent is Intent.CHAT:
         return run.work.may_want_change or not has_past_work
-    asks = bool(_QUESTION.search(run.job.text))
+    # "Can you publish it?" ends like a question, and is an order.
+    asks = _QUESTION.search(run.job.text) or (run.job.intent is Intent.READ and "?" in run.job.text)
     return not asks and (run.work.may_want_change or run.job.intent is not Intent.READ)
 
 

@@ -12,7 +12,6 @@ from shared.jobs.run import Outcome, Run
 from shared.settings import Settings
 from shared.site.mirror import Mirror
 from shared.site.paths import HUB, INVENTORY, METADATA, THEME, is_private, link, may_change
-from shared.site.plan import EntryChange
 
 # Outside `src/`, these may be read: pages load them, or they describe the pages.
 READABLE = (
@@ -40,13 +39,14 @@ class Workspace:
         self.settings = settings
         self.conversation = conversation
         self.state = run.site(mirror)
-        self.draft = run.amended_draft()
+        amended = run.amended()
+        self.draft = run.jobs.draft(amended.id) if amended else {}
         self.site = mirror.at(self.state.head, self.draft)
-        self.base: dict[str, str | None] = {}
-        self.entries: list[EntryChange] = []
-        if run.work.amends and not run.work.conflicts:
-            amended = run.jobs.get(run.work.amends).work
-            self.base, self.entries = amended.base, amended.entries
+        self.base = amended.work.base if amended else {}
+        self.entries = amended.work.entries if amended else []
+        self.caveats = amended.work.caveats if amended else []
+        # Replacements that were made: path, old text, new text.
+        self.replaced: set[tuple[str, str, str]] = set()
         self._inherited = (dict(self.draft), list(self.entries))
         # How much of each file, from its start, the model has before it.
         self.seen: dict[str, int] = {}

@@ -1,5 +1,6 @@
 """The Tester's stages: play a draft on the site's newest commit, and look for a reported fault."""
 
+import contextlib
 import re
 
 from services.debug_worker.baseline import earlier_findings, is_among
@@ -9,6 +10,7 @@ from shared.jobs.events import Kind
 from shared.jobs.flow import Result
 from shared.jobs.model import Intent
 from shared.jobs.run import Outcome, Run
+from shared.jobs.store import Conflict
 from shared.jobs.waiting import waiting_reply
 from shared.site.changes import changes_in
 from shared.site.findings import Finding, Severity, blocking
@@ -30,7 +32,8 @@ ASKED_FOR = {
 
 
 def reproduce(run: Run, checker: Checker, mirror: Mirror) -> Outcome:
-    draft, page = run.amended_draft(), run.work.targets[0]
+    amended, page = run.amended(), run.work.targets[0]
+    draft = run.jobs.draft(amended.id) if amended else {}
     site = mirror.at(run.site(mirror).head, draft)
     findings = []
     if is_page(page) and page in site:
@@ -57,12 +60,7 @@ def check_draft(run: Run, checker: Checker, mirror: Mirror, *, review: bool) -> 
         }
         work.base = {path: work.base.get(path) for path in draft}
         if not draft and not work.entries:
-            why = (
-                "the repairs took the change out again"
-                if work.repairs
-                else "it is already that way"
-            )
-            return Outcome(Result.ANSWERED, f"Nothing changed, man: {why}.")
+            return _nothing_left(run)
     site = Snapshot(head.engine, head.tree, draft)
 
     pages = _pages_to_play(run, site)
@@ -84,7 +82,7 @@ def check_draft(run: Run, checker: Checker, mirror: Mirror, *, review: bool) -> 
             )
 
     if run.job.intent is Intent.FIX:
-        _caveat(run, _fix_verdict(run))
+        _caveat(run, _fix_verdict(run, pages))
     work.changes = changes_in(site)
     hold = reason_to_hold(run, site, review=review)
     # A confirmation covers the reason that was given for it, and no new one.
@@ -92,11 +90,20 @@ def check_draft(run: Run, checker: Checker, mirror: Mirror, *, review: bool) -> 
     return Outcome(reply=waiting_reply(work), draft=draft, screenshot=screenshot)
 
 
+def _nothing_left(run: Run) -> Outcome:
+    why = "the repairs took the change out again" if run.work.repairs else "it is already that way"
+    if not run.work.repairs and (amended := run.amended()):
+        with contextlib.suppress(Conflict):
+            run.jobs.cancel(amended.id)
+            why = "that takes back all that the draft changed, so the draft is gone"
+    return Outcome(Result.ANSWERED, f"Nothing changed, man: {why}.")
+
+
 def _pages_to_play(run: Run, site: Snapshot) -> list[str]:
     """The drafted pages, then those that use a changed script or link to a page that is gone."""
     own = [path for path in site.draft if is_page(path) and path in site]
-    if run.work.reproduced and run.work.targets[0] in site:
-        own.append(run.work.targets[0])
+    if run.work.reproduced and _page_to_fix(run) in site:
+        own.append(_page_to_fix(run))
     shared = (p for p in site.draft if not (p.startswith("thumbs/") or (is_page(p) and p in site)))
     users = {user for path in shared for user in site.mentioning(path) if is_page(user)}
     others = sorted(users - set(own), key=lambda page: (page not in run.work.targets, page))
@@ -136,7 +143,7 @@ def _answerable(
         earlier = earlier_findings(checker, head, was, run.stop)
 
     def is_excused(finding: Finding) -> bool:
-        if page in work.targets[:1] and is_among(finding, work.reproduced):
+        if is_among(finding, work.reproduced) and page == _page_to_fix(run):
             return False
         # A picture whose address the person gave is not one that the model made up.
         if finding.code == "OUTSIDE_MEDIA" and finding.message.split()[0] in run.job.request:
@@ -151,8 +158,16 @@ def _answerable(
     return [f.model_copy(update=hint) if is_excused(f) else f for f in findings]
 
 
-def _fix_verdict(run: Run) -> str:
-    if run.work.reproduced and not run.work.untested:
+def _page_to_fix(run: Run) -> str:
+    """Wherever the draft has moved it."""
+    page = run.work.targets[0]
+    for entry in run.work.entries:
+        page = entry.moved_to if entry.moved_to and entry.path == page else page
+    return page
+
+
+def _fix_verdict(run: Run, played: list[str]) -> str:
+    if run.work.reproduced and not run.work.untested and _page_to_fix(run) in played:
         return f"The fault that I found is gone: {run.work.reproduced[0].message}"
     return (
         "I changed the page, but I couldn't make the fault happen here, so the fix is unconfirmed."

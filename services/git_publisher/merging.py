@@ -45,6 +45,12 @@ def sent_back(
         taken = {path.lower() for path in files if path not in draft}
         if twin := next((p for p in draft if p not in files and p.lower() in taken), None):
             raise Clash(twin)
+        drafted = {
+            *draft,
+            *(p for e in work.entries if e.moved_to or e.removed for p in (e.path, e.moved_to)),
+        }
+        if gone := [e.path for e in work.entries if e.path not in files and e.path not in drafted]:
+            raise Clash(gone[0])
         if not moved:
             return None
         merged = {

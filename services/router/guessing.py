@@ -19,10 +19,10 @@ WEIGHTS = Path(__file__).with_name("weights.json")
 INTENTS = list(Intent)
 MAX_WORDS = 60
 # How likely an intent has to be for a sure guess, when the patterns have no sure one.
-SURE_IF_HARMLESS = 0.95
-SURE_IF_IT_CHANGES_THE_SITE = 0.93
+SURE_IF_HARMLESS = 0.88
+SURE_IF_IT_CHANGES_THE_SITE = 0.98
 # Below this the words contradict a sure pattern, and a model should decide.
-PLAUSIBLE = 0.75
+PLAUSIBLE = 0.8
 
 Weights = Mapping[str, Sequence[float]]
 
@@ -41,7 +41,9 @@ def guess(text: str, previous: str | None = None, weights: Weights | None = None
     if likeliest not in patterns.MAY_CHANGE_SITE:
         return Guess(likeliest, chance >= SURE_IF_HARMLESS and not holding)
     message = read_message(text, previous)
-    agreed = pattern.intent is likeliest and likeliest is not Intent.GIT
+    # Asking for a page and asking about one share too many words, and so do git's orders and
+    # its questions.
+    agreed = pattern.intent is likeliest and likeliest not in (Intent.CREATE, Intent.GIT)
     plain = not (message.in_doubt or message.asks)
     return Guess(likeliest, agreed and plain and chance >= SURE_IF_IT_CHANGES_THE_SITE)
 

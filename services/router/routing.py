@@ -2,13 +2,13 @@
 
 import re
 
+from services.router import patterns
 from services.router.guessing import guess
-from services.router.patterns import asks_to_undo, wants_to_hold
 from services.router.targets import find_targets, pick
 from shared.jobs.conversation import Conversation, conversation_of, page_of
 from shared.jobs.events import Kind
 from shared.jobs.flow import Result
-from shared.jobs.model import CHANGES_SITE, Intent, Job, Question
+from shared.jobs.model import CHANGES_SITE, Intent, Question
 from shared.jobs.run import Outcome, Run
 from shared.llm.calls import Model, nothing_published
 from shared.llm.errors import Failure, ModelError
@@ -24,9 +24,8 @@ WISHES = {
     Intent.FIX: "a page fixed",
     Intent.GIT: "something published or undone",
 }
-YES = re.compile(
-    r"\W*(y(es+|eah?|ep|up)?|sure|ok(ay)?|please|do it|go ahead|ja|s[ií]|oui)\b.{0,12}", re.I
-)
+_ASSENT = r"y|yes+|yeah?|yep|yup|sure|ok|okay|please|do|i do|do it|go ahead|ja|s[ií]|oui|man|thanks"
+YES = re.compile(rf"\W*(?:(?:{_ASSENT})\b\W*){{1,5}}", re.IGNORECASE)
 # Whatever the request is for, it would meet these next, so they are said at once.
 HOPELESS = (Failure.OUT_OF_CREDIT, Failure.DAILY_LIMIT, Failure.BAD_KEY, Failure.UNREACHABLE)
 
@@ -46,7 +45,9 @@ def route(run: Run, model: Model | None, mirror: Mirror) -> Outcome:
         return _decided(run, intent, "its wording")
     if model is None:
         # Safe whatever the guess: with no model, only an exact request changes anything.
-        return _decided(run, intent, "a guess")
+        # So anything that may name a stock page is given the chance to.
+        may_be_stock = patterns.guess(text, previous).intent is Intent.CREATE
+        return _decided(run, Intent.CREATE if may_be_stock else intent, "a guess")
     if asked := _ask(run, model, previous):
         return _decided(run, asked, "the model")
     if intent not in CHANGES_SITE:
@@ -63,8 +64,8 @@ def route(run: Run, model: Model | None, mirror: Mirror) -> Outcome:
 def find_page(run: Run, mirror: Mirror) -> Outcome:
     """Runs in the conversation's order, so "it" can be a page that was still being built."""
     work, intent = run.work, run.job.intent
-    work.asked_to_hold = wants_to_hold(run.job.request)
-    work.bare_undo = intent is Intent.GIT and asks_to_undo(run.job.text)
+    work.asked_to_hold = patterns.wants_to_hold(run.job.request)
+    work.bare_undo = intent is Intent.GIT and patterns.asks_to_undo(run.job.text)
     if intent is Intent.CREATE:
         return Outcome()
 
@@ -82,10 +83,10 @@ def find_page(run: Run, mirror: Mirror) -> Outcome:
             options = (f"{n}. {titles.get(p, '')}{p}" for n, p in enumerate(found.choices, 1))
             question = "Which one do you mean, man? I haven't touched anything yet."
             return Outcome(Result.ANSWERED, "\n".join([question, *options]))
-        work.targets = found.pages or found.choices
+        work.targets, work.named = found.pages or found.choices, found.named
 
     if intent in (Intent.EDIT, Intent.FIX):
-        waiting = (job for job in conversation.waiting() if _is_about(run, job))
+        waiting = (job for job in conversation.waiting() if job.is_about(work.targets))
         work.amends = next((job.id for job in waiting), None)
     if work.targets:
         run.record(Kind.NOTE, f"About {', '.join(work.targets)}", targets=work.targets)
@@ -99,11 +100,6 @@ def _site(run: Run, conversation: Conversation, mirror: Mirror) -> Snapshot:
     return mirror.at(run.site(mirror).head, added)
 
 
-def _is_about(run: Run, waiting: Job) -> bool:
-    drafted = {*waiting.work.base, *(entry.path for entry in waiting.work.entries)}
-    return bool(run.work.targets) and run.work.targets[0] in drafted
-
-
 def _as_an_answer(run: Run, conversation: Conversation, mirror: Mirror) -> Intent | None:
     last = conversation.jobs[0] if conversation.jobs else None
     if last is None or (question := last.work.question) is None:
@@ -113,7 +109,7 @@ def _as_an_answer(run: Run, conversation: Conversation, mirror: Mirror) -> Inten
         chosen = pick(run.job.text, [listed[path] for path in question.choices if path in listed])
         if chosen is None:
             return None
-        run.work.targets = [chosen]
+        run.work.targets, run.work.named = [chosen], True
     elif not YES.fullmatch(run.job.text):
         return None
     run.work.earlier, run.work.about = [last.request], last.work.about
@@ -136,6 +132,6 @@ def _ask(run: Run, model: Model, previous: str | None) -> Intent | None:
 
 
 def _decided(run: Run, intent: Intent, by: str) -> Outcome:
-    run.work.asked_to_hold = wants_to_hold(run.job.request)
+    run.work.asked_to_hold = patterns.wants_to_hold(run.job.request)
     run.record(Kind.NOTE, f"Taken as “{intent}”, going by {by}", intent=intent)
     return Outcome(intent=intent)

@@ -37,6 +37,7 @@ ORDINALS = (
     "third 3",
     "fourth 4",
 )
+_ANSWERING = "please pls number i mean meant yes oh sorry"
 MAX_CHOICES = 4
 TYPO_LIKENESS = 80
 
@@ -47,6 +48,8 @@ class Targets:
     pages: list[str] = field(default_factory=list)
     # If several pages fit equally well.
     choices: list[str] = field(default_factory=list)
+    # The message names the first page, rather than leaving it to be "it".
+    named: bool = False
 
 
 @dataclass
@@ -86,18 +89,22 @@ def find_targets(
     found = [mention.paths[0] for mention in (*subjects, *models) if len(mention.paths) == 1]
     if not subjects and recent and (models or not _names_another_page(text, words)):
         found.insert(0, recent[0])
-    return Targets(list(dict.fromkeys(found)))
+    return Targets(list(dict.fromkeys(found)), named=bool(subjects))
 
 
 def pick(text: str, choices: Sequence[Listed]) -> str | None:
     """The choice that a short answer to "which one?" names."""
     words = [word for word in _words(text) if word not in ARTICLES]
-    if len(words) > 6:
+    # Any other word may be a refusal, or a new request.
+    allowed = _words(
+        " ".join([*ORDINALS, *UNTELLING, _ANSWERING, *(f"{c.path} {c.title}" for c in choices)])
+    )
+    if not all(any(_same(word, known) for known in allowed) for word in words):
         return None
     paths = [choice.path for choice in choices]
     if len(named := find_targets(text, choices, paths, []).pages) == 1:
         return named[0]
-    telling = [word for word in words if word not in ("one", "please", "pls", "number")] or words
+    telling = [word for word in words if word not in f"one {_ANSWERING}".split()] or words
     for choice, ordinals in zip(choices, ORDINALS, strict=False):
         if len(telling) == 1 and telling[0] in ordinals.split():
             return choice.path

@@ -103,6 +103,8 @@ class Work(BaseModel):
     question: Question | None = None
     # The page to work on, then any that it is to be compared with.
     targets: list[str] = []
+    # The request names the first of them, rather than leaving it to be "it".
+    named: bool = False
     # The wording was not plainly small talk or a question, whatever the router made of it.
     may_want_change: bool = False
     routed_surely: bool = False
@@ -190,6 +192,12 @@ class Job(BaseModel):
     last_event: int
     created_at: datetime
     stopped_at: datetime | None
+
+    def is_about(self, targets: list[str]) -> bool:
+        """Whether this job was about, or changed, the first of `targets`."""
+        work = self.work
+        own = {work.page, *work.targets[:1], *work.base, *(entry.path for entry in work.entries)}
+        return any(target in own for target in targets[:1])
 
     @property
     def request(self) -> str:

@@ -77,10 +77,10 @@ class Run:
         with self.changing() as change:
             change.record(kind, message, **data)
 
-    def amended_draft(self) -> dict[str, bytes | None]:
-        """The waiting draft that this job builds on, unless that has met a conflict."""
-        amends = self.work.amends
-        return self.jobs.draft(amends) if amends and not self.work.conflicts else {}
+    def amended(self) -> Job | None:
+        """The job whose draft this one builds on, while that waits and has met no conflict."""
+        job = self.jobs.get(self.work.amends) if self.work.amends else None
+        return job if job and job.state is State.WAITING and not self.work.conflicts else None
 
     def site(self, mirror: Mirror) -> SiteState:
         """The site's newest state, waiting for it on a first start."""

@@ -82,7 +82,10 @@ class Change:
         """So a confirmation names the revision that it saw: the old job's id confirms nothing."""
         amended = Change(self.connection, _load(self.connection, amended_id, lock=True))
         if amended.job.state is State.WAITING:
-            amended.move(Result.CANCELLED, f"A later draft replaced this one: job {self.job.id}.")
+            amended.move(
+                Result.CANCELLED,
+                f"A later draft includes this one, and has replaced it: job {self.job.id}.",
+            )
 
     def _wake_next_in_conversation(self) -> None:
         following = self.connection.execute(
@@ -210,8 +213,13 @@ class Jobs:
         job = self.get(job_id)
         if not job.commit:
             raise Conflict("Nothing to undo: that job published nothing.")
+        while undone := self._undone_by(job):
+            # If the undo was itself undone, that brought the change back, and is what has to go.
+            if (redone := self._undone_by(undone)) is None:
+                return undone
+            job = redone
         undoing = self.submit(
-            f"Undo commit {job.commit[:7]}",
+            f"Undo commit {job.commit:.7}",
             key=f"undo:{job.id}",
             conversation=job.conversation,
             intent=Intent.GIT,
@@ -219,6 +227,12 @@ class Jobs:
         )
         gave_up = undoing.state in (State.FAILED, State.CANCELLED)
         return self.retry(undoing.id) if gave_up else undoing
+
+    def _undone_by(self, job: Job) -> Job | None:
+        undoes = jobs.c.work["undoes"].astext == str(job.id)
+        with self.engine.connect() as connection:
+            found = connection.scalar(select(jobs.c.id).where(undoes, jobs.c.commit.is_not(None)))
+        return self.get(found) if found else None
 
 
 def open_jobs(settings: Settings) -> Jobs:

@@ -30,7 +30,7 @@ class Replacement(BaseModel):
 
 class EditFile(Tool):
     """Replace old_string, which must occur once, with new_string. Or make several replacements,
-    all or none. Or give instructions in words."""
+    all or none. Or, for a change in many places, give instructions in words."""
 
     name = "edit_file"
     modes = CHANGING
@@ -57,6 +57,10 @@ class EditFile(Tool):
         before = text = workspace.text(path)
         pairs = [(self.old_string, self.new_string or "")] if self.old_string else []
         pairs += [(each.old_string, each.new_string) for each in self.replacements]
+        made = {(path, old.strip(), new.strip()) for old, new in pairs}
+        # Making an insertion again would double it, and models do recap their edits.
+        if made and made <= workspace.replaced and all(new in text for _, _, new in made):
+            return "That edit has been made already."
         for number, (old, new) in enumerate(pairs, 1):
             try:
                 text = apply_edit(text, old, new)
@@ -73,6 +77,7 @@ class EditFile(Tool):
         if text == before:
             raise ToolError(f"That leaves {path} as it was.")
         workspace.write_text(path, text)
+        workspace.replaced |= made
         return f"Edited {path}."
 
 
@@ -88,6 +93,11 @@ class WriteFile(Tool):
     def run(self, workspace: Workspace, model: Model) -> str:
         path, text, old = workspace.locate(self.path), self.content, ""
         workspace.check_writable(path)
+        if EntryChange(path=path, removed=True) in workspace.entries:
+            # Deleting and writing again is a rewrite, and the page keeps its card.
+            workspace.entries.remove(EntryChange(path=path, removed=True))
+            for deleted in (path, thumbnail_path(PurePosixPath(path).stem)):
+                workspace.draft.pop(deleted, None)
         is_new = path not in workspace.site
         if is_new and not path.endswith(WRITABLE):
             raise ToolError(f"A new file's name must end in one of {', '.join(WRITABLE)}.")
@@ -136,7 +146,7 @@ class DeleteFile(Tool):
             if thumbnail in workspace.site and path.count("/") == 1:
                 workspace.write(thumbnail, None)
         users = list(workspace.site.mentioning(path))
-        return f"Deleted {path}." + (
+        return f"Deleted {path} in the draft, pending the person's word." + (
             f" Mend the links to it in: {', '.join(users[:10])}" if users else ""
         )
 
@@ -210,7 +220,7 @@ class UpdatePage(Tool):
         if not fields:
             raise ToolError("That changes nothing: the card is already that way.")
         workspace.entries.append(EntryChange(path=path, fields=fields))
-        return f"Changed the card of {path}."
+        return f"Changed the {', '.join(fields)} on the card of {path}."
 
 
 def _existing_in_src(workspace: Workspace, given: str) -> str:

@@ -38,5 +38,5 @@ def test_what_it_cannot_do_is_refused_by_code_and_not_left_to_the_model(workshop
 
 def test_with_no_model_it_says_what_it_can_offer(workshop):
     workshop.use_model(None)
-    reply = workshop.ask("how's the surf").reply
+    reply = workshop.ask("hey").reply
     assert "snake" in reply and "OPENROUTER_API_KEY" in reply

@@ -203,3 +203,24 @@ def test_fifteen_messages_are_remembered_and_older_ones_summarised(workshop, mod
 
     workshop.say("hey", conversation="another")
     assert len(model.requests[-1].body["messages"]) == 2
+
+
+def test_insertions_that_are_sent_again_are_made_once(workshop, model, arcade):
+    both = replace("Eat.", "Eat. Well.").calls + replace("Grow.", "Grow. Long.").calls
+    recap = "<<<<<<< SEARCH\nEat.\n=======\nEat. Well.\n>>>>>>> REPLACE"
+    job = edit(workshop, model, Say(calls=both), Say(calls=both), recap, until="tester")
+    assert drafted(workshop, job) == SNAKE.replace("Eat.", "Eat. Well.").replace(
+        "Grow.", "Grow. Long."
+    )
+
+
+def test_a_failure_is_not_hidden_by_a_success_in_the_same_round(workshop, model, arcade):
+    both = Say(calls=replace("Absent", "x").calls + replace("Eat.", "Munch.").calls)
+    job = edit(workshop, model, both, until="tester")
+    assert job.work.said is None and "may be missing" in job.work.caveats[0]
+
+
+def test_deleting_and_writing_a_page_again_keeps_its_card(workshop, model, arcade):
+    again = call("write_file", path="snake.html", content=MUNCH)
+    job = edit(workshop, model, call("delete_file", path="snake.html"), again, until="tester")
+    assert (drafted(workshop, job), job.work.entries) == (MUNCH, [])

@@ -70,7 +70,7 @@ def test_an_honest_answer_about_past_work_is_left_alone(workshop, model, arcade)
 
 
 @pytest.mark.parametrize(
-    ("intent", "text"), [("chat", "pong but cooler"), ("git", "push everything")]
+    ("intent", "text"), [("chat", "pong but cooler"), ("git", "can you push everything?")]
 )
 def test_modes_that_changed_nothing_cannot_say_that_they_did(workshop, model, intent, text):
     model.will(intent, "I pushed your pong game and it is live at https://arcade.example/site/pong")
@@ -82,7 +82,7 @@ def test_modes_that_changed_nothing_cannot_say_that_they_did(workshop, model, in
 def test_words_that_no_pattern_knows_still_get_a_plain_fact_after_them(workshop, model, arcade):
     model.will("router", {"intent": "chat"})
     model.will("chat", "変更しました。")
-    assert workshop.say("the buttons could be bigger").reply.endswith(
+    assert workshop.say("change the heading to Tides").reply.endswith(
         "(Nothing changed on the site.)"
     )
 

@@ -86,3 +86,10 @@ def test_deleting_a_page_must_not_leave_a_dead_link(workshop, model, arcade):
         workshop, model, call("delete_file", path="owl-dash.html"), text="delete owl-dash.html"
     )
     assert job.state == "waiting" and "• src/owl-quiz.html: +" in job.reply
+
+
+def test_moving_a_broken_page_does_not_fix_it(workshop, model, arcade):
+    arcade.push({COUNTER: BROKEN_COUNTER})
+    model.will("repair", REPAIR)
+    job = fix(workshop, model, call("move_file", old_path=COUNTER, new_path="tides.html"))
+    assert job.work.repairs == 1 and b"++waves" in arcade.read("src/tides.html")

@@ -1,5 +1,6 @@
 import pytest
 
+from shared.jobs.model import Work
 from shared.jobs.store import Conflict
 from tests.support.editing import SITE, SNAKE, call, edit, replace
 from tests.support.pages import page, script_a_build
@@ -45,7 +46,7 @@ def test_under_review_a_new_page_waits_and_follow_ups_amend_it(workshop, model, 
     )
     assert (second.state, remote.projects()) == ("waiting", {})
 
-    with pytest.raises(Conflict, match=f"replaced this one: job {second.id}"):
+    with pytest.raises(Conflict, match=f"replaced it: job {second.id}"):
         workshop.jobs.confirm(first.id)
     model.will("git", call("commit_changes"))
     workshop.say("looks right to me, put that draft on the site", intent="git")
@@ -182,3 +183,57 @@ def test_a_resumed_agent_does_not_replay_a_rewrite_over_a_persons_edit(workshop,
     model.will("edit", replace("Eat.", "Munch."), "Done.")
     workshop.run(job)
     assert snake(arcade) == MUNCH.replace("Grow.", "Swell.")
+
+
+def test_only_the_draft_or_change_that_was_named_is_acted_on(workshop, model, arcade):
+    edit(
+        workshop, model, call("update_page", path="owl-dash.html", icon="🦉"), text="owl-dash.html"
+    )
+    edit(
+        workshop, model, call("update_page", path="owl-quiz.html", icon="❓"), text="owl-quiz.html"
+    )
+    deletion = edit(workshop, model, call("delete_file", path="snake.html"))
+    model.will("git", call("commit_changes"), call("undo_change"))
+
+    assert "No such draft" in workshop.say("publish owl-dash.html", intent="git").reply
+    workshop.say("take back the change to owl-dash.html", intent="git")
+    assert [arcade.projects()[slug].get("icon") for slug in ("owl-dash", "owl-quiz")] == [
+        None,
+        "❓",
+    ]
+    assert "draft is gone" in workshop.say("undo", intent="git", work=Work(about=deletion.id)).reply
+
+
+def test_a_conflict_redoes_every_amendment_and_says_so(workshop, model, arcade):
+    for icon in ("🍎", "🍐", "🍇"):
+        model.will("edit", call("update_page", path="snake.html", icon=icon))
+        job = edit(workshop, model, text=f"give snake.html a {icon}, but don't publish yet")
+    arcade.push({"src/snake.html": None, "src/worm.html": SNAKE})
+    model.will("edit", call("update_page", path="worm.html", icon="🍇"), "Done.")
+    job = workshop.run(workshop.jobs.confirm(job.id))
+    assert all(icon in model.requests[-2].body["messages"][-1]["content"] for icon in "🍎🍐🍇")
+    assert job.state == "waiting" and "Someone else changed the page" in job.reply
+
+
+def test_a_follow_up_that_takes_the_change_back_ends_the_draft(workshop, model, arcade):
+    held = edit(workshop, model, replace("Eat.", "Munch."), text=HOLD)
+    assert "draft is gone" in edit(workshop, model, replace("Munch.", "Eat.")).reply
+    assert workshop.jobs.get(held.id).state == "cancelled"
+
+
+def test_a_follow_up_waits_with_a_draft_of_the_pages_script_and_keeps_its_warning(
+    workshop, model, arcade
+):
+    write = call("write_file", path="speed.js", content="let speed = 2;")
+    edit(workshop, model, write, replace("Absent", "x"), text=HOLD)
+    job = edit(workshop, model, replace("2", "3", "speed.js"), text="make it faster still")
+    assert job.state == "waiting" and "may be missing" in job.reply
+
+
+def test_a_change_that_was_redone_can_be_undone_again(workshop, model, arcade):
+    job = edit(workshop, model, call("update_page", path="snake.html", title="Fang"))
+    undone = workshop.run(workshop.jobs.undo(job.id))
+    workshop.run(workshop.jobs.undo(undone.id))
+    assert arcade.projects()["snake"]["title"] == "Fang"
+    workshop.run(workshop.jobs.undo(job.id))
+    assert arcade.projects()["snake"]["title"] == "Snake"

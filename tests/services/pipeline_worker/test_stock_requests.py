@@ -44,6 +44,12 @@ def test_each_request_that_is_offered_passes_the_tester_and_is_published(worksho
     assert set(remote.projects()) == set(STOCK)
 
 
+@pytest.mark.parametrize("text", ["write a noir story", "snake pls", "tower defense game"])
+def test_loose_wording_reaches_a_stock_page(workshop, text):
+    workshop.use_model(None)
+    assert workshop.ask(text, until="builder").work.stock
+
+
 def test_anything_else_gets_the_offer_and_no_page(workshop, remote):
     workshop.use_model(None)
     job = workshop.ask("make a pinball game")

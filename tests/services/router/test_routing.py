@@ -23,6 +23,14 @@ def test_when_the_model_fails_a_guess_that_changes_the_site_is_a_question(worksh
     assert job.intent == "create" and job.request.startswith("pong but underwater")
 
 
+@pytest.mark.parametrize("answer", ["please don't", "ok never mind", "okay, cancel"])
+def test_a_refusal_is_not_a_yes(workshop, model, answer):
+    model.always("router", "Hm.")
+    model.always("chat", "Okay.")
+    workshop.say("pong but underwater")
+    assert workshop.say(answer, until="architect").work.earlier == []
+
+
 def test_when_two_pages_fit_it_asks_and_the_answer_resumes_the_request(workshop, model, arcade):
     asked = workshop.say("make the heading of the owl game red", intent="edit")
     assert "1. “Owl Dash”" in asked.reply and "2. “Owl Quiz”" in asked.reply

@@ -81,6 +81,8 @@ def test_two_pages_that_fit_are_a_choice_unless_one_is_in_hand():
         ("owl-dash.html", "src/owl-dash.html"),
         ("never mind", None),
         ("owl", None),
+        ("not owl dash", None),
+        ("delete owl quiz", None),
     ],
 )
 def test_an_answer_picks_a_choice(answer, chosen):
