@@ -3,7 +3,6 @@
 import logging
 import sys
 
-import stamina
 import structlog
 
 
@@ -30,8 +29,6 @@ def configure_logs(service: str, level: str) -> None:
         wrapper_class=structlog.make_filtering_bound_logger(level),
         logger_factory=structlog.WriteLoggerFactory(sys.stderr),
     )
-    # Whoever retries says what came of it.
-    stamina.instrumentation.set_on_retry_hooks([])
     logging.basicConfig(
         level=logging.INFO if level == "debug" else logging.ERROR,
         format=f"%(asctime)s [%(levelname)s] %(message)s [{service}]",

@@ -9,11 +9,15 @@ from shared.services import Service
 def main() -> None:
     try:
         match sys.argv[1:]:
-            # As the launcher starts them, without loading the argument parser six times.
+            # Start-up's own commands, without loading the argument parser seven times.
             case ["serve", name] if name in list(Service):
                 from sportello.serving import serve
 
                 serve(Service(name))
+            case ["up"] | ["up", "--exit-with-parent"]:
+                from sportello.serving import up
+
+                sys.exit(up(exit_with_parent=len(sys.argv) > 2))
             case _:
                 from sportello.cli import app
 

@@ -1,7 +1,6 @@
 """The `sportello` command. Each command imports what it needs, so that all of them start fast."""
 
 import json
-import os
 import sys
 from typing import Annotated
 from uuid import UUID
@@ -9,6 +8,7 @@ from uuid import UUID
 import typer
 
 from shared.services import Service
+from sportello import serving
 
 app = typer.Typer(
     help="Builds web pages and games on request, tests them in a browser, and publishes them.",
@@ -25,16 +25,12 @@ def up(
     exit_with_parent: Annotated[bool, typer.Option(hidden=True)] = False,
 ) -> None:
     """Run all six services, and restart any that dies. Ctrl-C stops them."""
-    from sportello.launcher import launch
-
-    raise typer.Exit(launch(os.getppid() if exit_with_parent else None))
+    raise typer.Exit(serving.up(exit_with_parent=exit_with_parent))
 
 
 @app.command()
 def serve(name: Annotated[Service, typer.Argument(help="The service's folder.")]) -> None:
     """Run one service."""
-    from sportello import serving
-
     serving.serve(name)
 
 

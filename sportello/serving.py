@@ -1,27 +1,26 @@
-"""`sportello serve NAME`. Six of these start at once on a small machine, so it starts lean."""
+"""`sportello up` and `sportello serve NAME`."""
 
-import gc
 import importlib
-import sys
+import os
 
 from shared.services import Service
+from sportello.lean import lean_imports
 
-# Libraries import these when they are installed, for features that no service uses.
-UNUSED_EXTRAS = ("rich", "pygments", "yaml")
+
+def up(*, exit_with_parent: bool) -> int:
+    parent = os.getppid() if exit_with_parent else None
+    with lean_imports():
+        from sportello.launcher import launch
+    return launch(parent)
 
 
 def serve(name: Service) -> None:
-    for extra in UNUSED_EXTRAS:
-        sys.modules.setdefault(extra, None)  # type: ignore[arg-type]
-    # Importing makes no garbage worth the time that looking for it takes.
-    gc.disable()
-    from shared.logs import configure_logs
-    from shared.settings import load_settings
-    from sportello.running import with_running_servers
+    with lean_imports():
+        from shared.logs import configure_logs
+        from shared.settings import load_settings
+        from sportello.running import with_running_servers
 
-    settings = with_running_servers(load_settings())
-    configure_logs(name, settings.log_level)
-    service = importlib.import_module(f"services.{name}.main")
-    gc.freeze()
-    gc.enable()
+        settings = with_running_servers(load_settings())
+        configure_logs(name, settings.log_level)
+        service = importlib.import_module(f"services.{name}.main")
     service.serve(settings)

@@ -21,5 +21,6 @@ def handlers(model: Model | None, mirror: Mirror, settings: Settings) -> dict[St
 
 def serve(settings: Settings) -> None:
     jobs = open_jobs(settings)
-    stages = handlers(open_model(settings), Mirror(jobs.engine), settings)
-    work(Service.AGENT, jobs, stages, threads=64)
+    model = open_model(settings)
+    stages = handlers(model, Mirror(jobs.engine), settings)
+    work(Service.AGENT, jobs, stages, threads=64, warm_up=model.client if model else None)

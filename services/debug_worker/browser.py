@@ -42,6 +42,11 @@ class WarmBrowser:
                 self._browser = await self._launch(self._playwright)
             return self._browser
 
+    async def close(self) -> None:
+        """Waits for a launch that is under way, so that it leaves no browser behind."""
+        async with self._lock:
+            await self.stop()
+
     async def stop(self) -> None:
         playwright, self._playwright, self._browser = self._playwright, None, None
         if playwright:

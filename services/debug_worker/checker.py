@@ -63,7 +63,7 @@ class Checker:
         return self._loop.run(self._check(files, path, html, pattern), stop)
 
     def close(self) -> None:
-        self._loop.run(self._browser.stop())
+        self._loop.run(self._browser.close())
         self._loop.close()
 
     async def _check(self, files: Files, path: str, html: str, pattern: Pattern | None) -> Report:

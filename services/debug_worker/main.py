@@ -1,4 +1,3 @@
-import threading
 from functools import partial
 
 import structlog
@@ -23,8 +22,6 @@ log = structlog.get_logger()
 # Most of these wait for a model, or for their turn in the browser.
 THREADS = 12
 BROWSER_SECONDS = MAX_SECONDS * THREADS / PAGES_AT_ONCE
-# Chromium's launch would compete with the other services' start.
-WARM_UP_AFTER_SECONDS = 1.5
 
 
 def handlers(
@@ -58,16 +55,13 @@ def serve(settings: Settings) -> None:
         except Exception as error:
             log.error(f"{chromium} does not start, so no page can be tested: {first_line(error)}")
 
-    warming = threading.Timer(WARM_UP_AFTER_SECONDS, warm_up)
-    warming.start()
     try:
         work(
             Service.DEBUG,
             jobs,
             handlers(model, Mirror(jobs.engine), checker, review=settings.review_changes),
             THREADS,
+            warm_up,
         )
     finally:
-        warming.cancel()
-        warming.join()
         checker.close()

@@ -1,5 +1,6 @@
 import threading
 
+import stamina
 import structlog
 
 from services.git_publisher.deployments import Deployments
@@ -31,6 +32,8 @@ def handlers(publisher: Publisher) -> dict[Stage, Handler]:
 
 
 def serve(settings: Settings) -> None:
+    # The reply says what came of a retry.
+    stamina.instrumentation.set_on_retry_hooks([])
     remote = choose_remote(settings)
     jobs = open_jobs(settings)
     repository = Repository(settings.sportello_home, remote, settings.site_branch)

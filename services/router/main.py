@@ -14,8 +14,6 @@ from shared.services import Service
 from shared.settings import Settings
 from shared.site.mirror import Mirror
 
-WARM_UP_AFTER_SECONDS = 1.5
-
 
 def handlers(model: Model | None, mirror: Mirror) -> dict[Stage, Handler]:
     deadline = stage_deadline(model, "router", 2)
@@ -28,7 +26,12 @@ def handlers(model: Model | None, mirror: Mirror) -> dict[Stage, Handler]:
 def serve(settings: Settings) -> None:
     model = open_model(settings)
     jobs = open_jobs(settings)
-    # The patterns compile on first use, which should be neither at start nor in a request.
-    threading.Timer(WARM_UP_AFTER_SECONDS, guess, ["zzz qq"]).start()
+
+    def warm_up() -> None:
+        # Wording that no rule matches has every pattern compiled.
+        guess("zzz qq")
+        if model:
+            model.client()
+
     repeat("The sweeper", SWEEP_SECONDS, partial(sweep, jobs), threading.Event())
-    work(Service.ROUTER, jobs, handlers(model, Mirror(jobs.engine)), threads=32)
+    work(Service.ROUTER, jobs, handlers(model, Mirror(jobs.engine)), threads=32, warm_up=warm_up)

@@ -1,10 +1,13 @@
 """Run a service's stages as a Celery worker."""
 
+import contextlib
 import signal
+import threading
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from uuid import UUID
 
+import redis
 from celery import signals
 from celery.exceptions import SecurityWarning
 from celery.worker import state
@@ -16,9 +19,20 @@ from shared.jobs.store import Jobs
 from shared.periodic import repeat
 from shared.services import Service
 
+WARM_UP_PATIENCE_SECONDS = 10
 
-def work(service: Service, jobs: Jobs, handlers: Mapping[Stage, Handler], threads: int) -> None:
-    """Take stages from the service's queue until SIGINT or SIGTERM."""
+
+def work(
+    service: Service,
+    jobs: Jobs,
+    handlers: Mapping[Stage, Handler],
+    threads: int,
+    warm_up: Callable[[], object] | None = None,
+) -> None:
+    """Take stages from the service's queue until SIGINT or SIGTERM.
+
+    `warm_up` does what would otherwise slow the first request.
+    """
     runner = Runner(jobs, handlers)
     app = jobs.bus.celery
 
@@ -30,6 +44,20 @@ def work(service: Service, jobs: Jobs, handlers: Mapping[Stage, Handler], thread
         repeat(
             "Reporting in", ALIVE_SECONDS / 3, lambda: jobs.bus.mark_alive(service), runner.stopping
         )
+
+        if warm_up:
+            threading.Thread(target=once_the_others_are_up, args=[warm_up], daemon=True).start()
+
+    def once_the_others_are_up(chore: Callable[[], object]) -> None:
+        """Any sooner, it would compete with their start."""
+        for _ in range(WARM_UP_PATIENCE_SECONDS * 2):
+            if runner.stopping.wait(0.5):
+                return
+            with contextlib.suppress(redis.RedisError):
+                if jobs.bus.alive() >= {stage.service for stage in Stage}:
+                    break
+        if not runner.stopping.wait(0.5):
+            chore()
 
     def on_signal(*_: object) -> None:
         runner.hand_back()

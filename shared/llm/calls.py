@@ -2,8 +2,9 @@
 
 import hashlib
 import json
+import threading
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sqlalchemy import Connection, func, insert, select
 
@@ -11,11 +12,13 @@ from shared.db.facts import recall
 from shared.db.tables import model_calls
 from shared.jobs.events import Kind
 from shared.jobs.run import Run, StageFailed
-from shared.llm.client import ModelClient
 from shared.llm.errors import Failure, ModelError
 from shared.llm.presets import CHOSEN_FACT, Role, load_presets, uses_openrouter
 from shared.llm.types import Completion, Message, Usage
 from shared.settings import Settings
+
+if TYPE_CHECKING:
+    from shared.llm.client import ModelClient
 
 
 class Allowance(NamedTuple):
@@ -47,19 +50,29 @@ class Model:
         self._settings = settings
         self._presets = load_presets(settings)
         self.default = self._presets.default
-        openrouter = uses_openrouter(settings)
+        self._lock = threading.Lock()
+        self._opened: ModelClient | None = None
+
+    def client(self) -> "ModelClient":
+        """Made on first use, because loading httpx and the certificates would slow every start."""
+        from shared.llm.client import ModelClient
+
+        settings, openrouter = self._settings, uses_openrouter(self._settings)
         # OpenRouter's key goes to OpenRouter alone.
         key = settings.llm_api_key
         if openrouter and not (key and settings.llm_base_url):
             key = settings.openrouter_api_key
-        self._client = ModelClient(
-            settings.llm_base_url or settings.openrouter_api_url,
-            key.get_secret_value() if key else None,
-            openrouter=openrouter,
-        )
+        with self._lock:
+            self._opened = self._opened or ModelClient(
+                settings.llm_base_url or settings.openrouter_api_url,
+                key.get_secret_value() if key else None,
+                openrouter=openrouter,
+            )
+            return self._opened
 
     def close(self) -> None:
-        self._client.close()
+        if self._opened:
+            self._opened.close()
 
     def seconds_for(self, role: Role) -> float:
         return self._settings.llm_timeout or ALLOWANCES[role].seconds
@@ -97,7 +110,7 @@ class Model:
         try:
             if limit:
                 raise ModelError(limit)
-            completion = self._client.complete(
+            completion = self.client().complete(
                 role,
                 messages,
                 models=models,

@@ -43,6 +43,8 @@ class ModelClient:
     """A synchronous client that any number of threads may share."""
 
     def __init__(self, base_url: str, api_key: str | None, *, openrouter: bool) -> None:
+        # Each failed attempt is logged here already.
+        stamina.instrumentation.set_on_retry_hooks([])
         self._openrouter = openrouter
         self._url, self._authorization, self._secrets = _credentials(base_url, api_key)
         self._quirks: dict[str, set[str]] = defaultdict(set)

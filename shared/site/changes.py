@@ -2,12 +2,15 @@
 
 import difflib
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
-from shared.site.mirror import Snapshot
 from shared.site.paths import INVENTORY, METADATA
 from shared.site.plan import EntryChange
+
+if TYPE_CHECKING:
+    from shared.site.mirror import Snapshot
 
 MAX_LINES = 8
 
@@ -20,7 +23,7 @@ class FileChange(BaseModel):
     exists: bool
 
 
-def changes_in(site: Snapshot) -> list[FileChange]:
+def changes_in(site: "Snapshot") -> list[FileChange]:
     """Those of the snapshot's draft."""
     before = site.without_draft().read_all(site.draft)
     changes = []
