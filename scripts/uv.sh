@@ -1,7 +1,8 @@
 #!/bin/sh
 # Run uv with the given arguments, first installing it into .tools/ if it is missing.
 set -eu
-tools="$(cd "$(dirname "$0")/.." && pwd)/.tools"
+root="$(cd "$(dirname "$0")/.." && pwd)"
+tools="$root/.tools"
 PATH="$tools/bin:$PATH"
 
 install_with_pip() {
@@ -22,5 +23,12 @@ if ! command -v uv >/dev/null; then
     echo "sportello: Cannot install uv. Check the network, or install uv yourself and run this again." >&2
     exit 1
   }
+fi
+
+# A distribution's Python is an optimised build. One that pyenv compiled usually is not, and
+# starts Sportello a quarter more slowly.
+suits='import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14))'
+if [ ! -e "$root/.venv" ] && /usr/bin/python3 -c "$suits" 2>/dev/null; then
+  export UV_PYTHON="${UV_PYTHON:-/usr/bin/python3}"
 fi
 exec uv "$@"
