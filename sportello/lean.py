@@ -12,7 +12,7 @@ UNUSED_EXTRAS = ("rich", "pygments", "yaml")
 
 
 @contextmanager
-def lean_imports() -> Iterator[None]:
+def lean_imports(*, defer_models: bool = True) -> Iterator[None]:
     for extra in UNUSED_EXTRAS:
         sys.modules.setdefault(extra, None)  # type: ignore[arg-type]
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
@@ -21,7 +21,7 @@ def lean_imports() -> Iterator[None]:
     import pydantic
 
     # A service uses few of the models that it imports.
-    pydantic.BaseModel.model_config["defer_build"] = True
+    pydantic.BaseModel.model_config["defer_build"] = defer_models
     yield
     gc.freeze()
     gc.enable()

@@ -1,5 +1,6 @@
 """The Architect turns a request into a plan."""
 
+import re
 from enum import StrEnum
 from typing import Any, TypeVar
 
@@ -90,7 +91,9 @@ def _choice(choices: type[Choice], value: object) -> Choice | None:
 
 
 def _plan_stock_page(run: Run) -> Outcome:
-    name = stock_for(run.job.text)
+    # "…, but don't publish yet" says nothing about the page.
+    wish = re.split(r",|\bbut\b", run.job.text)[0] if run.work.asked_to_hold else run.job.text
+    name = stock_for(wish)
     if name is None:
         return Outcome(
             Result.ANSWERED,

@@ -39,7 +39,9 @@ def guess(text: str, previous: str | None = None, weights: Weights | None = None
         harmless = pattern.intent not in patterns.MAY_CHANGE_SITE
         return Guess(pattern.intent, plausible or harmless or holding)
     if likeliest not in patterns.MAY_CHANGE_SITE:
-        return Guess(likeliest, chance >= SURE_IF_HARMLESS and not holding)
+        # "Write a story" reads like co-writing, and may well be a request for a page.
+        disputed = holding or pattern.intent is Intent.CREATE
+        return Guess(likeliest, chance >= SURE_IF_HARMLESS and not disputed)
     message = read_message(text, previous)
     # Asking for a page and asking about one share too many words, and so do git's orders and
     # its questions.

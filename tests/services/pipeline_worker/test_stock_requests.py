@@ -44,7 +44,9 @@ def test_each_request_that_is_offered_passes_the_tester_and_is_published(worksho
     assert set(remote.projects()) == set(STOCK)
 
 
-@pytest.mark.parametrize("text", ["write a noir story", "snake pls", "tower defense game"])
+@pytest.mark.parametrize(
+    "text", ["write a short noir story", "snake pls", "make a tip calculator but don't publish yet"]
+)
 def test_loose_wording_reaches_a_stock_page(workshop, text):
     workshop.use_model(None)
     assert workshop.ask(text, until="builder").work.stock

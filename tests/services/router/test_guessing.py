@@ -44,6 +44,11 @@ def test_a_doubtful_request_is_never_sure_to_change_the_site(text):
     assert not (sure and intent in MAY_CHANGE_SITE)
 
 
+@pytest.mark.parametrize("previous", [None, "undid a change to src/snake.html"])
+def test_a_story_that_may_be_a_page_is_not_sure_to_be_co_writing(previous):
+    assert guess("write a short noir story", previous) != ("cowrite", True)
+
+
 def test_a_bad_line_is_named():
     result = route('\ufeff{"text": "hey"}\r\n\n{"text": 3}\n')
     assert json.loads(result.stdout) == {"intent": "chat", "sure": True}
