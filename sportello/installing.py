@@ -9,7 +9,7 @@ from pathlib import Path
 
 import platformdirs
 
-from services.debug_worker.chromium import ensure_chromium
+from services.debug_worker.checking.chromium import ensure_chromium
 from shared.errors import SetupError, first_line
 from shared.settings import Settings
 

@@ -6,9 +6,9 @@ import pytest
 import redis
 from sqlalchemy import text
 
-from services.debug_worker.checker import Checker
-from services.debug_worker.chromium import ensure_chromium
-from services.debug_worker.libraries import Libraries
+from services.debug_worker.checking.checker import Checker
+from services.debug_worker.checking.chromium import ensure_chromium
+from services.debug_worker.checking.libraries import Libraries
 from shared.db.engine import open_database
 from shared.db.tables import metadata
 from shared.jobs.bus import Bus

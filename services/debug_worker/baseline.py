@@ -6,7 +6,7 @@ import threading
 from sqlalchemy import select
 from sqlalchemy.dialects.postgresql import insert
 
-from services.debug_worker.checker import Checker
+from services.debug_worker.checking.checker import Checker
 from shared.db.tables import page_checks
 from shared.site.findings import Finding
 from shared.site.mirror import Snapshot

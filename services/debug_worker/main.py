@@ -2,9 +2,9 @@ from functools import partial
 
 import structlog
 
-from services.debug_worker.checker import MAX_SECONDS, PAGES_AT_ONCE, Checker
-from services.debug_worker.chromium import find_chromium
-from services.debug_worker.libraries import Libraries
+from services.debug_worker.checking.checker import MAX_SECONDS, PAGES_AT_ONCE, Checker
+from services.debug_worker.checking.chromium import find_chromium
+from services.debug_worker.checking.libraries import Libraries
 from services.debug_worker.repair import repair_draft
 from services.debug_worker.tester import check_draft, reproduce
 from shared.errors import SetupError, first_line

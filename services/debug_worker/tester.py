@@ -4,7 +4,7 @@ import contextlib
 import re
 
 from services.debug_worker.baseline import earlier_findings, is_among
-from services.debug_worker.checker import Checker
+from services.debug_worker.checking.checker import Checker
 from services.debug_worker.holding import reason_to_hold
 from shared.jobs.events import Kind
 from shared.jobs.flow import Result

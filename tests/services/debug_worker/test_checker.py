@@ -3,8 +3,8 @@ import socket
 import httpx
 import pytest
 
-from services.debug_worker.checker import Checker
-from services.debug_worker.libraries import Libraries
+from services.debug_worker.checking.checker import Checker
+from services.debug_worker.checking.libraries import Libraries
 from services.git_publisher.starter_files import missing_files
 from services.pipeline_worker.architect import read_plan
 from services.pipeline_worker.builder import shell_for

@@ -10,11 +10,11 @@ from typing import Any
 
 from playwright.async_api import BrowserContext, Dialog, Error, Page
 
-from services.debug_worker.browser import WarmBrowser
-from services.debug_worker.libraries import Libraries
-from services.debug_worker.network import SITE, Files, Network, site_path
-from services.debug_worker.player import Player
-from services.debug_worker.verdict import house_rules, what_a_visitor_would_meet
+from services.debug_worker.checking.browser import WarmBrowser
+from services.debug_worker.checking.libraries import Libraries
+from services.debug_worker.checking.network import SITE, Files, Network, site_path
+from services.debug_worker.checking.player import Player
+from services.debug_worker.checking.verdict import house_rules, what_a_visitor_would_meet
 from shared.background import BackgroundLoop
 from shared.site.findings import Finding, Severity
 from shared.site.markup import is_whole

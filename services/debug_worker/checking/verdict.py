@@ -7,9 +7,9 @@ from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser
 
-from services.debug_worker.browser import PHONE_WIDTH
-from services.debug_worker.network import site_path
-from services.debug_worker.player import Player
+from services.debug_worker.checking.browser import PHONE_WIDTH
+from services.debug_worker.checking.network import site_path
+from services.debug_worker.checking.player import Player
 from shared.site.findings import Finding, Severity
 from shared.site.paths import THEME
 from shared.site.plan import Pattern

@@ -11,7 +11,7 @@ from typing import Any
 from playwright.async_api import Error, Page
 from pydantic import BaseModel
 
-from services.debug_worker.browser import PHONE_HEIGHT
+from services.debug_worker.checking.browser import PHONE_HEIGHT
 
 MAX_PRESSES = 36
 # A grid of a hundred cells is one control as far as faults go.

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit
 
 from playwright.async_api import Error, Route
 
-from services.debug_worker.libraries import Libraries, NotThere, Undelivered, is_allowed
+from services.debug_worker.checking.libraries import Libraries, NotThere, Undelivered, is_allowed
 from shared.site.findings import Severity
 from shared.site.libraries import ALLOWED_HOSTS
 from shared.site.paths import content_type, file_at, has_jekyll_front_page, is_private

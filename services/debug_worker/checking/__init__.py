@@ -1,0 +1,1 @@
+"""Open a page in a real browser, play it, and say what a visitor would meet."""

@@ -1,0 +1,102 @@
+"""The files under test: a folder on disk, or the site's mirror, with changes laid over them."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from shared.site.mirror import Draft
+from shared.site.paths import is_private
+
+MAX_FILE_BYTES = 50_000_000
+
+
+class Files(Protocol):
+    """Paths are relative, with forward slashes, and letter case counts, as it does on Pages."""
+
+    def __contains__(self, path: object) -> bool: ...
+    def read(self, path: str) -> bytes | None: ...
+    def paths(self) -> list[str]: ...
+
+
+def text_of(files: Files, path: str) -> str | None:
+    """None if the file is missing or is not UTF-8, and so must not be edited as text."""
+    try:
+        return None if (content := files.read(path)) is None else content.decode()
+    except UnicodeDecodeError:
+        return None
+
+
+@dataclass(frozen=True)
+class Overlay:
+    under: Files
+    draft: Draft
+
+    def __contains__(self, path: object) -> bool:
+        if isinstance(path, str) and path in self.draft:
+            return self.draft[path] is not None
+        return path in self.under
+
+    def read(self, path: str) -> bytes | None:
+        return self.draft[path] if path in self.draft else self.under.read(path)
+
+    def paths(self) -> list[str]:
+        return sorted(path for path in {*self.under.paths(), *self.draft} if path in self)
+
+
+class Folder:
+    """Dotfiles, and whatever a link leads to outside the folder, are not among its files."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+
+    def __contains__(self, path: object) -> bool:
+        if not isinstance(path, str) or not self.admits(path):
+            return False
+        # Asking the file system would ignore letter case on some machines.
+        place = self.root
+        try:
+            for part in path.split("/"):
+                if part not in os.listdir(place):  # noqa: PTH208
+                    return False
+                place /= part
+            return place.is_file()
+        except OSError:
+            return False
+
+    def admits(self, path: str) -> bool:
+        """Whether a file at `path`, which need not exist, would be inside the folder."""
+        if is_private(path) or "" in path.split("/") or "\0" in path or "\\" in path:
+            return False
+        try:
+            real = (self.root / path).resolve().relative_to(self.root)
+        except (ValueError, OSError, RuntimeError):
+            return False
+        return not is_private(real.as_posix())
+
+    def read(self, path: str) -> bytes | None:
+        file = self.root / path
+        try:
+            fits = path in self and file.stat().st_size <= MAX_FILE_BYTES
+            return file.read_bytes() if fits else None
+        except OSError:
+            return None
+
+    def paths(self) -> list[str]:
+        """Without `node_modules`, which can be read but is not the folder's own."""
+        found: list[str] = []
+        for place, folders, names in os.walk(self.root):
+            folders[:] = [name for name in folders if name[0] != "." and name != "node_modules"]
+            found += [Path(place, name).relative_to(self.root).as_posix() for name in names]
+        return sorted(path for path in found if self.admits(path) and (self.root / path).is_file())
+
+    def write(self, draft: Draft) -> None:
+        for path, content in draft.items():
+            if not self.admits(path):
+                raise ValueError(f"{path} lies outside {self.root}")
+            file = self.root / path
+            if content is None:
+                file.unlink(missing_ok=True)
+            else:
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_bytes(content)

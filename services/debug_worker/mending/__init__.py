@@ -1,0 +1,1 @@
+"""The debug loop: diagnose a finding, repair it, and verify the repair."""

@@ -1,0 +1,1 @@
+"""What the debug loop knows and learns: entries, rules and their history."""
