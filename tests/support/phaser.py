@@ -1,0 +1,40 @@
+"""A small real Phaser, TypeScript and Vite game to break and repair."""
+
+import fcntl
+import hashlib
+import shutil
+import subprocess
+from pathlib import Path
+
+import platformdirs
+
+GAME = Path(__file__).with_name("phaser_game")
+
+
+def copy_game(dest: Path) -> Path:
+    """Copies share one `node_modules`, so a test must not change what is in it."""
+    leftovers = shutil.ignore_patterns("node_modules", "dist", ".vite")
+    shutil.copytree(GAME, dest, ignore=leftovers, dirs_exist_ok=True)
+    (dest / "node_modules").symlink_to(_node_modules(), target_is_directory=True)
+    return dest
+
+
+def phaser_script() -> bytes:
+    return (_node_modules() / "phaser/dist/phaser.min.js").read_bytes()
+
+
+def _node_modules() -> Path:
+    digest = hashlib.sha256((GAME / "package-lock.json").read_bytes()).hexdigest()[:16]
+    folder = platformdirs.user_cache_path("sportello") / f"phaser-game-{digest}"
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        # Written last, so that an interrupted install is done again.
+        installed = folder / "installed"
+        if not installed.exists():
+            for name in ("package.json", "package-lock.json"):
+                shutil.copy(GAME / name, folder)
+            command = ["npm", "ci", "--ignore-scripts", "--include=dev", "--no-audit", "--no-fund"]
+            subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, check=True)
+            installed.touch()
+    return folder / "node_modules"

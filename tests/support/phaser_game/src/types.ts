@@ -1,0 +1,3 @@
+export interface Result {
+  score: number;
+}
