@@ -8,6 +8,8 @@ from pathlib import Path
 
 import platformdirs
 
+from services.debug_worker.files import Files, Folder, Overlay, text_of
+
 GAME = Path(__file__).with_name("phaser_game")
 
 
@@ -17,6 +19,17 @@ def copy_game(dest: Path) -> Path:
     shutil.copytree(GAME, dest, ignore=leftovers, dirs_exist_ok=True)
     (dest / "node_modules").symlink_to(_node_modules(), target_is_directory=True)
     return dest
+
+
+def changed_game(*edits: tuple[str, str, str], new: dict[str, str | None] | None = None) -> Files:
+    """The game in memory, with `new` files (None deletes one) and (path, old, new) edits."""
+    draft = {path: text and text.encode() for path, text in (new or {}).items()}
+    files = Overlay(Folder(GAME), draft)
+    for path, old, replacement in edits:
+        text = text_of(files, path)
+        assert old in text, f"{old!r} is not in {path}"
+        draft[path] = text.replace(old, replacement, 1).encode()
+    return files
 
 
 def phaser_script() -> bytes:

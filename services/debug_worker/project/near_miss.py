@@ -21,7 +21,7 @@ def only_near_miss(name: str, known: Iterable[str]) -> str | None:
 
 
 def _words(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(name)]
+    return [word.lower().lstrip("0") or "0" for word in _WORD.findall(name)]
 
 
 def _numbers(name: str) -> list[str]:

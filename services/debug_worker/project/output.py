@@ -39,7 +39,7 @@ _NOT_EXPORTED = re.compile(
     r'|No matching export in "(?P<module2>[^"]+)" for import "(?P<name2>[^"]+)"'
 )
 _PLACE = re.compile(r"((?:file://)?[^\s()'\"\[\]:]+\.[a-z]{2,6})(?::| \()(\d+):\d+")
-_LABELS = re.compile(r"^(?:\[[\w:-]+\]:? )*(?:\S+ \(\d+:\d+\): )?")
+_LABELS = re.compile(r"^(?:\[[\w: -]+\]:? )*(?:\S+ \(\d+:\d+\): )?")
 _KEY = r"['\"]?(?P<key>[^'\"\s]+)['\"]?"
 _PHASER = (
     ("Texture", re.compile(rf"Texture (?:key )?{_KEY} (?:not found|is missing)")),
@@ -93,13 +93,15 @@ def _blocks(lines: list[str]) -> Iterator[list[str]]:
     """Each line that opens a report, with the lines up to the next one."""
     block: list[str] = []
     awaits_cause = False
-    for line in lines:
+    for number, line in enumerate(lines):
         opens = bool(_TSC.match(line) or _TEST.match(line) or _BUNDLER.match(line))
         thrown = not opens and bool(_THROWN.match(line) or _missing_key(line))
         if opens or (thrown and not awaits_cause):
             if block:
                 yield block
-            block = [line]
+            # Node prints the place of a syntax error above it, and no stack of ours below.
+            above = lines[max(number - 5, 0) : number] if "SyntaxError" in line else []
+            block = [line, *(f"{each}:0" for each in above if re.fullmatch(r"(# )?\S+:\d+", each))]
             awaits_cause = bool(_TEST.match(line)) or line == "error during build:"
         elif block:
             awaits_cause = awaits_cause and not thrown
