@@ -51,7 +51,7 @@ class Source:
         return [Code(self, node) for kind in types for node in self._by_type.get(kind, ())]
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def parse(path: str, content: bytes) -> Source:
     """Cached, because every check reads the same files on every turn of the loop."""
     return Source(path, content)
