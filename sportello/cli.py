@@ -2,12 +2,14 @@
 
 import json
 import sys
+from pathlib import Path
 from typing import Annotated
 from uuid import UUID
 
 import typer
 
 from shared.services import Service
+from shared.site.plan import Pattern
 from sportello import serving
 
 app = typer.Typer(
@@ -16,6 +18,11 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+
+protocol = typer.Typer(
+    help="Inspect and move what the debug loop has learnt.", no_args_is_help=True
+)
+app.add_typer(protocol, name="protocol")
 
 JobId = Annotated[UUID, typer.Argument(help="The job's id.")]
 
@@ -100,6 +107,97 @@ def route() -> None:
             )
             raise typer.Exit(2) from None
         print(json.dumps(guess(text, previous)._asdict()), flush=True)
+
+
+@app.command()
+def check(
+    pages: Annotated[list[str], typer.Argument(help="Pages, or folders of them.")],
+    root: Annotated[
+        Path | None, typer.Option(help="The site's folder. By default, the one with the theme.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
+    pattern: Annotated[
+        Pattern | None, typer.Option(help="Hold the controls to this interaction pattern.")
+    ] = None,
+    expect: Annotated[
+        list[str] | None, typer.Option(help='Steps such as "tap Start; the score shows 0".')
+    ] = None,
+    screenshots: Annotated[Path | None, typer.Option(help="Save screenshots here.")] = None,
+) -> None:
+    """Play pages in a browser. Exits with 1 if any is broken."""
+    from sportello import checking
+
+    raise typer.Exit(
+        checking.check(
+            pages,
+            root,
+            as_json=as_json,
+            pattern=pattern,
+            steps=expect or [],
+            screenshots=screenshots,
+        )
+    )
+
+
+@app.command()
+def debug(
+    folder: Annotated[Path, typer.Argument(help="A site, or a project with a package.json.")],
+    max_iterations: Annotated[
+        int, typer.Option(min=0, help="Repairs to try, for a project or for each page.")
+    ] = 10,
+    dev: Annotated[bool, typer.Option("--dev", help="Also start a project's dev server.")] = False,
+    no_evolve: Annotated[bool, typer.Option("--no-evolve", help="Make no new rules.")] = False,
+) -> None:
+    """Find what is broken, and repair it in place. Exits with 0 if it ends healthy."""
+    from sportello import debugging
+
+    raise typer.Exit(
+        debugging.debug(folder, max_iterations=max_iterations, dev=dev, evolve=not no_evolve)
+    )
+
+
+@protocol.command()
+def init() -> None:
+    """Give the protocol its starting entries. Nothing that it has learnt is lost."""
+    from sportello import debugging
+
+    debugging.init()
+
+
+@protocol.command()
+def status() -> None:
+    """List the entries and the rules."""
+    from sportello import debugging
+
+    debugging.status()
+
+
+@protocol.command()
+def evolve(
+    traces: Annotated[
+        list[Path] | None, typer.Argument(help="By default, all in the data folder.")
+    ] = None,
+) -> None:
+    """Record the fixes in traces, and make rules of faults that keep coming back."""
+    from sportello import debugging
+
+    debugging.evolve(traces or [])
+
+
+@protocol.command()
+def export(folder: Annotated[Path, typer.Argument(help="Where to write.")] = Path()) -> None:
+    """Write protocol.json and protocol.md."""
+    from sportello import debugging
+
+    debugging.export(folder)
+
+
+@protocol.command("import")
+def merge(file: Annotated[Path, typer.Argument(help="Sportello's or OpenGame's.")]) -> None:
+    """Add the entries and rules of a protocol.json."""
+    from sportello import debugging
+
+    debugging.merge(file)
 
 
 def _steer(job: UUID, action: str) -> None:

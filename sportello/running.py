@@ -15,8 +15,12 @@ from shared.settings import Settings
 SERVERS = "servers.json"
 
 
+class AlreadyRunning(SetupError):
+    pass
+
+
 @contextlib.contextmanager
-def only_launcher(home: Path) -> Iterator[None]:
+def only_launcher(home: Path, patience: float = 4) -> Iterator[None]:
     """The kernel drops the lock however its holder dies, so it is never stale."""
     try:
         home.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -25,14 +29,16 @@ def only_launcher(home: Path) -> Iterator[None]:
         raise SetupError(f"Cannot use {home} as SPORTELLO_HOME: {error.strerror}.") from None
     with lock:
         # One that is just stopping gets a moment to finish.
-        for _ in range(40):
+        for _ in range(round(patience * 10) + 1):
             with contextlib.suppress(BlockingIOError):
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 break
             time.sleep(0.1)
         else:
             lock.seek(0)
-            raise SetupError(f"Sportello is already running on {home}, as process {lock.read()}.")
+            raise AlreadyRunning(
+                f"Sportello is already running on {home}, as process {lock.read()}."
+            )
         lock.truncate(0)
         print(os.getpid(), end="", file=lock, flush=True)
         yield

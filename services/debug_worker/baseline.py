@@ -8,7 +8,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from services.debug_worker.checking.checker import Checker
 from shared.db.tables import page_checks
-from shared.site.findings import Finding
+from shared.site.findings import Finding, blocking
 from shared.site.mirror import Snapshot
 
 # A page can have several faults of these kinds, and the message tells them apart.
@@ -16,6 +16,7 @@ TOLD_APART = frozenset(
     {
         *("SYNTAX_ERROR", "JS_ERROR", "UNHANDLED_REJECTION"),
         *("MISSING_FILE", "DEAD_LINK", "MISSING_LIBRARY", "HOST_NOT_ALLOWED", "OUTSIDE_MEDIA"),
+        *(f"{kind}_NOT_FOUND" for kind in ("TEXTURE", "FRAME", "ANIMATION", "AUDIO", "SCENE")),
     }
 )
 
@@ -49,8 +50,9 @@ def is_among(finding: Finding, earlier: list[Finding]) -> bool:
     def gist(message: str) -> str:
         return message if "_ERROR" not in finding.code else re.sub(r"\b\d+\b", "#", message)
 
-    for old in (old for old in earlier if old.code == finding.code):
-        if finding.code == "DEAD_CONTROL":
+    # What was only suspected before does not excuse what is now certain.
+    for old in (old for old in blocking(earlier) if old.code == finding.code):
+        if finding.code in ("DEAD_CONTROL", "COVERED_CONTROL"):
             # An edit may have relabelled a dead button; one more of them is its own doing.
             return finding.message.count("“") <= old.message.count("“")
         if finding.code not in TOLD_APART or gist(old.message) == gist(finding.message):

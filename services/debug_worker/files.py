@@ -1,14 +1,20 @@
 """The files under test: a folder on disk, or the site's mirror, with changes laid over them."""
 
 import os
+import posixpath
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
+from urllib.parse import unquote
 
 from shared.site.mirror import Draft
 from shared.site.paths import is_private
 
 MAX_FILE_BYTES = 50_000_000
+MAX_OWN_FILES = 40
+_TEXT = re.compile(r"\.(m?js|css|json)$")
+_NAMED = re.compile(r"""(?<=["'`(=])[^"'`()=<>\n?#]{1,200}\.(?:m?js|css|json)\b""")
 
 
 class Files(Protocol):
@@ -100,3 +106,23 @@ class Folder:
             else:
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_bytes(content)
+
+
+def own_texts(files: Files, page: str) -> dict[str, str]:
+    """The page, then the scripts, styles and data that it names, or that those name."""
+    others = [p for p in files.paths() if _TEXT.search(p) and not p.endswith(".min.js")]
+    texts: dict[str, str] = {}
+    waiting = [page]
+    while waiting and len(texts) < MAX_OWN_FILES:
+        if (text := text_of(files, path := waiting.pop(0))) is None:
+            continue
+        texts[path] = text
+        # Styles and imports count from their own file, and all else from the page.
+        folders = {posixpath.dirname(path), posixpath.dirname(page)}
+        named = {
+            posixpath.normpath(posixpath.join(folder, unquote(name))).lstrip("/")
+            for name in _NAMED.findall(text)
+            for folder in folders
+        }
+        waiting += [p for p in others if p in named and p not in texts and p not in waiting]
+    return texts

@@ -1,3 +1,5 @@
+import contextlib
+import threading
 from functools import partial
 
 import structlog
@@ -5,14 +7,20 @@ import structlog
 from services.debug_worker.checking.checker import MAX_SECONDS, PAGES_AT_ONCE, Checker
 from services.debug_worker.checking.chromium import find_chromium
 from services.debug_worker.checking.libraries import Libraries
-from services.debug_worker.repair import repair_draft
+from services.debug_worker.clips import film_next
+from services.debug_worker.protocol.generalizer import generalize
+from services.debug_worker.protocol.store import Store
+from services.debug_worker.repair import fix_unaided, repair_draft
 from services.debug_worker.tester import check_draft, reproduce
+from shared.background import Interrupted
 from shared.errors import SetupError, first_line
 from shared.jobs.model import Stage
+from shared.jobs.run import Outcome, Run
 from shared.jobs.runner import Handler
 from shared.jobs.store import open_jobs
 from shared.jobs.worker import work
 from shared.llm.calls import Model, open_model, stage_deadline
+from shared.periodic import repeat
 from shared.services import Service
 from shared.settings import Settings
 from shared.site.mirror import Mirror
@@ -22,21 +30,28 @@ log = structlog.get_logger()
 # Most of these wait for a model, or for their turn in the browser.
 THREADS = 12
 BROWSER_SECONDS = MAX_SECONDS * THREADS / PAGES_AT_ONCE
+# A change to the theme has every page of the site played.
+TESTER_SECONDS = 2 * 60 * 60
+CLIP_SECONDS, RULE_SECONDS = 2, 60
 
 
 def handlers(
     model: Model | None, mirror: Mirror, checker: Checker, *, review: bool
 ) -> dict[Stage, Handler]:
+    def look_for_the_fault(run: Run) -> Outcome:
+        outcome = reproduce(run, checker, mirror)
+        unaided = model is None and run.work.reproduced and not run.amended()
+        return fix_unaided(run, mirror, checker) if unaided else outcome
+
     return {
         Stage.TESTER: Handler(
             partial(check_draft, checker=checker, mirror=mirror, review=review),
-            BROWSER_SECONDS,
+            TESTER_SECONDS,
         ),
-        Stage.REPRODUCE: Handler(
-            partial(reproduce, checker=checker, mirror=mirror), BROWSER_SECONDS
-        ),
+        Stage.REPRODUCE: Handler(look_for_the_fault, BROWSER_SECONDS),
         Stage.REPAIR: Handler(
-            partial(repair_draft, model=model, mirror=mirror), stage_deadline(model, "repair")
+            partial(repair_draft, model=model, mirror=mirror, checker=checker),
+            stage_deadline(model, "repair") + BROWSER_SECONDS,
         ),
     }
 
@@ -49,7 +64,17 @@ def serve(settings: Settings) -> None:
     jobs = open_jobs(settings)
     checker = Checker(chromium, Libraries(offline=settings.sportello_offline))
 
+    mirror, stopping = Mirror(jobs.engine), threading.Event()
+    ask = partial(model.ask_alone, jobs.engine, "generalizer") if model else None
+
+    def film() -> None:
+        with contextlib.suppress(Interrupted):
+            film_next(jobs, mirror, checker, stopping)
+
     def warm_up() -> None:
+        # Neither is part of a job, so neither can hold one up.
+        repeat("Filming", CLIP_SECONDS, film, stopping)
+        repeat("Making rules", RULE_SECONDS, partial(generalize, Store(jobs.engine), ask), stopping)
         try:
             checker.warm_up()
         except Exception as error:
@@ -59,9 +84,10 @@ def serve(settings: Settings) -> None:
         work(
             Service.DEBUG,
             jobs,
-            handlers(model, Mirror(jobs.engine), checker, review=settings.review_changes),
+            handlers(model, mirror, checker, review=settings.review_changes),
             THREADS,
             warm_up,
         )
     finally:
+        stopping.set()
         checker.close()

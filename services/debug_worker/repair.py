@@ -1,82 +1,145 @@
-"""One round of repair. The Tester, not the model, then says whether it worked."""
+"""A job's round of repair: known fixes, at most one call to the model, and known fixes again."""
 
-import re
+import difflib
+from functools import partial
 
+from services.debug_worker.checking.checker import Checker
+from services.debug_worker.files import Files, text_of
+from services.debug_worker.mending.bench import PageBench, Trial
+from services.debug_worker.mending.mender import Attempt, Mender
+from services.debug_worker.protocol.store import Store
+from services.debug_worker.tester import play_page
 from shared.jobs.events import Kind
+from shared.jobs.flow import Result
+from shared.jobs.model import Intent
 from shared.jobs.run import Outcome, Run, StageFailed
 from shared.llm.calls import Model
 from shared.llm.errors import ModelError
-from shared.prompts import prompt, section
-from shared.site.edits import BadEdit
-from shared.site.findings import Finding, blocking
+from shared.prompts import section
 from shared.site.markup import dress
-from shared.site.mirror import Mirror, Snapshot
-from shared.site.patches import apply_reply
+from shared.site.mirror import Draft, Mirror, SiteState, Snapshot
 from shared.site.paths import may_change
 
-_CONTROL = re.compile(r"<(button|canvas|input|select|textarea)\b", re.IGNORECASE)
+# Trials of known fixes, before the model and again after it.
+MAX_KNOWN = 5
 
 
-def repair_draft(run: Run, model: Model | None, mirror: Mirror) -> Outcome:
+def repair_draft(run: Run, model: Model | None, mirror: Mirror, checker: Checker) -> Outcome:
     work, state = run.work, run.site(mirror)
     site = mirror.at(state.head, run.jobs.draft(run.job.id))
-    faults = blocking(work.findings)
-    name = work.plan.title if work.plan else work.faulty_page
-    failed = f"“{name}” failed its test ({faults[0]}), so nothing was published."
-    if model is None:
-        raise StageFailed(f"{failed} I have no model to repair it with, man.")
-    path = _file_to_mend(run, site, faults[0])
-    try:
-        if not may_change(path, admin=work.admin) or path in state.symlinks:
-            raise StageFailed(f"{failed} I'm not allowed to change {path}, man.")
-        text = (site.read(path) or b"").decode()
-    except UnicodeDecodeError:
-        raise StageFailed(f"{failed} I can't repair {path}: it is not UTF-8 text.") from None
-
-    task = (
-        section("request", run.job.request)
-        + (section("pattern", work.plan.pattern) if work.plan else "")
-        + section("page", f"{path}\n{text}")
-        + section("findings", "\n".join(fault.explained(path, text) for fault in faults[:12]))
-    )
-    if not work.plan:
-        task += "\nThe site was just changed for the request. Keep that; mend only the findings."
-    if work.repair_fault:
-        task += f"\nRepair {work.repairs} was not applied. {work.repair_fault}"
-    elif work.repairs:
-        task += f"\nRepair {work.repairs} is in the page above, and these findings remain."
-    try:
-        turn = work.repairs if work.plan else None
-        completion = model.ask(run, "repair", prompt("repair", task), turn)
-    except ModelError as error:
-        raise StageFailed(f"{failed} I couldn't repair it, man. {error}") from error
-
-    work.repairs += 1
-    try:
-        if completion.truncated:
-            raise BadEdit("It was cut off by the token limit; send small SEARCH/REPLACE blocks.")
-        repaired = apply_reply(text, completion.text)
-        if _CONTROL.search(text) and not _CONTROL.search(repaired):
-            raise BadEdit("It removed every control instead of mending it.")
-    except BadEdit as fault:
-        work.repair_fault = str(fault)
-        run.record(Kind.NOTE, f"Repair {work.repairs} was not applied. {fault}")
-        return Outcome()
-    work.repair_fault, work.confirmed = None, False
-    work.base.setdefault(path, site.tree.get(path))
-    run.record(Kind.FILE, f"Repair {work.repairs} changed {path}", path=path)
-    if work.plan:
-        repaired = dress(repaired, work.plan, run.slug, state.url)
-    return Outcome(draft={**site.draft, path: repaired.encode(errors="replace")})
-
-
-def _file_to_mend(run: Run, site: Snapshot, fault: Finding) -> str:
-    """The page, unless the fault lies in a script or style of the job's own."""
-    page = run.work.faulty_page
+    page = work.faulty_page
     assert page, "the Tester runs first"
-    if run.work.plan:
-        return page
-    if fault.file and fault.file in site and fault.file.startswith("src/") and fault.line:
-        return fault.file
-    assets = [p for p in site.draft if p in site and p.endswith((".css", ".js"))]
-    return assets[0] if assets and page not in site.draft else page
+    bench, mender = _set_up(run, state, site, page, Trial(work.findings, work.used), checker)
+    name = work.plan.title if work.plan else page
+    failed = f"“{name}” failed its test ({mender.faults[0]}), so nothing was published."
+
+    _try_known(run, mender)
+    if mender.faults and model:
+        if not bench.sources(mender.faults):
+            raise StageFailed(
+                f"{failed} I'm not allowed to change {page}, or it is not UTF-8 text."
+            )
+        turn = work.repairs if work.plan else None
+        try:
+            attempt = mender.try_model(
+                partial(model.ask, run, "repair", turn=turn),
+                _context(run),
+                work.repair_fault,
+                partial(_dressed, run, state),
+            )
+        except ModelError as error:
+            raise StageFailed(f"{failed} I couldn't repair it, man. {error}") from error
+        work.repair_fault = attempt.failure
+        _record(run, attempt)
+        _try_known(run, mender)
+    elif not bench.kept:
+        raise StageFailed(f"{failed} I know no fix for that, man, and have no model to ask.")
+    work.repairs += 1
+    return _with_repairs(run, site, bench)
+
+
+def fix_unaided(run: Run, mirror: Mirror, checker: Checker) -> Outcome:
+    """With no model, a fault that was reproduced may still have a known fix."""
+    work, state = run.work, run.site(mirror)
+    site, page = mirror.at(state.head), work.targets[0]
+    bench, mender = _set_up(run, state, site, page, Trial(work.reproduced), checker)
+    _try_known(run, mender)
+    if not bench.kept:
+        return Outcome()
+    work.amends, work.said = None, "I had a known fix for that one, man."
+    return Outcome(Result.MENDED, draft=_with_repairs(run, site, bench).draft)
+
+
+def _set_up(
+    run: Run, state: SiteState, site: Snapshot, page: str, trial: Trial, checker: Checker
+) -> tuple[PageBench, Mender]:
+    work, head = run.work, site.without_draft()
+
+    def play(files: Files) -> Trial:
+        report = play_page(run, checker, head, files, page)
+        return Trial(report.findings, report.used, report.untested)
+
+    def is_ours(path: str) -> bool:
+        if work.plan:
+            return path == page
+        return may_change(path, admin=work.admin) and path not in state.symlinks
+
+    bench = PageBench(site, page, play, is_ours)
+    tidying = run.job.intent is not Intent.FIX and _takes_something_out(site)
+    task = (str(run.job.id), page)
+    return bench, Mender(bench, trial, Store(site.engine), task, tried=work.tried, tidying=tidying)
+
+
+def _takes_something_out(site: Snapshot) -> bool:
+    head = site.without_draft()
+    for path in (path for path in site.draft if path in head):
+        old, new = ((text_of(files, path) or "").split("\n") for files in (head, site))
+        edits = difflib.SequenceMatcher(None, old, new).get_opcodes()
+        if any(len("".join(old[a:b])) > len("".join(new[c:d])) + 10 for _, a, b, c, d in edits):
+            return True
+    return False
+
+
+def _try_known(run: Run, mender: Mender) -> None:
+    for _ in range(MAX_KNOWN):
+        if not mender.faults or (attempt := mender.try_known()) is None:
+            break
+        _record(run, attempt)
+
+
+def _context(run: Run) -> str:
+    request, plan = section("request", run.job.request), run.work.plan
+    if plan:
+        return request + section("pattern", plan.pattern)
+    return (
+        f"{request}The site was just changed for the request. Keep that; mend only the findings.\n"
+    )
+
+
+def _dressed(run: Run, state: SiteState, draft: Draft) -> Draft:
+    page, plan = run.work.faulty_page, run.work.plan
+    if not (plan and page and (html := draft.get(page))):
+        return draft
+    # Dressing moves the link-preview tags, which would then count as part of the repair.
+    if b'property="og:title"' in html:
+        return draft
+    return {**draft, page: dress(html.decode(), plan, run.slug, state.url).encode()}
+
+
+def _with_repairs(run: Run, site: Snapshot, bench: PageBench) -> Outcome:
+    if not bench.kept:
+        return Outcome()
+    run.work.confirmed = False
+    for path in bench.kept:
+        run.work.base.setdefault(path, site.tree.get(path))
+    return Outcome(draft={**site.draft, **bench.kept})
+
+
+def _record(run: Run, attempt: Attempt) -> None:
+    for command in attempt.commands:
+        run.record(Kind.NOTE, f"A command was suggested, and not run: {command}")
+    finding = attempt.finding
+    if attempt.failure:
+        run.record(Kind.NOTE, str(attempt), code=finding.code)
+    else:
+        run.record(Kind.FILE, str(attempt), path=attempt.paths[0], code=finding.code)

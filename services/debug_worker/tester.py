@@ -2,31 +2,36 @@
 
 import contextlib
 import re
+from dataclasses import replace
 
 from services.debug_worker.baseline import earlier_findings, is_among
-from services.debug_worker.checking.checker import Checker
+from services.debug_worker.checking.checker import Checker, Report
+from services.debug_worker.clips import order_clip
+from services.debug_worker.files import Files, own_texts
 from services.debug_worker.holding import reason_to_hold
+from services.debug_worker.protocol.rules import apply_rules
+from services.debug_worker.protocol.store import Store
 from shared.jobs.events import Kind
-from shared.jobs.flow import Result
+from shared.jobs.flow import MAX_REPAIRS, Result
 from shared.jobs.model import Intent
 from shared.jobs.run import Outcome, Run
 from shared.jobs.store import Conflict
 from shared.jobs.waiting import waiting_reply
 from shared.site.changes import changes_in
-from shared.site.findings import Finding, Severity, blocking
+from shared.site.findings import UNMET, Finding, Severity, blocking, score
 from shared.site.metadata import list_pages
 from shared.site.mirror import Mirror, Snapshot
 from shared.site.paths import is_page
+from shared.site.plan import Collection, ContentType
 
 FINDINGS_IN_A_REPLY = 4
-# Of the pages that only load or link to a changed file.
-MAX_OTHER_PAGES = 12
 # A house rule gives way to a request that is about the very thing it rules on.
 ASKED_FOR = {
     "MISSING_HOME_LINK": r"\b(home|back)[ -]?(link|button|arrow)",
     "MISSING_THEME": r"\b(theme|stylesheet|unstyled)\b",
     "MISSING_DPAD": r"\b(no|without)( an?| the)? d-?pad\b|\bkeyboard only\b",
     "UNWANTED_DPAD": r"\b(with|add)( an?)? d-?pad\b",
+    "UNWANTED_GAME_CONTROLS": r"\b(with|add)( an?)? (d-?pad|joystick)\b",
     "SIDEWAYS_SCROLL": r"\bscrolls? (sideways|horizontally)\b|\b(sideways|horizontal) scroll",
 }
 
@@ -66,14 +71,19 @@ def check_draft(run: Run, checker: Checker, mirror: Mirror, *, review: bool) -> 
     pages = _pages_to_play(run, site)
     _name_the_page(run, site, pages)
     work.findings, work.relies_on, work.untested, work.pages_tested = [], {}, False, len(pages)
-    screenshot = None
+    screenshot, unmet = None, False
     for page in pages:
-        report = checker.check(site, page, work.plan.pattern if work.plan else None, run.stop)
-        findings = _answerable(run, checker, head, page, report.findings)
-        work.findings += findings
+        report = play_page(run, checker, head, site, page)
+        findings = report.findings + (_suspected(run, site, page) if page in draft else [])
+        if work.repairs >= MAX_REPAIRS and {f.code for f in blocking(findings)} == {UNMET}:
+            # The step may be what is wrong, and only a person can say.
+            unmet = True
+            findings = [_as_hint(f) if f.code == UNMET else f for f in findings]
+        work.findings, work.used = [*work.findings, *findings], report.used
         work.untested |= report.untested
         work.relies_on |= {path: site.tree.get(path) for path in report.touched - set(draft)}
-        screenshot = report.screenshot if page == work.page else screenshot
+        if page == work.page:
+            screenshot, work.score = report.screenshot, score(findings)
         _record(run, findings)
         if faults := blocking(findings):
             work.faulty_page = page
@@ -84,10 +94,49 @@ def check_draft(run: Run, checker: Checker, mirror: Mirror, *, review: bool) -> 
     if run.job.intent is Intent.FIX:
         _caveat(run, _fix_verdict(run, pages))
     work.changes = changes_in(site)
-    hold = reason_to_hold(run, site, review=review)
+    hold = _unmet(run) if unmet else reason_to_hold(run, site, review=review)
+    order_clip(run, wanted=_is_a_game(run, site))
     # A confirmation covers the reason that was given for it, and no new one.
     work.hold, work.confirmed = hold, work.confirmed and hold == work.hold
     return Outcome(reply=waiting_reply(work), draft=draft, screenshot=screenshot)
+
+
+def play_page(run: Run, checker: Checker, head: Snapshot, files: Files, page: str) -> Report:
+    """The check of one page, with what the job does not answer for turned into hints."""
+    plan = run.work.plan
+    report = checker.check(
+        files,
+        page,
+        plan.pattern if plan else None,
+        run.stop,
+        scenarios=plan.acceptance if plan else (),
+    )
+    return replace(report, findings=_answerable(run, checker, head, page, report.findings))
+
+
+def _suspected(run: Run, site: Snapshot, page: str) -> list[Finding]:
+    store = Store(site.engine)
+    if not (rules := store.rules()):
+        return []
+    hits = apply_rules(rules, {p: t for p, t in own_texts(site, page).items() if p in site.draft})
+    store.count_hits(hits, str(run.job.id), page)
+    return list(hits.values())
+
+
+def _unmet(run: Run) -> str:
+    failure = next(finding for finding in run.work.findings if finding.code == UNMET)
+    return f"it runs, but I can't show that it does what was planned ({failure.message})"
+
+
+def _is_a_game(run: Run, site: Snapshot) -> bool:
+    if plan := run.work.plan:
+        return plan.content_type is ContentType.ARCADE_GAME
+    games = (
+        page.path
+        for page in list_pages(site)
+        if page.entry.get("collection") == Collection.ARCADE_GAMES
+    )
+    return run.work.page in set(games) & set(site.draft)
 
 
 def _nothing_left(run: Run) -> Outcome:
@@ -104,14 +153,15 @@ def _pages_to_play(run: Run, site: Snapshot) -> list[str]:
     own = [path for path in site.draft if is_page(path) and path in site]
     if run.work.reproduced and _page_to_fix(run) in site:
         own.append(_page_to_fix(run))
-    shared = (p for p in site.draft if not (p.startswith("thumbs/") or (is_page(p) and p in site)))
-    users = {user for path in shared for user in site.mentioning(path) if is_page(user)}
-    others = sorted(users - set(own), key=lambda page: (page not in run.work.targets, page))
-    if len(others) > MAX_OTHER_PAGES:
-        _caveat(
-            run, f"{len(others)} other pages use what changed; I tested {MAX_OTHER_PAGES} of them."
-        )
-    return list(dict.fromkeys([*own, *others[:MAX_OTHER_PAGES]]))
+    shared = [p for p in site.draft if not (p.startswith("thumbs/") or (is_page(p) and p in site))]
+    users: set[str] = set()
+    # The list grows as it is walked: a script may be loaded by another script.
+    for path in shared:
+        found = site.mentioning(path)
+        users |= set(filter(is_page, found))
+        shared += [user for user in found if not is_page(user) and user not in shared]
+    others = sorted(users, key=lambda page: (page not in run.work.targets, page))
+    return list(dict.fromkeys([*own, *others]))
 
 
 def _name_the_page(run: Run, site: Snapshot, played: list[str]) -> None:
@@ -154,8 +204,11 @@ def _answerable(
                 return True
         return is_among(finding, earlier)
 
-    hint = {"severity": Severity.HINT}
-    return [f.model_copy(update=hint) if is_excused(f) else f for f in findings]
+    return [_as_hint(finding) if is_excused(finding) else finding for finding in findings]
+
+
+def _as_hint(finding: Finding) -> Finding:
+    return finding.model_copy(update={"severity": Severity.HINT})
 
 
 def _page_to_fix(run: Run) -> str:

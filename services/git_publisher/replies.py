@@ -5,6 +5,7 @@ from uuid import UUID
 from shared.jobs.model import Deployment, Work
 from shared.jobs.run import Run
 from shared.site.changes import describe
+from shared.site.findings import UNMET
 from shared.site.mirror import Draft
 from shared.site.paths import INVENTORY, METADATA, page_path
 from shared.site.stock import HOW_TO_ADD_A_MODEL
@@ -49,6 +50,8 @@ def commit_subject(run: Run, files: Draft) -> str:
 def _test(work: Work) -> str | None:
     if work.untested:
         return "It went out untested, on a person's say-so."
+    if any(finding.code == UNMET for finding in work.findings):
+        return "It runs without errors, but failed a step of its plan; a person said to publish it."
     if work.repairs:
         rounds = "one round" if work.repairs == 1 else f"{work.repairs} rounds"
         return f"It passed its test in the browser after {rounds} of repairs."

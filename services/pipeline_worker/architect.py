@@ -10,11 +10,13 @@ from services.pipeline_worker.stock_pages import STOCK, stock_for
 from shared.jobs.events import Kind
 from shared.jobs.flow import Result
 from shared.jobs.run import Outcome, Run, StageFailed
+from shared.lessons import recurring_faults
 from shared.llm.calls import Model, nothing_published
 from shared.llm.errors import ModelError
 from shared.llm.replies import object_in, one_line
 from shared.llm.types import Message
 from shared.prompts import prompt
+from shared.site.acceptance import read_scenarios
 from shared.site.plan import Collection, ContentType, Pattern, Plan
 from shared.site.stock import HOW_TO_ADD_A_MODEL, OFFER
 
@@ -37,7 +39,7 @@ LIKELY_COLLECTION = {
 def plan_page(run: Run, model: Model | None) -> Outcome:
     if model is None:
         return _plan_stock_page(run)
-    messages = prompt("architect", request_in_context(run))
+    messages = prompt("architect", recurring_faults(run.jobs.engine) + request_in_context(run))
     for turn in range(MAX_CALLS):
         try:
             completion = model.ask(run, "architect", messages, turn)
@@ -80,6 +82,7 @@ def read_plan(answer: dict[str, Any]) -> Plan | None:
         collection=_choice(Collection, answer.get("collection"))
         or LIKELY_COLLECTION.get(content_type, Collection.STORIES_CONTENT),
         features=features,
+        acceptance=read_scenarios(answer.get("acceptance")),
         description=one_line(answer.get("description"), 200)
         or one_line(f"{title}: {', '.join(features[:3])}" if features else title, 200),
     )

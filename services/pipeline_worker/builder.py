@@ -9,6 +9,7 @@ from services.pipeline_worker.slugs import reserve_slug
 from services.pipeline_worker.stock_pages import STOCK
 from shared.jobs.events import Kind
 from shared.jobs.run import Outcome, Run, StageFailed
+from shared.lessons import recurring_faults
 from shared.llm.calls import Model, nothing_published
 from shared.llm.errors import Failure, ModelError
 from shared.llm.types import Message
@@ -77,6 +78,9 @@ def brief(request: str, plan: Plan) -> str:
         f"Pattern: {plan.pattern}",
         *(f"- {feature}" for feature in plan.features),
     ]
+    if plan.acceptance:
+        outline.append("A browser will follow these steps, so use these very labels and words:")
+        outline += [f"- {scenario}" for scenario in plan.acceptance]
     return request + section("plan", "\n".join(outline))
 
 
@@ -97,7 +101,8 @@ def join_parts(start: str, rest: str) -> str:
 def _write(run: Run, model: Model) -> str:
     shell = shell_for(run.plan)
     # Weak models do what they read last, so the shell comes first and the order at the end.
-    task = section("shell", shell) + brief(request_in_context(run), run.plan)
+    task = section("shell", shell) + recurring_faults(run.jobs.engine)
+    task += brief(request_in_context(run), run.plan)
     fault = None
     for build in range(BUILDS):
         again = f"Your last page was of no use: {fault}. Make it shorter, and complete. "

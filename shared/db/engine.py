@@ -21,6 +21,7 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 class Lock(IntEnum):
     MIGRATE = 0x5307_0001
     PUBLISH = 0x5307_0002
+    PROTOCOL = 0x5307_0003
 
 
 def open_database(url: str) -> Engine:

@@ -85,7 +85,8 @@ model_calls = Table(
     "model_calls",
     metadata,
     Column("id", BigInteger, Identity(), primary_key=True),
-    Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), nullable=False, index=True),
+    # Null for a call from the command line, or one that turns faults into a rule.
+    Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), index=True),
     Column("key", Text, nullable=False),
     _now("at"),
     Column("model", Words, nullable=False),
@@ -107,6 +108,18 @@ draft_files = Table(
 )
 
 screenshots = Table("screenshots", metadata, _job_id(), Column("jpeg", LargeBinary, nullable=False))
+
+clips = Table(
+    "clips",
+    metadata,
+    _job_id(),
+    # When a worker last began to film. One that died is relieved after a while.
+    Column("begun_at", DateTime(timezone=True)),
+    Column("tries", Integer, nullable=False, server_default="0"),
+    # Null until it has been filmed.
+    Column("gif", LargeBinary),
+    Index("clips_wanted", "job_id", postgresql_where=text("gif IS NULL")),
+)
 
 slugs = Table(
     "slugs",
@@ -165,10 +178,42 @@ site_blobs = Table(
 page_checks = Table(
     "page_checks",
     metadata,
-    # The page's path and the hashes of every file that its check touched.
     Column("path", Text, primary_key=True),
+    # The hash of every file that its check touched.
     Column("relies_on", Json, nullable=False),
     Column("findings", Json, nullable=False),
+)
+
+protocol_items = Table(
+    "protocol_items",
+    metadata,
+    # "entry" or "rule".
+    Column("kind", Text, primary_key=True),
+    Column("id", Words, primary_key=True),
+    Column("number", BigInteger, Identity(), nullable=False),
+    Column("body", Json, nullable=False),
+)
+
+protocol_log = Table(
+    "protocol_log",
+    metadata,
+    Column("number", BigInteger, Identity(), primary_key=True),
+    # Names what happened, so that nothing is recorded twice.
+    Column("key", Text, nullable=False, unique=True),
+    # The version of the protocol that it made.
+    Column("version", BigInteger, nullable=False),
+    Column("body", Json, nullable=False),
+)
+
+protocol_cases = Table(
+    "protocol_cases",
+    metadata,
+    Column("number", BigInteger, Identity(), primary_key=True),
+    # The very error, and the family that it belongs to.
+    Column("failure", Words, nullable=False, index=True),
+    Column("family", Words, nullable=False, index=True),
+    # A file before and after a verified fix.
+    Column("body", Json, nullable=False),
 )
 
 summaries = Table(

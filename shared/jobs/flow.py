@@ -20,6 +20,8 @@ class Result(Enum):
     FAILED = auto()
     # The Tester found something that blocks publishing.
     FAULTY = auto()
+    # A known fix made the draft, so no agent is needed.
+    MENDED = auto()
     # A file that the draft writes or loads changed after the test.
     STALE = auto()
     # Someone pushed a page of the same name after ours was reserved.
@@ -64,6 +66,8 @@ def next_step(stage: Stage, result: Result, intent: Intent | None, work: Work) -
             return _queue(Stage.REPRODUCE)
         case Stage.TARGET | Stage.REPRODUCE, Result.OK:
             return _queue(Stage.AGENT)
+        case Stage.REPRODUCE, Result.MENDED:
+            return _queue(Stage.TESTER)
         case Stage.ARCHITECT, Result.OK:
             return _queue(Stage.BUILDER)
         case Stage.BUILDER | Stage.AGENT | Stage.REVERT | Stage.REPAIR, Result.OK:

@@ -143,6 +143,10 @@ class Work(BaseModel):
     reproduced: list[Finding] = []
     findings: list[Finding] = []
     faulty_page: str | None = None
+    # The labels of the controls that could be used on the page that was played last.
+    used: list[str] = []
+    # Out of 100, for the page that the link leads to.
+    score: int | None = None
     # Each site file that the test touched, with its blob hash then, or None if it was missing.
     relies_on: dict[str, str | None] = {}
     pages_tested: int = 0
@@ -159,6 +163,8 @@ class Work(BaseModel):
     repairs: int = 0
     # Why the last repair was of no use, for the model's next try.
     repair_fault: str | None = None
+    # Digests of the repairs that did not help, which are not tried again.
+    tried: list[str] = []
     # Times that the publisher sent the draft back because the site had moved.
     returns: int = 0
     conflicts: int = 0

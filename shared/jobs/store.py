@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Engine, delete, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from shared.db.engine import open_database
-from shared.db.tables import draft_files, jobs, outbox, screenshots, slugs
+from shared.db.tables import clips, draft_files, jobs, outbox, screenshots, slugs
 from shared.errors import SetupError
 from shared.jobs.bus import Bus
 from shared.jobs.events import Event, Kind, events_after, record
@@ -154,6 +154,13 @@ class Jobs:
         query = select(draft_files).where(draft_files.c.job_id == job_id)
         with self.engine.connect() as connection:
             return {row.path: row.content for row in connection.execute(query)}
+
+    def clip(self, job_id: UUID) -> bytes | None:
+        with self.engine.connect() as connection:
+            gif: bytes | None = connection.scalar(
+                select(clips.c.gif).where(clips.c.job_id == job_id)
+            )
+        return gif
 
     def screenshot(self, job_id: UUID) -> bytes | None:
         query = select(screenshots.c.jpeg).where(screenshots.c.job_id == job_id)

@@ -5,8 +5,9 @@ import json
 import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
+from uuid import UUID
 
-from sqlalchemy import Connection, func, insert, select
+from sqlalchemy import Connection, Engine, func, insert, select
 
 from shared.db.facts import recall
 from shared.db.tables import model_calls
@@ -41,6 +42,7 @@ ALLOWANCES: dict[Role, Allowance] = {
     "builder": Allowance(600, 24_000),
     "repair": Allowance(480, 24_000),
     "scribe": Allowance(30, 1_500, quick=True),
+    "generalizer": Allowance(60, 3_000),
 }
 SECONDS_BESIDE_THE_MODEL = 60
 
@@ -101,32 +103,11 @@ class Model:
         with run.jobs.engine.connect() as connection:
             if bought := connection.scalar(saved):
                 return Completion.model_validate(bought)
-            # A choice made in chat lapses when the operator sets another default.
-            choice = recall(connection, CHOSEN_FACT) or {}
-            chosen = choice["id"] if choice.get("instead_of") == self.default else None
-            models = self._presets.models_for(role, chosen)
-            limit = self._limit_reached(connection, run)
-
         try:
-            if limit:
-                raise ModelError(limit)
-            completion = self.client().complete(
-                role,
-                messages,
-                models=models,
-                deadline=self.seconds_for(role),
-                max_tokens=ALLOWANCES[role].max_tokens,
-                tools=tools,
-                quick=ALLOWANCES[role].quick,
-                session=str(run.job.id),
-                stop=run.stop,
-            )
+            completion = self._buy(run.jobs.engine, run, key, role, messages, tools)
         except ModelError as error:
-            if error.usage != Usage():
-                _save(run, key, models[0], error.usage, None)
             run.record(Kind.ERROR, str(error), role=role, failure=error.kind)
             raise
-        _save(run, key, completion.model, completion.usage, completion)
         run.record(
             Kind.MODEL_CALL,
             f"{completion.model} answered as {role}",
@@ -137,15 +118,56 @@ class Model:
         )
         return completion
 
-    def _limit_reached(self, connection: Connection, run: Run) -> Failure | None:
+    def ask_alone(self, engine: Engine, role: Role, messages: Sequence[Message]) -> Completion:
+        """A call that belongs to no job. It counts towards the daily limit."""
+        return self._buy(engine, None, role, role, messages, ())
+
+    def _buy(
+        self,
+        engine: Engine,
+        run: Run | None,
+        key: str,
+        role: Role,
+        messages: Sequence[Message],
+        tools: Sequence[dict[str, Any]],
+    ) -> Completion:
+        with engine.connect() as connection:
+            # A choice made in chat lapses when the operator sets another default.
+            choice = recall(connection, CHOSEN_FACT) or {}
+            chosen = choice["id"] if choice.get("instead_of") == self.default else None
+            models = self._presets.models_for(role, chosen)
+            if limit := self._limit_reached(connection, run):
+                raise ModelError(limit)
+        job_id = run.job.id if run else None
+        try:
+            completion = self.client().complete(
+                role,
+                messages,
+                models=models,
+                deadline=self.seconds_for(role),
+                max_tokens=ALLOWANCES[role].max_tokens,
+                tools=tools,
+                quick=ALLOWANCES[role].quick,
+                session=str(job_id) if job_id else None,
+                stop=run.stop if run else None,
+            )
+        except ModelError as error:
+            if error.usage != Usage():
+                _save(engine, job_id, key, models[0], error.usage, None)
+            raise
+        _save(engine, job_id, key, completion.model, completion.usage, completion)
+        return completion
+
+    def _limit_reached(self, connection: Connection, run: Run | None) -> Failure | None:
         def spent(*conditions: Any) -> float:
             return float(connection.scalar(select(func.sum(calls.cost)).where(*conditions)) or 0)
 
         calls = model_calls.c
-        # A retry is a person's decision to spend again.
-        this_try = (calls.job_id == run.job.id, calls.key.endswith(f":{run.work.retries}"))
-        if spent(*this_try) >= self._settings.job_max_cost:
-            return Failure.JOB_LIMIT
+        if run:
+            # A retry is a person's decision to spend again.
+            this_try = (calls.job_id == run.job.id, calls.key.endswith(f":{run.work.retries}"))
+            if spent(*this_try) >= self._settings.job_max_cost:
+                return Failure.JOB_LIMIT
         today = calls.at >= func.date_trunc("day", func.now(), "UTC")
         return Failure.DAILY_LIMIT if spent(today) >= self._settings.daily_max_cost else None
 
@@ -162,12 +184,19 @@ def nothing_published(error: ModelError) -> StageFailed:
     return StageFailed(f"Bummer, man. {error} Nothing was published.")
 
 
-def _save(run: Run, key: str, model: str, usage: Usage, completion: Completion | None) -> None:
+def _save(
+    engine: Engine,
+    job_id: UUID | None,
+    key: str,
+    model: str,
+    usage: Usage,
+    completion: Completion | None,
+) -> None:
     # Not fenced: the money is spent whoever holds the job now.
-    with run.jobs.engine.begin() as connection:
+    with engine.begin() as connection:
         connection.execute(
             insert(model_calls).values(
-                job_id=run.job.id,
+                job_id=job_id,
                 key=key,
                 model=model,
                 completion=completion.model_dump(mode="json") if completion else None,

@@ -23,6 +23,7 @@ Role = Literal[
     "builder",
     "repair",
     "scribe",
+    "generalizer",
 ]
 
 # The model that an admin has chosen from chat, and the default that it stands in for.

@@ -23,7 +23,9 @@ MODULES = {
     "summary": ("summary",),
     "architect": ("identity", "architect"),
     "builder": ("identity", "builder", *_CRAFT, "kit"),
-    "repair": ("identity", "repair", "blocks", *_CRAFT, "kit"),
+    "repair": ("identity", "repair", "repair_reply", "blocks", *_CRAFT, "kit"),
+    "repair_project": ("repair_project", "repair_reply", "blocks"),
+    "generalizer": ("generalizer",),
     "scribe": ("identity", "scribe"),
 }
 

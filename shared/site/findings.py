@@ -5,6 +5,9 @@ from enum import StrEnum
 
 from pydantic import BaseModel
 
+# The page runs, but not as an acceptance step says.
+UNMET = "ACCEPTANCE_FAILED"
+
 
 class Severity(StrEnum):
     BROKEN = "broken"
@@ -28,13 +31,26 @@ class Finding(BaseModel, frozen=True):
     def explained(self, path: str, text: str) -> str:
         """For a model that has been shown `text`, the file at `path`."""
         lines, source = [f"- {self.code}: {self.message}"], text.split("\n")
-        if self.file == path and self.line and self.line <= len(source):
-            lines.append(f"  At line {self.line}: {source[self.line - 1].strip()[:300]}")
+        if text and self.file == path and self.line and self.line <= len(source):
+            lines.append(f"  At line {self.line} of {path}, marked here:")
+            for number in range(max(self.line - 2, 1), min(self.line + 2, len(source)) + 1):
+                lines.append(f"  {'>' if number == self.line else ' '} {source[number - 1][:300]}")
         elif self.line:
             lines.append(f"  Raised at line {self.line} of {self.file}.")
         if self.steps:
-            lines.append(f"  After: {'; '.join(self.steps[-8:])}")
+            lines.append(f"  After: {'; '.join(self.steps)}")
         return "\n".join(lines)
+
+
+_PENALTY = {Severity.BROKEN: 40, Severity.STYLE: 10, Severity.HINT: 2}
+
+
+def score(findings: Iterable[Finding]) -> int:
+    """Out of 100. Each kind of finding costs once, and a broken page stays below 50."""
+    kinds = {(finding.code, finding.severity) for finding in findings}
+    broken = any(severity is Severity.BROKEN for _, severity in kinds)
+    points = 100 - sum(_PENALTY[severity] for _, severity in kinds)
+    return max(0, min(points, 49 if broken else 100))
 
 
 def blocking(findings: Iterable[Finding]) -> list[Finding]:

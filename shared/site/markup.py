@@ -5,9 +5,10 @@ from html import escape
 
 from selectolax.lexbor import LexborHTMLParser
 
-from shared.site.paths import THEME, link, page_path, thumbnail_path
+from shared.site.paths import HUB, THEME, link, page_path, thumbnail_path
 from shared.site.plan import Plan
 
+VIEWPORT = '<meta name="viewport" content="width=device-width, initial-scale=1">'
 _START = re.compile(r"<!doctype\s+html|<html[\s>]", re.IGNORECASE)
 _START_OF_LINE = re.compile(rf"(?:^|```\w*)[ \t]*({_START.pattern})", re.IGNORECASE | re.MULTILINE)
 # Tags mean nothing inside these, and one left open runs to the end of the text.
@@ -38,6 +39,21 @@ def _end_of(html: str) -> int | None:
 
 def is_whole(html: str) -> bool:
     return _end_of(html) is not None
+
+
+def ends_early(html: str) -> bool:
+    """Whether a file was cut off. HTML lets an author leave out the last closing tags."""
+    if is_whole(html):
+        return False
+    last = list(_OPAQUE.finditer(html))[-1:]
+    if last and not re.search(r"(-->|</(script|style|textarea)\s*>)\Z", last[0][0], re.IGNORECASE):
+        return True
+    tags = _tags_only(html)
+    if re.search(r"</body\s*>", tags, re.IGNORECASE):
+        return False
+    # One who opens the body would close it, and nobody leaves a <div> or a tag half done.
+    opened, closed = (len(re.findall(rf"<{end}div\b", tags, re.IGNORECASE)) for end in ("", "/"))
+    return bool(_find_tag(html, "body") or opened > closed or re.search(r"<[^>]*\Z", tags))
 
 
 def page_in(reply: str) -> str | None:
@@ -76,11 +92,11 @@ def dress(html: str, plan: Plan, slug: str, site_url: str) -> str:
     if not page.css_first("meta[charset]"):
         head.append('<meta charset="utf-8">')
     if not page.css_first('meta[name="viewport" i]'):
-        head.append('<meta name="viewport" content="width=device-width, initial-scale=1">')
+        head.append(VIEWPORT)
     if not page.css_first("head title"):
         head.append(f"<title>{escape(plan.title)}</title>")
     if THEME not in html:
-        head.append(f'<link rel="stylesheet" href="../{THEME}">')
+        head.append(theme_tag("../"))
     preview = {
         "type": "website",
         "title": plan.title,
@@ -93,10 +109,29 @@ def dress(html: str, plan: Plan, slug: str, site_url: str) -> str:
     ]
 
     if not page.css_first('a[href^="../index.html"], a[href="../"], a[href=".."], a.home-link'):
-        home = '<a class="home-link" href="../index.html">← Home</a>'
-        html = _insert_after(html, ("body", "/head"), [home])
+        html = with_home_link(html, "../")
+    return with_head_tags(html, head)
+
+
+def theme_tag(up: str) -> str:
+    return f'<link rel="stylesheet" href="{up}{THEME}">'
+
+
+def with_home_link(html: str, up: str) -> str:
+    home = f'<a class="home-link" href="{up}{HUB}">← Home</a>'
+    return _insert_after(html, ("body", "/head"), [home])
+
+
+def with_head_tags(html: str, tags: list[str]) -> str:
     # The charset must stay within the first kilobyte, so new tags go after it.
-    return _insert_after(html, (r"meta(?=\s+charset)", "head", "html", "!doctype"), head)
+    return _insert_after(html, (r"meta(?=\s+charset)", "head", "html", "!doctype"), tags)
+
+
+def with_viewport(html: str) -> str:
+    """In place of any that is there."""
+    if old := _find_tag(html, r"""meta(?=[^>]*\bname=["']?viewport)"""):
+        return html[: old.start()] + VIEWPORT + html[old.end() :]
+    return with_head_tags(html, [VIEWPORT])
 
 
 def _insert_after(html: str, tags: tuple[str, ...], lines: list[str]) -> str:

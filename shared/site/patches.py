@@ -34,6 +34,10 @@ def blocks_in(reply: str) -> list[Block]:
     return blocks
 
 
+def outside_blocks(reply: str) -> str:
+    return _BLOCK.sub("", reply.replace("\r\n", "\n"))
+
+
 def apply_reply(text: str, reply: str) -> str:
     """All of the reply's changes to one file, or none. Raises `BadEdit`."""
     changed = text
@@ -46,8 +50,12 @@ def apply_reply(text: str, reply: str) -> str:
         changed = page
     else:
         raise BadEdit("The reply held neither SEARCH/REPLACE blocks nor a whole document.")
-    if (is_whole(text) or not blocks) and not is_whole(changed):
+    check_result(text, changed, is_document=not blocks)
+    return changed
+
+
+def check_result(text: str, changed: str, *, is_document: bool = False) -> None:
+    if (is_whole(text) or is_document) and not is_whole(changed):
         raise BadEdit("The page that it made stops before </html>.")
     if len(text) > SMALL_PAGE and len(changed) < len(text) / 3:
         raise BadEdit("It threw away most of the page.")
-    return changed

@@ -48,6 +48,8 @@ class Plan(BaseModel):
     collection: Collection
     features: list[str]
     description: str
+    # Scenarios in the vocabulary of `acceptance.py`.
+    acceptance: list[str] = []
 
 
 class Entry(BaseModel):

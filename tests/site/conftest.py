@@ -8,6 +8,8 @@ from urllib.parse import unquote, urlsplit
 import pytest
 from playwright.sync_api import BrowserContext, Page, Route, sync_playwright
 
+from services.debug_worker.checking.browser import ARGUMENTS
+
 SERVICES = Path(__file__).parents[2] / "services"
 # Answered by page.route, so no request reaches a socket.
 ORIGIN = "http://localhost"
@@ -80,7 +82,7 @@ class Site:
 def phone(chromium: Path) -> Iterator[BrowserContext]:
     # Module scope: sync Playwright holds the thread's event loop, which asyncio tests need back.
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
+        browser = playwright.chromium.launch(executable_path=chromium, args=ARGUMENTS)
         context = browser.new_context(
             viewport={"width": 390, "height": 844}, has_touch=True, is_mobile=True
         )

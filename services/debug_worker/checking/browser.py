@@ -6,13 +6,31 @@ import os
 from collections.abc import AsyncIterator
 from pathlib import Path
 
+import psutil
 import structlog
-from playwright.async_api import Browser, BrowserContext, Error, Playwright, async_playwright
+from playwright.async_api import (
+    Browser,
+    CDPSession,
+    Error,
+    Page,
+    Playwright,
+    async_playwright,
+)
 
 log = structlog.get_logger()
 
 PHONE_WIDTH, PHONE_HEIGHT = 390, 844
+FEATURES_OFF = (
+    # Every new context would load these parts of the window, at twice the cost of a small page.
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "PreloadTopChromeWebUI", "InitialWebUI"),
+    # Our list replaces Playwright's own, which has these.
+    *("AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose", "HttpsUpgrades"),
+    *("LensOverlay", "MediaRouter", "PaintHolding", "OptimizationHints", "AimEnabled"),
+    *("ThirdPartyStoragePartitioning", "AvoidCorsURLLoaderRestartOnRedirect"),
+)
 ARGUMENTS = [
+    f"--disable-features={','.join(FEATURES_OFF)}",
+    "--disable-gpu-compositing",
     # Every request is answered by `Network`. Whatever slips past it, such as a WebSocket from a
     # worker, finds that no name or address resolves.
     "--host-resolver-rules=MAP * ~NOTFOUND",
@@ -20,8 +38,13 @@ ARGUMENTS = [
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-quic",
-    "--js-flags=--max-old-space-size=512",
+    "--js-flags=--max-old-space-size=512 --expose-gc-as=__collect",
+    "--enable-precise-memory-info",
+    "--autoplay-policy=no-user-gesture-required",
+    "--disable-audio-output",
 ]
+# Buffers and elements lie outside the heap that the flag above limits.
+MAX_TAB_BYTES = 1_200_000_000
 # Nothing else of the worker's environment, which holds keys, reaches site code.
 INHERITED = ("PATH", "HOME", "TMPDIR", "LANG", "XDG_RUNTIME_DIR", "FONTCONFIG_PATH")
 
@@ -32,6 +55,8 @@ class WarmBrowser:
         self._lock = asyncio.Lock()
         self._playwright: Playwright | None = None
         self._browser: Browser | None = None
+        self._session: CDPSession | None = None
+        self._spare: asyncio.Task[Page] | None = None
 
     async def start(self) -> Browser:
         """The running browser, launched again if it has died."""
@@ -40,10 +65,13 @@ class WarmBrowser:
                 await self.stop()
                 self._playwright = await async_playwright().start()
                 self._browser = await self._launch(self._playwright)
+                self._session = await self._browser.new_browser_cdp_session()
             return self._browser
 
     async def close(self) -> None:
         """Waits for a launch that is under way, so that it leaves no browser behind."""
+        if self._spare:
+            await asyncio.gather(self._spare, return_exceptions=True)
         async with self._lock:
             await self.stop()
 
@@ -54,8 +82,38 @@ class WarmBrowser:
             with contextlib.suppress(Exception):
                 await asyncio.wait_for(playwright.stop(), 5)
 
+    async def end_the_greedy(self) -> None:
+        """Kill the process of any tab that is eating the machine's memory."""
+        if not self._session:
+            return
+        with contextlib.suppress(Error, psutil.Error, TimeoutError):
+            listed = await asyncio.wait_for(self._session.send("SystemInfo.getProcessInfo"), 2)
+            ours = {child.pid: child for child in psutil.Process().children(recursive=True)}
+            for each in listed["processInfo"]:
+                tab = ours.get(each["id"]) if each["type"] == "renderer" else None
+                if tab and tab.memory_info().rss > MAX_TAB_BYTES:
+                    tab.kill()
+
     @contextlib.asynccontextmanager
-    async def phone(self) -> AsyncIterator[BrowserContext]:
+    async def phone(self) -> AsyncIterator[Page]:
+        """A tab that nothing has used. The next one is opened while this one is."""
+        spare, self._spare = self._spare, None
+        page = None
+        if spare:
+            with contextlib.suppress(Exception):
+                page = await asyncio.shield(spare)
+        if page is None or page.is_closed() or page.context.browser is not await self.start():
+            page = await self._new_phone()
+        self._spare = self._spare or asyncio.create_task(self._new_phone())
+        try:
+            yield page
+        finally:
+            try:
+                await asyncio.wait_for(page.context.close(), 10)
+            except (Error, TimeoutError):
+                await self.stop()
+
+    async def _new_phone(self) -> Page:
         browser = await self.start()
         try:
             context = await browser.new_context(
@@ -63,20 +121,16 @@ class WarmBrowser:
                 device_scale_factor=1.5,
                 is_mobile=True,
                 has_touch=True,
+                locale="en-US",
+                timezone_id="UTC",
                 service_workers="block",
                 accept_downloads=False,
                 permissions=["clipboard-read", "clipboard-write"],
             )
+            return await context.new_page()
         except Exception:
             await self.stop()
             raise
-        try:
-            yield context
-        finally:
-            try:
-                await asyncio.wait_for(context.close(), 10)
-            except (Error, TimeoutError):
-                await self.stop()
 
     async def _launch(self, playwright: Playwright) -> Browser:
         async def launch(*, sandbox: bool) -> Browser:

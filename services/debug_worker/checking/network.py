@@ -3,12 +3,13 @@
 import asyncio
 import contextlib
 from collections.abc import Callable
-from typing import Protocol
 from urllib.parse import unquote, urlsplit
 
-from playwright.async_api import Error, Route
+from playwright.async_api import Error, Request, Route
+from selectolax.lexbor import LexborHTMLParser
 
 from services.debug_worker.checking.libraries import Libraries, NotThere, Undelivered, is_allowed
+from services.debug_worker.files import Files
 from shared.site.findings import Severity
 from shared.site.libraries import ALLOWED_HOSTS
 from shared.site.paths import content_type, file_at, has_jekyll_front_page, is_private
@@ -16,11 +17,6 @@ from shared.site.paths import content_type, file_at, has_jekyll_front_page, is_p
 HOST = "pages.sportello.invalid"
 # Below a sub-path, as on GitHub Pages, so that root-absolute links fail here as they would there.
 SITE = f"https://{HOST}/site/"
-
-
-class Files(Protocol):
-    def __contains__(self, path: object) -> bool: ...
-    def read(self, path: str) -> bytes | None: ...
 
 
 def site_path(url: str) -> str | None:
@@ -36,7 +32,10 @@ class Network:
         page: str,
         libraries: Libraries,
         report: Callable[[str, Severity, str], None],
+        *,
+        at_root: bool,
     ) -> None:
+        self._at_root = at_root
         self._files = files
         self._page = page
         self._libraries = libraries
@@ -44,14 +43,15 @@ class Network:
         # Site files that the verdict depends on, whether or not they exist.
         self.touched: set[str] = set()
         self.script_undelivered = False
-        # The theme and the like, which a page has to load and cannot mend.
-        self._site_wide: list[bytes] = []
+        # The page asked another host for data, which a visitor may well get.
+        self.data_refused = False
+        self.served: dict[str, bytes] = {}
 
     async def answer(self, route: Route) -> None:
         # The page may be closed at any moment, with requests still open.
         with contextlib.suppress(Error):
             request = route.request
-            if request.is_navigation_request() and site_path(request.url) != self._page:
+            if _leaves(request) and site_path(request.url) != self._page:
                 self.check_link(request.url)
                 # "No content" leaves the browser where it is, so that play can go on.
                 await route.fulfill(status=204)
@@ -63,12 +63,14 @@ class Network:
                 self._refused(request.url, request.resource_type)
                 await route.abort()
 
-    def check_link(self, url: str) -> None:
-        if urlsplit(url).hostname == HOST:
-            self._locate(url, "DEAD_LINK")
+    def check_link(self, url: str, code: str = "DEAD_LINK") -> None:
+        if url.startswith(f"https://{HOST}/"):
+            self._locate(url, code)
 
     def _locate(self, url: str, code: str) -> str | None:
         path = site_path(url)
+        if path is None and self._at_root:
+            path = file_at(unquote(urlsplit(url).path[1:]))
         if path is None:
             self._fault(
                 url,
@@ -96,8 +98,7 @@ class Network:
         if path is None or body is None:
             await route.fulfill(status=404)
         else:
-            if path != self._page and not path.startswith("src/"):
-                self._site_wide.append(body)
+            self.served[path] = body
             await route.fulfill(body=body, content_type=content_type(path))
 
     async def _fetch(self, route: Route) -> None:
@@ -122,9 +123,17 @@ class Network:
     def _fault(self, url: str, code: str, severity: Severity, message: str) -> None:
         parts = urlsplit(url)
         name = (parts.path.rpartition("/")[2] or parts.netloc).encode()
-        named_by_site = any(name in body for body in self._site_wide)
-        inherited = named_by_site and name not in (self._files.read(self._page) or b"")
-        self._report(code, Severity.HINT if inherited else severity, message)
+        html = self.served.get(self._page, b"")
+        # The theme and the like, which a page has to load and cannot mend.
+        inherited = name not in html and any(
+            name in body
+            for path, body in self.served.items()
+            if self._page.startswith("src/") and not path.startswith("src/")
+        )
+        # A picture with a stand-in, or an icon, leaves no hole in the page.
+        spare = LexborHTMLParser(html).css("img[onerror], link[rel*=icon], link[rel=manifest]")
+        unseen = code == "MISSING_FILE" and any(name.decode() in (tag.html or "") for tag in spare)
+        self._report(code, Severity.HINT if inherited or unseen else severity, message)
 
     def _refused(self, url: str, kind: str) -> None:
         if kind in ("script", "stylesheet"):
@@ -140,4 +149,14 @@ class Network:
                 url, "OUTSIDE_MEDIA", Severity.STYLE, f"{url} is outside the site and may not exist"
             )
         else:
+            self.data_refused |= kind in ("fetch", "xhr")
             self._report("NOT_CHECKED", Severity.HINT, f"{url} is outside the site; not checked")
+
+
+def _leaves(request: Request) -> bool:
+    """Whether a tab is being sent somewhere. A frame within the page is part of the page."""
+    try:
+        return request.is_navigation_request() and request.frame.parent_frame is None
+    except Error:
+        # A popup's first request comes before its frame.
+        return True

@@ -1,210 +1,144 @@
-"""Use a page as a visitor with a phone would: start it, fill it in, press everything, scroll."""
+"""The order in which a page is used. The moves themselves are in `probe/play.js`."""
 
-import asyncio
-import contextlib
-import re
+import json
 import time
-from collections import Counter
-from dataclasses import dataclass, field
 from typing import Any
 
-from playwright.async_api import Error, Page
-from pydantic import BaseModel
+from services.debug_worker.checking.seen import Control
+from services.debug_worker.checking.tab import Tab
+from shared.site.acceptance import steps_in
 
-from services.debug_worker.checking.browser import PHONE_HEIGHT
-
-MAX_PRESSES = 36
-# A grid of a hundred cells is one control as far as faults go.
-MAX_ALIKE = 4
-STARTS = re.compile(
-    r"\b(start|play(?! again)|begin|new game|jugar|empezar|spielen|starten|jouer)\b", re.IGNORECASE
-)
-UNDOES = re.compile(
-    r"\b(pause|reset|restart|clear|delete|remove|quit|stop|again|new(?! game))\b", re.IGNORECASE
-)
-KEYS = ("ArrowUp", "ArrowLeft", "ArrowDown", "ArrowRight", "Space", "a", "Enter")
-SAMPLES = {
-    "text": "12",
-    "search": "a",
-    "textarea": "Some words",
-    "number": "12",
-    "email": "doc@example.com",
-    "password": "golden-fang-1970",
-    "tel": "5550100",
-    "url": "https://example.com/",
-    "date": "2030-04-20",
-    "time": "16:20",
-    "datetime-local": "2030-04-20T16:20",
-    "month": "2030-04",
-    "week": "2030-W16",
-}
+MAX_RELOADS = 6
+# Play is measured out in work, so these bind only on a page that is very heavy.
+PLAY_SECONDS, MOVE_SECONDS = 30, 8
+STEPS_KEPT = 12
+# With more, they are a board's cells, which were left out on purpose.
+MAX_ON_A_FIRST_SCREEN = 16
 
 
-class Control(BaseModel):
-    id: int
-    label: str
-    kind: str
-    wired: bool
-    in_overlay: bool
-
-    @property
-    def starts(self) -> bool:
-        return bool(STARTS.search(self.label)) and self.kind in ("button", "submit", "div", "span")
-
-    @property
-    def turn(self) -> int:
-        """Start first, then fields, then buttons, and last whatever would stop the others."""
-        if self.in_overlay and self.kind == "button":
-            return 0
-        if UNDOES.search(self.label):
-            return 3
-        return 0 if self.starts else 1 if self.kind in SAMPLES else 2
-
-
-class Look(BaseModel):
-    """The page at one moment, as `probe.js` sees it."""
-
-    has_content: bool
-    has_canvas: bool
-    canvas_drawn: bool
-    bad_values: list[str]
-    has_fence: bool
-    has_viewport: bool
-    width: int
-    links: list[str]
-    directions: list[str]
-    has_dpad: bool
-
-
-@dataclass
 class Player:
-    page: Page
-    steps: list[str] = field(default_factory=list)
-    # Each with the steps that led to it.
-    looks: list[tuple[Look, tuple[str, ...]]] = field(default_factory=list)
-    controls: dict[int, Control] = field(default_factory=dict)
-    pressed: set[int] = field(default_factory=set)
-    screenshot: bytes | None = None
-    # So that a page that is merely slow is not taken for hung.
-    last_answer: float = field(default_factory=time.monotonic)
-    _alike: Counter[tuple[str, str]] = field(default_factory=Counter)
+    def __init__(self, tab: Tab, url: str) -> None:
+        self._tab = tab
+        self._url = url
+        self._steps: list[str] = []
+        self._state: dict[str, Any] = {"memory": {}, "mouse": False, "skip": False, "fair": True}
+        self._reloads = 0
+        self._stopped = False
+        self._until = time.monotonic() + PLAY_SECONDS
+        self.screenshot: bytes | None = None
+        self.cut_short = False
+
+    @property
+    def controls(self) -> list[Control]:
+        return [Control.model_validate(record) for record in self._state["memory"].values()]
+
+    @property
+    def steps(self) -> tuple[str, ...]:
+        """How the play began, and how it came to where it is."""
+        if len(self._steps) <= STEPS_KEPT:
+            return tuple(self._steps)
+        skipped = len(self._steps) - STEPS_KEPT + 1
+        return (*self._steps[:3], f"… {skipped} more steps …", *self._steps[4 - STEPS_KEPT :])
+
+    def step(self, words: str) -> None:
+        if words.startswith("wait ") and self._steps and self._steps[-1].startswith("wait "):
+            self._steps.pop()
+        self._steps.append(words)
+
+    def forget_steps(self) -> None:
+        self._steps.clear()
+
+    async def follow(self, scenario: str) -> str | None:
+        """What went otherwise than the scenario says, on a first visit."""
+        await self._visit_afresh()
+        for step in steps_in(scenario):
+            if instead := await self._move("follow", **step.model_dump()):
+                return f"Expected “{scenario}”, but at “{step.words}” {instead}"
+        return None
 
     async def play(self) -> None:
-        await asyncio.sleep(0.15)
-        await self._look()
-        if await self._press_next(last_turn=0):
-            await asyncio.sleep(0.4)
-            await self._look()
-        await self._ask("scrollTo({top: 0, behavior: 'instant'})")
-        self.screenshot = await self.page.screenshot(type="jpeg", quality=85)
+        await self._visit_afresh()
+        first = set(self._state["memory"])
+        await self._move("start")
+        await self._move("pose")
+        self.screenshot = await self._tab.page.screenshot(type="jpeg", quality=85, caret="initial")
+        self._state["skip"] = True
 
-        await self._press_all(last_turn=2)
-        await self._touch_board()
-        await self._press_keys()
-        await self._scroll()
-        await asyncio.sleep(0.3)
-        await self._look()
-        pressed = len(self.pressed)
-        await self._press_all(last_turn=3)
-        if len(self.pressed) > pressed:
-            # One of those may have been what really starts the game.
-            await self._touch_board()
-            await self._press_keys()
-        await asyncio.sleep(0.15)
-        await self._look()
+        await self._move("calculate")
+        await self._move("explore", roles=["field", "start", "play"])
+        await self._move("play", work=7000, rounds=260)
+        await self._move("start")
+        await self._move("idle", work=9000)
+        await self._move("explore", roles=["restart", "start"], again=True, limit=4)
+        await self._move("play", work=1200, rounds=20)
+        await self._move("type")
+        await self._move("scroll")
+        await self._move("explore", roles=["field", "play", "stop", "restart", "start"], limit=30)
+        await self._move("play", work=400, rounds=8)
+        await self._move("leave")
+        await self._try_the_first_screen(first)
+        await self._look_on_a_desktop()
 
-    async def _press_all(self, last_turn: int) -> None:
-        # The last few presses are kept for the controls whose turn comes last.
-        limit = MAX_PRESSES if last_turn == 3 else MAX_PRESSES - 6
-        while len(self.pressed) < limit and await self._press_next(last_turn):
-            await self._look()
+    async def film(self, frames: int) -> list[bytes]:
+        await self._visit_afresh()
+        await self._move("start")
+        shots = []
+        for _ in range(frames):
+            await self._move("act")
+            shots.append(await self._tab.page.screenshot(type="jpeg", scale="css", caret="initial"))
+        return shots
 
-    async def _press_next(self, last_turn: int) -> bool:
-        """Controls come and go, so they are listed afresh for every press."""
-        shown = [Control.model_validate(c) for c in await self._ask("__probe.controls()") or []]
-        self.controls.update({control.id: control for control in shown})
-        for control in sorted(shown, key=lambda control: control.turn):
-            likeness = (control.kind, re.sub(r"\d+", "", control.label))
-            if control.turn > last_turn or control.id in self.pressed:
-                continue
-            if self._alike[likeness] >= MAX_ALIKE:
-                continue
-            if point := await self._ask(f"__probe.reach({control.id})"):
-                self.pressed.add(control.id)
-                self._alike[likeness] += 1
-                await self._use(control, *point)
-                return True
-        return False
+    async def _try_the_first_screen(self, keys: set[str]) -> None:
+        """Start may have taken "How to play" away for good."""
+        controls = (Control.model_validate(self._state["memory"][key]) for key in keys)
+        missed = any(c.is_button and not c.presses and not c.obstacles for c in controls)
+        if missed and len(keys) <= MAX_ON_A_FIRST_SCREEN and not self._stopped:
+            self._steps.clear()
+            self.step("come back to the page")
+            await self._tab.load(self._url)
+            await self._move("arrive")
+            await self._move("explore", roles=["field", "play", "stop", "restart"], limit=12)
 
-    async def _use(self, control: Control, x: float, y: float) -> None:
-        # A field may refuse the sample, or vanish first; neither is the page's fault.
-        with contextlib.suppress(Error):
-            if control.kind in SAMPLES or control.kind == "select":
-                handle = await self.page.evaluate_handle(f"__probe.element({control.id})")
-                if (element := handle.as_element()) and control.kind == "select":
-                    self.steps.append(f"choose another option in “{control.label}”")
-                    await element.select_option(index=1, timeout=300, force=True)
-                elif element:
-                    self.steps.append(f"type “{SAMPLES[control.kind]}” into “{control.label}”")
-                    await element.fill(SAMPLES[control.kind], timeout=300, force=True)
-            else:
-                self.steps.append(f"tap “{control.label}”")
-                await self.page.touchscreen.tap(x, y)
-        await asyncio.sleep(0.03)
-
-    async def _touch_board(self) -> None:
-        if not (box := await self._ask("__probe.board()")):
+    async def _look_on_a_desktop(self) -> None:
+        """A second visit, too: it meets what the first one saved, and leaves the fields empty."""
+        if self._stopped:
             return
-        points = [
-            (box["x"] + box["width"] * across, box["y"] + box["height"] * down)
-            for across, down in ((0.5, 0.5), (0.25, 0.3), (0.75, 0.7))
-        ]
-        self.steps.append("tap and drag on the canvas")
-        for x, y in points:
-            await self.page.touchscreen.tap(x, y)
-        await self.page.mouse.move(*points[1])
-        await self.page.mouse.down()
-        await self.page.mouse.move(*points[2], steps=3)
-        await self.page.mouse.up()
-        finger = await self.page.context.new_cdp_session(self.page)
-        for kind, touching in (("Start", points[1:2]), ("Move", points[:1]), ("End", [])):
-            touches = [{"x": x, "y": y} for x, y in touching]
-            await finger.send(
-                "Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": touches}
-            )
-        await finger.detach()
+        self._steps.clear()
+        self.step("come back to the page, on a desktop")
+        await self._tab.become_desktop()
+        await self._tab.load(self._url)
+        self._state["mouse"] = True
+        await self._move("arrive")
+        self._state["fair"] = False
+        await self._move("explore", roles=["play", "start"], again=True, backwards=True, limit=12)
+        await self._move("play", work=400, rounds=8)
+        await self._move("leave")
 
-    async def _press_keys(self) -> None:
-        await self._ask("document.activeElement?.blur()")
-        for key in KEYS:
-            self.steps.append(f"press the {key} key")
-            await self.page.keyboard.press(key)
+    async def _visit_afresh(self) -> None:
+        if self._tab.page.url.startswith("https:"):
+            await self._tab.ask("localStorage.clear(); sessionStorage.clear()")
+        self._steps.clear()
+        self._state["memory"] = {}
+        await self._tab.load(self._url)
+        await self._move("arrive")
 
-    async def _scroll(self) -> None:
-        height = await self._ask("document.documentElement?.scrollHeight") or 0
-        if height <= PHONE_HEIGHT:
-            return
-        self.steps.append("scroll to the end")
-        stride = max(PHONE_HEIGHT, height // 8)
-        for top in range(stride, height + stride, stride):
-            await self._ask(f"scrollTo({{top: {top}, behavior: 'instant'}})")
-            await asyncio.sleep(0.03)
-
-    async def _look(self) -> None:
-        seen = await self._ask("location.protocol === 'https:' && __probe.look()")
-        if seen is False:
-            # A "Back" button has led to the empty tab that the page was opened in.
-            await self.page.go_forward()
-        elif seen:
-            self.looks.append((Look.model_validate(seen), tuple(self.steps)))
-
-    async def _ask(self, expression: str) -> Any:
-        """None if the page was reloading itself, as some do to restart."""
-        self.last_answer = time.monotonic()
-        try:
-            return await self.page.evaluate(expression)
-        except Error as error:
-            if "context was destroyed" not in error.message:
-                raise
-        await self.page.wait_for_load_state()
-        return None
+    async def _move(self, name: str, /, **options: Any) -> Any:
+        if self._stopped:
+            return None
+        seconds = min(MOVE_SECONDS, self._until - time.monotonic())
+        state = self._state | {"seconds": seconds, "reloads": self._reloads < MAX_RELOADS}
+        said = await self._tab.ask(f"__probe.move(...{json.dumps([name, options, state])})")
+        reply: dict[str, Any] = (
+            json.loads(said) if said else {"again": self._url, "memory": state["memory"]}
+        )
+        self._state["memory"] = reply["memory"]
+        self.cut_short |= reply.get("late", False)
+        if not reply["again"]:
+            self._stopped = reply["stopped"]
+            return reply.get("answer")
+        self._reloads += 1
+        self._stopped = self._reloads > MAX_RELOADS + 2
+        await self._tab.load(reply["again"])
+        await self._move("arrive")
+        # The control that reloaded the page has had its turn, and the others are still to come.
+        return await self._move(name, **options) if name == "explore" else None

@@ -1,103 +1,82 @@
 """Turn what the player saw into findings. Where the evidence is weak, the finding is a hint."""
 
 import re
-from collections.abc import Iterator
-from html import unescape
-from itertools import islice
+from collections.abc import Iterator, Sequence
 
-from selectolax.lexbor import LexborHTMLParser
-
-from services.debug_worker.checking.browser import PHONE_WIDTH
-from services.debug_worker.checking.network import site_path
-from services.debug_worker.checking.player import Player
+from services.debug_worker.checking.seen import Control, Look, Value
+from services.debug_worker.checking.source import Source
 from shared.site.findings import Finding, Severity
-from shared.site.paths import THEME
-from shared.site.plan import Pattern
+
+_BAD_WORD = re.compile(r"NaN|undefined|\[object Object\]")
 
 
-def what_a_visitor_would_meet(player: Player, html: str) -> Iterator[Finding]:
-    looks = [look for look, _ in player.looks]
-    if not any(look.has_content for look in looks):
-        yield _broken("BLANK_PAGE", "The page shows nothing")
-    elif not looks[-1].has_content:
-        steps = next(steps for look, steps in player.looks if not look.has_content)
-        yield _broken("BLANK_PAGE", "The page goes blank", steps)
-    elif any(look.has_canvas for look in looks) and not any(look.canvas_drawn for look in looks):
-        yield _broken("BLANK_CANVAS", "Nothing is ever drawn on the canvas")
+def what_shows(looks: Sequence[Look]) -> Iterator[Finding]:
+    phone = [look for look in looks if not look.desktop]
+    if not any(look.has_content for look in phone):
+        yield _finding("BLANK_PAGE", "The page shows nothing")
+    elif not phone[-1].has_content:
+        steps = next(look.steps for look in phone if not look.has_content and look.steps)
+        yield _finding("BLANK_PAGE", "The page goes blank", steps)
+    elif (states := {state for look in looks for state in look.canvases}) and "drawn" not in states:
+        # One that is painted once, in one colour, may be a swatch or waiting for something.
+        sure = ("plain" not in states or "stuck" in states) and not looks[0].needs_input
+        what = "Nothing is ever drawn on" if states == {"empty"} else "One flat colour is all of"
+        yield _finding("BLANK_CANVAS", f"{what} the canvas", sure=sure)
     if any(look.has_fence for look in looks):
-        yield _broken("MARKDOWN_FENCE", "A Markdown code fence shows on the page")
-
-    computed = (
-        _broken("BAD_VALUE", f"The page shows “{text[:80]}”", steps)
-        for look, steps in player.looks
-        for text in look.bad_values
-        if not _is_written(text, html)
-    )
-    yield from islice(computed, 1)
-
-    controls = player.controls.values()
-    if dead := [c.label for c in controls if c.id in player.pressed and not c.wired]:
-        yield _broken("DEAD_CONTROL", f"These buttons are wired to nothing: {_listed(dead)}")
-    starts = [control for control in controls if control.starts and control.turn == 0]
-    for group in (starts, list(controls)):
-        if group and not any(control.id in player.pressed for control in group):
-            labels = _listed([control.label for control in group])
-            yield _broken("COVERED_CONTROL", f"These are covered or off the screen: {labels}")
-            break
+        yield _finding("MARKDOWN_FENCE", "A Markdown code fence shows on the page")
+    for anchor in phone[-1].lost_anchors:
+        yield _finding("DEAD_LINK", f"{anchor} is linked to, but no element has that id")
 
 
-def house_rules(player: Player, loaded: set[str], pattern: Pattern | None) -> Iterator[Finding]:
-    looks = [look for look, _ in player.looks]
-    if not any(look.has_viewport for look in looks):
-        yield _style("MISSING_VIEWPORT", "There is no viewport tag with width=device-width")
-    else:
-        too_wide = (
-            _style(
-                "SIDEWAYS_SCROLL",
-                f"The page is {look.width} px wide, so a {PHONE_WIDTH} px phone scrolls sideways",
-                steps,
-            )
-            for look, steps in player.looks
-            if look.width > PHONE_WIDTH + 1
-        )
-        yield from islice(too_wide, 1)
-    if THEME not in loaded:
-        yield _style("MISSING_THEME", f"The page does not load ../{THEME}")
-    if not any(site_path(link) == "index.html" for look in looks for link in look.links):
-        yield _style("MISSING_HOME_LINK", "There is no home link to ../index.html")
-
-    directions = {direction for look in looks for direction in look.directions}
-    if pattern and pattern.has_dpad and len(directions) < 2:
-        yield _style("MISSING_DPAD", f"A {pattern} page needs an on-screen D-pad, and has none")
-    elif (
-        pattern
-        and not pattern.has_dpad
-        and len(directions) == 4
-        and any(look.has_dpad for look in looks)
-    ):
-        yield _style("UNWANTED_DPAD", f"A {pattern} page must not have a D-pad")
+def bad_values(values: Sequence[Value], source: Source) -> Iterator[Finding]:
+    words = {word for value in values for word in _BAD_WORD.findall(value.text)}
+    computed = {word for word in words if not source.has_written(word)}
+    shown = [value for value in values if computed & set(_BAD_WORD.findall(value.text))]
+    # A page that runs what the visitor types shows whatever comes of it.
+    runs_input = bool(re.search(r"\beval\s*\(|\bFunction\s*\(", source.code))
+    for value in sorted(shown, key=lambda value: not value.fair)[:1]:
+        sure = value.fair and not (runs_input and any("type " in step for step in value.steps))
+        yield _finding("BAD_VALUE", f"The page shows “{value.text[:80]}”", value.steps, sure=sure)
 
 
-def _is_written(text: str, html: str) -> bool:
-    """A page may well be about NaN. Only a value that its author did not type is a fault."""
-    page = LexborHTMLParser(html)
-    page.strip_tags(["script", "style"])
-    prose = page.text(separator=" ")
-    if any(word in text and re.search(rf"\b{word}\b", prose) for word in ("NaN", "undefined")):
-        return True
-    if text == "undefined":
-        # In a script's quotes this is nearly always a `typeof` test.
-        return False
-    return bool(re.search(rf"""[>"'`]\s*{re.escape(text)}\s*[<"'`]""", unescape(html)))
+def dead_controls(controls: Sequence[Control], source: Source) -> Iterator[Finding]:
+    def may_be_read(field: Control) -> bool:
+        """A field needs no listener if a script looks it up when it wants the value."""
+        # The end of a name may be put together as the page runs.
+        stems = [re.sub(r"[\d_-].*|(?<=[a-z])[A-Z].*", "", name) for name in field.names]
+        by_tag = re.search(r"""["'`][^"'`\n]*\b(input|select|range)\b""", source.code)
+        return not stems or bool(by_tag) or any(stem in source.code for stem in stems)
+
+    dead = [c for c in controls if c.presses and not c.wired]
+    if sure := [c for c in dead if c.is_button or (c.role == "field" and not may_be_read(c))]:
+        yield _finding("DEAD_CONTROL", f"These controls are wired to nothing: {_listed(sure)}")
+    elif idle := [control for control in dead if control.role != "field"]:
+        message = f"These look as if they could be tapped, and do nothing: {_listed(idle)}"
+        yield _finding("DEAD_CONTROL", message, sure=False)
 
 
-def _listed(labels: list[str]) -> str:
-    return ", ".join(f"“{label}”" for label in list(dict.fromkeys(labels))[:6])
+def covered_controls(controls: Sequence[Control]) -> Iterator[Finding]:
+    out_of_reach = [control for control in controls if control.obstacles]
+    never = [control for control in out_of_reach if not control.presses]
+    covered = [c for c in out_of_reach if c.is_button and c.obstacles[-2:] == ["unseen"] * 2]
+    covered += [c for c in never if c.is_button and set(c.obstacles) <= {"unseen", "blocked"}]
+    if not any(control.presses for control in controls):
+        covered += [c for c in never if c.is_button and c.obstacles[-1] != "away"]
+    if not any(control.presses for control in controls if control.role == "start"):
+        covered += [c for c in never if c.role == "start" and c.obstacles[-1] == "off-screen"]
+    if covered:
+        why = f"{covered[0].cover} is in the way" if covered[0].cover else "they are off the screen"
+        yield _finding("COVERED_CONTROL", f"These cannot be tapped, as {why}: {_listed(covered)}")
+    elif cut := [c for c in never if c.on_desktop and set(c.obstacles) == {"off-screen"}]:
+        message = f"On a phone these lie off the screen, which does not scroll: {_listed(cut)}"
+        yield Finding(code="OFF_SCREEN", severity=Severity.STYLE, message=message)
 
 
-def _broken(code: str, message: str, steps: tuple[str, ...] = ()) -> Finding:
-    return Finding(code=code, severity=Severity.BROKEN, message=message, steps=steps)
+def _listed(controls: Sequence[Control]) -> str:
+    labels = dict.fromkeys(control.label for control in controls)
+    return ", ".join(f"“{label}”" for label in list(labels)[:6])
 
 
-def _style(code: str, message: str, steps: tuple[str, ...] = ()) -> Finding:
-    return Finding(code=code, severity=Severity.STYLE, message=message, steps=steps)
+def _finding(code: str, message: str, steps: tuple[str, ...] = (), *, sure: bool = True) -> Finding:
+    severity = Severity.BROKEN if sure else Severity.HINT
+    return Finding(code=code, severity=severity, message=message, steps=steps)

@@ -45,9 +45,7 @@ def progress_card(job: Job, events: list[Event]) -> Card:
     return Card("\n".join([f"On the case, man{title}", *done, f"▸ {steps[-1].doing}…"]))
 
 
-def result_card(
-    job: Job, url: str | None, screenshot: bytes | None, may: discord.Permissions
-) -> Card:
+def result_card(job: Job, url: str | None, picture: bytes | None, may: discord.Permissions) -> Card:
     reply = job.reply or f"The job is {job.state}."
     # Small talk may use Markdown. Everywhere else, titles and error messages stay text.
     text = reply if job.stage is Stage.AGENT else _plain_outside_code(reply)
@@ -64,7 +62,8 @@ def result_card(
     public = is_public(url)
     # In angle brackets, so that Discord adds no second preview beside the card.
     link = (f"<{url}>" if may.embed_links else url) if public else NO_LINK
-    file = ("screenshot.jpg", screenshot) if screenshot and may.attach_files else None
+    name = "play.gif" if picture and picture.startswith(b"GIF") else "screenshot.jpg"
+    file = (name, picture) if picture and may.attach_files else None
     embed = discord.Embed(
         title=f"{entry.icon if entry else ''} {_plain(job.work.title or 'The site')}".strip()[:256],
         description=_plain(entry.description) if entry else None,

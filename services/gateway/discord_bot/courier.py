@@ -95,8 +95,8 @@ class Courier:
 
     async def _show_result(self, channel: Channel, delivery: Delivery, job: Job) -> None:
         url = job.url or preview_link(job, self._settings)
-        screenshot = await asyncio.to_thread(self._jobs.screenshot, job.id) if url else None
-        card = result_card(job, url, screenshot, _permissions(channel))
+        picture = await asyncio.to_thread(self._picture, job.id) if url else None
+        card = result_card(job, url, picture, _permissions(channel))
         await self._show(channel, delivery, "status", card)
 
         if delivery.announced != job.stopped_at:
@@ -106,6 +106,9 @@ class Courier:
             await self._note(delivery, announced=job.stopped_at, ping_id=None, ping_sent_at=ping_at)
         if delivery.ping_sent_at:
             await self._show(channel, delivery, "ping", ping_card(job, delivery.user_id, url))
+
+    def _picture(self, job_id: UUID) -> bytes | None:
+        return self._jobs.clip(job_id) or self._jobs.screenshot(job_id)
 
     async def _show(self, channel: Channel, delivery: Delivery, part: Part, card: Card) -> None:
         """Edit the part's message, or send it if there is none."""

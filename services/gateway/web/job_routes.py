@@ -86,6 +86,13 @@ def job_routes(jobs: Jobs, news: News, settings: Settings) -> APIRouter:
             raise HTTPException(404, "This job has no screenshot.")
         return Response(jpeg, media_type="image/jpeg")
 
+    @routes.get("/{job_id}/clip", response_class=Response)
+    def clip(job_id: JobId) -> Response:
+        """A few seconds of a game, as a GIF. It is filmed shortly after the job has stopped."""
+        if not (gif := jobs.clip(jobs.get(job_id).id)):
+            raise HTTPException(404, "This job has no clip.")
+        return Response(gif, media_type="image/gif")
+
     @routes.post("/{job_id}/cancel")
     def cancel(job_id: JobId) -> JobView:
         return view_of(jobs.cancel(job_id), jobs, settings)

@@ -54,6 +54,7 @@ class JobView(BaseModel):
     commit: str | None
     files: list[str]
     findings: list[Finding]
+    score: int | None = Field(description="Out of 100; null until its page has been played")
     usage: UsageView
     deployment: Deployment | None = Field(description="Null unless it was pushed to GitHub")
     preview_url: str | None = Field(description="Null unless it is waiting")
@@ -90,6 +91,7 @@ def view_of(job: Job, jobs: Jobs, settings: Settings) -> JobView:
         commit=job.commit,
         files=job.work.files,
         findings=job.work.findings,
+        score=job.work.score,
         usage=usage,
         deployment=deployment,
         preview_url=preview_url,

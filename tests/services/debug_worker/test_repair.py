@@ -52,3 +52,38 @@ def test_an_untested_page_waits_for_a_person_and_a_retry_is_no_way_round(worksho
     job = workshop.run(workshop.jobs.confirm(job.id))
     assert remote.commits_of(job.id) == [job.commit]
     assert "untested" in job.reply and "passed" not in job.reply
+
+
+def test_a_known_fix_costs_no_model_call(workshop, model, remote):
+    script_a_build(model, COUNTER.replace('("count")', '("Count")'))
+    job = workshop.build()
+    assert (job.state, job.work.score, model.asked("repair")) == ("done", 100, [])
+    assert b'("count")' in remote.read("src/wave-counter.html")
+
+
+def test_what_one_job_learns_the_next_uses_and_the_builder_hears(workshop, model):
+    script_a_build(model, BROKEN_COUNTER)
+    model.will("repair", f"Cause: A counter's name was misspelt.\n{REPAIR}")
+    assert [workshop.build().state for _ in range(3)] == ["done"] * 3
+    assert len(model.asked("repair")) == 1
+    for stage in ("architect", "builder"):
+        heard = ["A counter's name was misspelt." in asked.text for asked in model.asked(stage)]
+        assert heard == [False, False, True]
+
+
+def test_a_page_is_repaired_until_it_does_what_was_planned(workshop, model):
+    steps = ["tap One more; seen shows 1", "juggle; seen shows 9"]
+    script_a_build(model, COUNTER.replace("++waves", "waves++"), acceptance=steps)
+    model.will("repair", REPAIR.replace("++wavez", "waves++"))
+    job = workshop.build()
+    assert (job.state, job.work.repairs, job.work.plan.acceptance) == ("done", 1, steps[:1])
+    assert steps[0] in model.asked("builder")[0].text
+
+
+def test_a_step_that_cannot_be_met_is_for_a_person_to_judge(workshop, model):
+    script_a_build(model, acceptance=["tap One more; seen shows 7"])
+    model.always("repair", "It is right as it is.")
+    job = workshop.build()
+    assert job.state == "waiting" and "it shows “Seen: 1”" in job.reply
+    reply = workshop.run(workshop.jobs.confirm(job.id)).reply
+    assert "failed a step of its plan" in reply and "passed" not in reply

@@ -1,7 +1,13 @@
 """What an edit or a fix has to answer for."""
 
+import io
+import threading
+
+from PIL import Image
+
+from services.debug_worker.clips import film_next
 from tests.support.editing import SNAKE, call, edit, replace
-from tests.support.pages import BROKEN_COUNTER, REPAIR, page
+from tests.support.pages import BROKEN_COUNTER, REPAIR, page, script_a_build
 
 COUNTER = "src/counter.html"
 
@@ -15,7 +21,9 @@ def test_an_old_flaw_does_not_block_an_unrelated_change(
 ):
     arcade.push({COUNTER: BROKEN_COUNTER.replace('name="viewport"', 'name="old"')})
     checked, check = [], checker.check
-    monkeypatch.setattr(checker, "check", lambda *given: checked.append(1) or check(*given))
+    monkeypatch.setattr(
+        checker, "check", lambda *given, **more: checked.append(1) or check(*given, **more)
+    )
 
     for text in ("counter.html, don't publish yet", "counter.html"):
         job = edit(
@@ -93,3 +101,31 @@ def test_moving_a_broken_page_does_not_fix_it(workshop, model, arcade):
     model.will("repair", REPAIR)
     job = fix(workshop, model, call("move_file", old_path=COUNTER, new_path="tides.html"))
     assert job.work.repairs == 1 and b"++waves" in arcade.read("src/tides.html")
+
+
+def test_with_no_model_a_reported_fault_gets_its_known_fix(workshop, arcade):
+    workshop.use_model(None)
+    arcade.push({COUNTER: BROKEN_COUNTER.replace("wavez", "waves").replace('("more")', '("More")')})
+    job = workshop.say("counter.html is broken", intent="fix")
+    assert "The fault that I found is gone" in job.reply and b'("more")' in arcade.read(COUNTER)
+
+
+def test_every_page_that_a_shared_file_reaches_is_played(workshop, model, arcade):
+    user = page('<h1>A</h1><script type="module" src="a.js"></script>')
+    arcade.push({"src/a.js": 'import "./b.js";', "src/b.js": "let b = 1;"})
+    arcade.push({"src/one.html": user, "src/two.html": user})
+    job = edit(workshop, model, replace("1", "2", "src/b.js"), text="change b.js")
+    assert (job.state, job.work.pages_tested) == ("done", 2)
+
+
+def test_a_game_is_filmed_after_it_is_published(workshop, model, checker):
+    def film():
+        return film_next(workshop.jobs, workshop.mirror, checker, threading.Event())
+
+    script_a_build(model, contentType="arcade-game")
+    job = workshop.build(until="publisher")
+    assert not film()
+    job = workshop.run(job)
+    assert job.state == "done" and film() and not film()
+    assert Image.open(io.BytesIO(workshop.jobs.clip(job.id))).n_frames > 2
+    assert workshop.jobs.get(job.id).last_event == job.last_event + 1

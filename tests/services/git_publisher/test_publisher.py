@@ -140,7 +140,7 @@ def test_a_draft_is_tested_again_if_a_file_it_loads_has_changed(workshop, model,
     job = workshop.build(until="publisher")
     remote.push({"page-theme.css": "h1 { width: 2000px }"})
     job = workshop.run(job, until="repair")
-    assert [finding.code for finding in job.work.findings] == ["SIDEWAYS_SCROLL"]
+    assert job.work.findings[0].code == "SIDEWAYS_SCROLL"
     assert remote.commits_of(job.id) == []
 
 
@@ -204,7 +204,9 @@ def test_flaws_in_the_sites_own_files_do_not_block_a_new_page(workshop, model, r
         model, COUNTER.replace("<script>", '<script src="../stars.js"></script><script>')
     )
     job = workshop.build()
-    assert job.state == "done" and [f.severity for f in job.work.findings] == ["hint"] * 3
+    assert job.state == "done"
+    hinted = {f.code for f in job.work.findings if f.severity == "hint"}
+    assert hinted >= {"HOST_NOT_ALLOWED", "MISSING_FILE", "JS_ERROR"}
 
 
 def test_a_publisher_that_died_after_pushing_does_not_commit_twice(workshop, remote, ready):

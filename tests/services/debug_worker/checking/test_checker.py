@@ -1,34 +1,14 @@
-import socket
-
 import httpx
 import pytest
 
 from services.debug_worker.checking.checker import Checker
 from services.debug_worker.checking.libraries import Libraries
-from services.git_publisher.starter_files import missing_files
 from services.pipeline_worker.architect import read_plan
 from services.pipeline_worker.builder import shell_for
-from shared.site.findings import blocking
+from shared.site.findings import blocking, score
 from shared.site.plan import Pattern
+from tests.support.checking import button, check, faults
 from tests.support.pages import BROKEN_COUNTER, COUNTER, NEEDS_LIBRARY, page
-
-
-class Files(dict):
-    read = dict.get
-
-
-def check(checker, html, pattern=Pattern.DIRECT_TOUCH):
-    site = Files(missing_files({}, bytes), **{"src/page.html": html.encode()})
-    return checker.check(site, "src/page.html", pattern)
-
-
-def faults(checker, html, pattern=Pattern.DIRECT_TOUCH):
-    return {finding.code for finding in blocking(check(checker, html, pattern).findings)}
-
-
-def button(label, action):
-    return f'<button onclick="{action}">{label}</button>'
-
 
 TEXT = "<h1>Waves</h1>"
 DPAD = "".join(button(arrow, "void 0") for arrow in "▲▼◀▶")
@@ -54,11 +34,25 @@ FAULTY = {
     "MISSING_THEME": page(TEXT).replace("page-theme.css", "page-kit.css"),
     "MISSING_HOME_LINK": page(TEXT).replace('href="../index.html"', ""),
     "SIDEWAYS_SCROLL": page('<p style="width: 900px">Wide</p>'),
-    "UNWANTED_DPAD": page(DPAD),
+    "MISSING_DPAD": page(
+        '<canvas id="c"></canvas>',
+        'c.getContext("2d").fillRect(0, 0, 9, 9);'
+        'onkeydown = (e) => c.title = {ArrowLeft: "<", ArrowRight: ">"}[e.key];',
+    ),
+    "OFF_SCREEN": page(
+        button("Roll", "void 0") + '<div style="height: 400px"></div>'
+        "<style>html, body { height: 100%; overflow: hidden }"
+        "@media (max-width: 500px) { p { margin-top: 600px } }"
+        f"</style><p>{button('Hold', 'void 0')}</p>"
+    ),
 }
 WORKING = {
-    "delegation": page("<button>Roll</button>", "document.addEventListener('click', () => {});"),
-    "a form": page("<form><input required><button>Add</button></form>", "onsubmit = () => false;"),
+    "delegation": page(
+        "<button>Roll</button>", "document.addEventListener('click', (e) => (e.target.title = 6));"
+    ),
+    "a form": page(
+        "<form><input required><button>Add</button></form>", "onsubmit = (e) => e.preventDefault();"
+    ),
     "confetti for later": page(TEXT + '<canvas style="pointer-events: none"></canvas>'),
     "a touch sketch pad": page(
         '<canvas id="c"></canvas>', 'c.ontouchmove = () => c.getContext("2d").fillRect(0, 0, 9, 9);'
@@ -79,6 +73,45 @@ WORKING = {
     "clipboard": page(button("Copy", "navigator.clipboard.writeText('hi')")),
     "going home": page(button("Leave", "location.href = '../index.html'")),
     "going back": page(button("Back", "history.back()")),
+    "a splash screen": page(
+        button("Start", "void 0") + '<div id="s" style="position: fixed; inset: 0">Loading</div>',
+        "setTimeout(() => s.remove(), 6000);",
+    ),
+    "an overlay that CSS fades away": page(
+        button("Start", "void 0") + "<style>@keyframes go { to { visibility: hidden } }</style>"
+        '<div style="position: fixed; inset: 0; animation: go 3s forwards"></div>'
+    ),
+    "a menu made of CSS": page(
+        "<style>ul { display: none } button:focus + ul { display: block }</style>"
+        "<button>Menu</button><ul><li>Tea</ul>"
+    ),
+    "a drawer": page(
+        button("Roll", "void 0")
+        + f'<nav style="position: fixed; left: -300px">{button("Start", "void 0")}</nav>'
+    ),
+    "tap anywhere": page(
+        "<button id=b>Start</button>",
+        "document.body.onclick = () => (b.hidden = true, b.nextSibling.data = 'Go');",
+    ),
+    "globals with the probe's names": page(
+        button("Roll", "void 0"), "class Map {} function Set() {} let scrollTo, Event, Math = 1;"
+    ),
+    "a busy wait": page(button("Wait", "for (const t = Date.now(); Date.now() < t + 300; );")),
+    "a question asked until it is answered": page(button("Go", "while (prompt('?') !== 'tea');")),
+    "optional tags left out": page(TEXT).replace("</html>", ""),
+    "a picture with a stand-in": page(TEXT + '<img src="no.png" onerror="this.remove()">'),
+    "data from another host": page(
+        "", "fetch('https://elsewhere.invalid/').then((r) => r.json());"
+    ),
+    "0 divided by 0 on a keypad": page(
+        "<p id=o>0</p>" + "".join(button(key, "hit(this.textContent)") for key in "072+/="),
+        "let sum = ''; function hit(key) { if (key !== '=') return sum += key;"
+        "try { o.textContent = sum.includes('/') ? 0 / 0 : 9; } finally { sum = ''; } }",
+    ),
+    "a leftover that nothing calls": page(TEXT, "function old() { gone(); }"),
+    "a name that is tested first": page(
+        TEXT, "onblur = () => typeof gtag === 'function' && gtag(window.foo ?? foo);"
+    ),
     "a popup": page(button("Share", "window.open('https://elsewhere.invalid/')")),
 }
 
@@ -109,9 +142,50 @@ def test_a_game_is_played_whatever_its_start_button_says(checker, label):
     assert "JS_ERROR" in faults(checker, game, plan.pattern)
 
 
-def test_a_steered_game_needs_a_dpad(checker):
-    assert faults(checker, page(TEXT), Pattern.DIRECTIONAL_MOVEMENT) == {"MISSING_DPAD"}
-    assert faults(checker, page(DPAD), Pattern.HYBRID_CONTROLS) == set()
+@pytest.mark.parametrize(
+    ("body", "pattern", "codes"),
+    [
+        (TEXT, Pattern.DIRECTIONAL_MOVEMENT, {"MISSING_DPAD"}),
+        (DPAD, Pattern.HYBRID_CONTROLS, set()),
+        (DPAD, Pattern.DIRECT_TOUCH, {"UNWANTED_DPAD"}),
+        (TEXT, Pattern.DIRECT_TOUCH, {"MISSING_TOUCH_HANDLERS"}),
+        (DPAD, Pattern.PASSIVE_SCROLL, {"UNWANTED_GAME_CONTROLS"}),
+    ],
+)
+def test_controls_have_to_suit_the_pattern(checker, body, pattern, codes):
+    assert faults(checker, page(body), pattern) == codes
+
+
+@pytest.mark.parametrize(
+    ("body", "script"),
+    [
+        (button("Roll", "roll"), "function roll() { document.title = 6; }"),
+        ("<button id=b>Roll</button>", "b.addEventListener('click', () => { /* later */ });"),
+        ("<button>Roll</button>", "onclick = (e) => e.target.closest('.die')?.remove();"),
+        (
+            "<p id=p><button data-do=hold>Hold</button><button data-do=roll>Roll</button></p>",
+            "p.onclick = (e) => { if (e.target.dataset.do === 'hold') p.title += 1; };",
+        ),
+        # A touch that is cancelled never becomes a click.
+        (f"<p id=p>{button('Roll', 'void 0')}</p>", "p.ontouchstart = (e) => e.preventDefault();"),
+        ("<label>Roll <input type=range id=loudness></label>", ""),
+    ],
+)
+def test_a_control_that_only_looks_wired_is_dead(checker, body, script):
+    [finding] = blocking(check(checker, page(body, script)).findings)
+    assert finding.message == "These controls are wired to nothing: “Roll”"
+
+
+def test_advice_costs_a_few_points_and_a_fault_costs_half(checker):
+    tiny = (
+        '<button onclick="void 0" style="all: unset; color: #222; background: #111">Roll</button>'
+    )
+    findings = check(
+        checker, page(tiny + '<img src="../a.svg" width=9 height=9>'), files={"a.svg": ""}
+    ).findings
+    assert {f.code for f in findings} == {"SMALL_TARGET", "LOW_CONTRAST", "MISSING_ALT"}
+    assert (blocking(findings), score(findings)) == ([], 94)
+    assert score(check(checker, BROKEN_COUNTER).findings) == 49
 
 
 def test_an_error_behind_a_control_comes_with_its_line_and_steps(checker):
@@ -129,35 +203,6 @@ def test_controls_that_appear_after_start_are_pressed_too(checker):
         button("Start", "game.hidden = false") + f'<p id="game" hidden>{button("Hit", "x()")}</p>'
     )
     assert check(checker, page(body)).findings[0].steps == ("tap “Start”", "tap “Hit”")
-
-
-@pytest.mark.parametrize("html", [page(TEXT, "for (;;);"), page(button("Go", "for (;;);"))])
-def test_a_hang_is_reported_and_the_next_page_is_checked(chromium, html):
-    impatient = Checker(chromium, Libraries(offline=True), patience=2)
-    try:
-        assert faults(impatient, html) == {"HANG"}
-        assert faults(impatient, COUNTER) == set()
-    finally:
-        impatient.close()
-
-
-def test_a_page_reaches_no_local_port(checker):
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        address = f"127.0.0.1:{listener.getsockname()[1]}"
-        script = f"""
-            fetch("http://{address}/").catch(() => {{}});
-            new Image().src = "http://{address}/a.png";
-            new WebSocket("ws://{address}/");
-            new Worker(URL.createObjectURL(new Blob(['new WebSocket("ws://{address}/")'])));
-        """
-        leave = button(
-            "Go", f"window.open('http://{address}/'); location.href = 'http://{address}/'"
-        )
-        report = check(checker, page(leave, script))
-        assert "NOT_CHECKED" in {finding.code for finding in report.findings}
-        listener.setblocking(False)
-        with pytest.raises(BlockingIOError):
-            listener.accept()
 
 
 def test_a_library_that_the_network_kept_away_is_not_held_against_the_page(checker):

@@ -1,0 +1,144 @@
+"""One tab with the probe in it: the calls that go in, and the messages that come out."""
+
+import asyncio
+import contextlib
+import json
+import time
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from playwright.async_api import CDPSession, Error, Page
+
+PROBE = (
+    *("base", "clock", "errors", "device", "canvas", "wiring"),
+    *("controls", "hands", "sight", "advice", "play", "acceptance"),
+)
+DESKTOP = {"width": 1280, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+# A place in a script: its address, and a line counted from 1.
+Frame = tuple[str, int]
+
+
+@cache
+def _probe() -> str:
+    parts = (Path(__file__).with_name("probe").joinpath(f"{name}.js") for name in PROBE)
+    source = "\n".join(part.read_text(encoding="utf-8") for part in parts)
+    return f'if (window === top && location.protocol === "https:") (() => {{\n{source}\n}})();'
+
+
+class Tab:
+    def __init__(self, page: Page, session: CDPSession) -> None:
+        self.page = page
+        self._session = session
+        # The next uncaught error is one of which the page is told nothing.
+        self._secret = False
+        self._scripts: dict[str, str] = {}
+        session.on(
+            "Debugger.scriptParsed", lambda it: self._scripts.update({it["scriptId"]: it["url"]})
+        )
+        # So that a page that is merely slow is not taken for hung.
+        self.last_heard = time.monotonic()
+
+    @classmethod
+    async def open(cls, page: Page, hear: Callable[[dict[str, Any]], None]) -> "Tab":
+        tab = cls(page, await page.context.new_cdp_session(page))
+
+        def on_message(call: dict[str, Any]) -> None:
+            tab.last_heard = time.monotonic()
+            # The page can tamper with the probe, so a message may be anything.
+            with contextlib.suppress(ValueError, TypeError, KeyError):
+                said = json.loads(call["payload"])
+                tab._secret |= said["kind"] == "secret"
+                hear(said)
+
+        def on_exception(event: dict[str, Any]) -> None:
+            if tab._secret:
+                tab._secret = False
+                hear(_fault_in(event["exceptionDetails"]))
+
+        tab._session.on("Runtime.exceptionThrown", on_exception)
+        tab._session.on("Runtime.bindingCalled", on_message)
+        await asyncio.gather(
+            *(tab._send(f"{domain}.enable") for domain in ("Runtime", "Page", "Debugger")),
+            # Only ever paused to see where a page hangs, never by its own `debugger` statements.
+            tab._send("Debugger.setBreakpointsActive", active=False),
+            tab._send("Runtime.addBinding", name="__tell"),
+            tab._send("Page.addScriptToEvaluateOnNewDocument", source=_probe()),
+            tab._send("Animation.setPlaybackRate", playbackRate=0),
+        )
+        return tab
+
+    async def load(self, url: str) -> None:
+        self.last_heard = time.monotonic()
+        # To the address that is open already, a fragment would make no new load.
+        bare = url.partition("#")[0]
+        await self.page.goto(bare, timeout=0, wait_until="commit")
+        # A page that tries to leave while it loads never fires "load".
+        await self.ask(
+            "new Promise((done) => {"
+            " const look = () => document.readyState === 'complete' && done();"
+            " document.addEventListener('readystatechange', look); look(); })"
+        )
+
+    async def ask(self, expression: str) -> Any:
+        """None if the page went away under the question, or has broken the probe."""
+        self.last_heard = time.monotonic()
+        try:
+            reply = await self._send(
+                "Runtime.evaluate",
+                expression=expression,
+                awaitPromise=True,
+                returnByValue=True,
+                userGesture=True,
+            )
+        except Error as error:
+            if not any(word in error.message for word in ("context", "navigated", "collected")):
+                raise
+            return None
+        if "exceptionDetails" in reply:
+            raise ProbeFailed(reply["result"].get("description", "The probe failed"))
+        return reply["result"].get("value")
+
+    async def become_desktop(self) -> None:
+        await self._send("Emulation.setDeviceMetricsOverride", **DESKTOP)
+        await self._send("Emulation.setTouchEmulationEnabled", enabled=False)
+
+    async def stuck_at(self) -> list[Frame]:
+        """Where a script that does not return is, innermost call first."""
+        paused: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
+        self._session.once("Debugger.paused", lambda event: paused.put_nowait(event))
+        try:
+            async with asyncio.timeout(2):
+                await self._send("Debugger.setBreakpointsActive", active=True)
+                await self._send("Debugger.pause")
+                places = [frame["location"] for frame in (await paused.get())["callFrames"]]
+        except (Error, TimeoutError):
+            return []
+        return [(self._scripts.get(at["scriptId"], ""), at["lineNumber"] + 1) for at in places]
+
+    async def heap_bytes(self) -> float:
+        try:
+            usage = await asyncio.wait_for(self._send("Runtime.getHeapUsage"), 2)
+        except (Error, TimeoutError):
+            return 0
+        return float(usage["usedSize"] + usage.get("backingStorageSize", 0))
+
+    async def _send(self, method: str, **parameters: Any) -> dict[str, Any]:
+        reply: dict[str, Any] = await self._session.send(method, parameters)
+        return reply
+
+
+def _fault_in(details: dict[str, Any]) -> dict[str, Any]:
+    described = details.get("exception", {}).get("description", details["text"])
+    calls = details.get("stackTrace", {}).get("callFrames", [])
+    return {
+        "kind": "fault",
+        "code": "JS_ERROR",
+        "text": described.partition("\n")[0].removeprefix("Uncaught "),
+        "frames": [(call["url"], call["lineNumber"] + 1) for call in calls],
+    }
+
+
+class ProbeFailed(Exception):
+    """The page changed something that the probe relies on, so it cannot be played further."""

@@ -1,0 +1,160 @@
+"""The debug loop on a folder, which it repairs in place."""
+
+import time
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from services.debug_worker.checking.checker import Checker
+from services.debug_worker.files import Files, Folder
+from services.debug_worker.mending.bench import Bench, PageBench, Trial
+from services.debug_worker.mending.mender import Attempt, Mender
+from services.debug_worker.mending.project_bench import ProjectBench
+from services.debug_worker.project.scripts import run_script
+from services.debug_worker.protocol.diagnoser import stage_of
+from services.debug_worker.protocol.model import now
+from services.debug_worker.protocol.rules import apply_rules
+from services.debug_worker.protocol.store import Store
+from services.debug_worker.protocol.traces import Iteration, Trace
+from shared.errors import SetupError
+from shared.llm.calls import Model
+from shared.llm.errors import ModelError
+from shared.site.findings import Finding, Severity
+from shared.site.mirror import Draft
+from shared.site.paths import HUB, THEME, is_page
+
+# So many of the model's repairs in a row that are of no use, and the next would be none either.
+NO_PROGRESS = 3
+# A folder without these files is not a site of ours, and cannot keep these house rules.
+NEEDS = {"MISSING_THEME": THEME, "MISSING_HOME_LINK": HUB}
+
+
+class _PageOnDisk(PageBench):
+    def __init__(self, folder: Folder, page: str, play: Callable[[Files], Trial]) -> None:
+        super().__init__(folder, page, play, folder.admits)
+        self._folder = folder
+
+    def keep(self, draft: Draft) -> None:
+        self._folder.write(draft)
+
+
+@dataclass
+class Loop:
+    checker: Checker
+    store: Store
+    model: Model | None
+    say: Callable[[str], None]
+    # For a project, or for each page of a site.
+    max_iterations: int = 10
+    dev: bool = False
+    _task_id: str = field(default_factory=lambda: str(uuid.uuid4()))
+
+    def debug(self, root: Path, pages: list[str] | None = None) -> Trace:
+        began, folder = time.monotonic(), Folder(root)
+        trace = Trace(
+            project_path=str(folder.root),
+            started_at=now(),
+            max_iterations=self.max_iterations,
+            iterations=[],
+            lessons=[],
+        )
+        if "package.json" in folder:
+            trace.findings = self._project(folder, trace)
+        else:
+            trace.findings = self._site(folder, pages, trace)
+        trace.success = all(finding.severity is not Severity.BROKEN for finding in trace.findings)
+        trace.completed_at, trace.total_iterations = now(), len(trace.iterations)
+        trace.total_duration_ms = round((time.monotonic() - began) * 1000)
+        return trace
+
+    def _project(self, folder: Folder, trace: Trace) -> list[Finding]:
+        entries = self.store.load().entries
+        checks = {entry.signature.error_code for entry in entries if entry.kind == "proactive"}
+        bench = ProjectBench(folder, self.checker, checks, dev=self.dev)
+        findings = self._mend(bench, folder.root.name, trace)
+        if bench.build_is_stale:
+            run_script(folder.root, "build")
+        return findings
+
+    def _site(self, folder: Folder, pages: list[str] | None, trace: Trace) -> list[Finding]:
+        pages = pages or [path for path in folder.paths() if is_page(path)]
+        if not pages:
+            raise SetupError(f"There is no page and no package.json in {folder.root}.")
+        findings: dict[str, list[Finding]] = {}
+        # The contents of the files that each page's verdict rests on.
+        rests_on: dict[str, dict[str, bytes | None]] = {}
+
+        def play(page: str, files: Files) -> Trial:
+            report = self.checker.check(files, page)
+            rests_on[page] = {
+                p: files.read(p) for p in report.touched if p == page or not is_page(p)
+            }
+            apt = [f for f in report.findings if NEEDS.get(f.code, page) in files]
+            return Trial(apt, report.used, report.untested)
+
+        for page in pages:
+            bench = _PageOnDisk(folder, page, partial(play, page))
+            findings[page] = self._mend(bench, f"{folder.root.name}/{page}", trace)
+        # A repair to a shared file, for one page, is a change to the others that load it.
+        for page in pages:
+            if any(folder.read(path) != content for path, content in rests_on[page].items()):
+                findings[page] = play(page, folder).findings
+        return [finding for page in pages for finding in findings[page]]
+
+    def _mend(self, bench: Bench, name: str, trace: Trace) -> list[Finding]:
+        suspected = apply_rules(self.store.rules(), bench.sources([]))
+        self.store.count_hits(suspected, self._task_id, name)
+        first = bench.try_out({})
+        first = Trial([*first.findings, *suspected.values()], first.used, first.untested)
+        mender = Mender(bench, first, self.store, (self._task_id, name))
+        self.say(f"{name}: {'' if mender.faults else 'healthy'}".strip())
+        for finding in (*mender.faults, *suspected.values()):
+            self.say(f"  {finding.severity}: {finding}")
+
+        useless, last_time = 0, None
+        for _ in range(self.max_iterations):
+            if not mender.faults:
+                break
+            attempt = mender.try_known()
+            if attempt is None:
+                if useless == NO_PROGRESS:
+                    self.say(f"  Stopping: {NO_PROGRESS} repairs in a row made no progress.")
+                    break
+                if (attempt := self._ask(mender, last_time, trace)) is None:
+                    break
+                useless, last_time = (useless + 1 if attempt.failure else 0), attempt.failure
+            self._note(attempt, trace)
+        for command in mender.advice():
+            self.say(f"  Not run, for you to judge: {command}")
+        trace.lessons = [*(trace.lessons or []), *mender.lessons]
+        return mender.trial.findings
+
+    def _ask(self, mender: Mender, last_time: str | None, trace: Trace) -> Attempt | None:
+        if self.model is None:
+            self.say("  No known fix fits, and no model is set.")
+            return None
+        try:
+            ask = partial(self.model.ask_alone, self.store.engine, "repair")
+            attempt = mender.try_model(ask, last_time=last_time)
+        except ModelError as error:
+            self.say(f"  No known fix fits, and the model failed. {error}")
+            return None
+        trace.model_calls += 1
+        return attempt
+
+    def _note(self, attempt: Attempt, trace: Trace) -> None:
+        lines = [str(attempt), *(f"Not run, for you to judge: {c}" for c in attempt.commands)]
+        for line in lines:
+            self.say(f"  {line}")
+        iteration = Iteration(
+            iteration=len(trace.iterations) + 1,
+            stage=stage_of(attempt.finding),
+            passed=attempt.failure is None,
+            raw_error=str(attempt.finding),
+            matched_entry_id=attempt.entry_id,
+            repair_action="\n".join(lines),
+            duration_ms=round(attempt.seconds * 1000),
+        )
+        trace.iterations.append(iteration)

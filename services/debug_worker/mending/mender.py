@@ -1,0 +1,245 @@
+"""Diagnose, repair, verify and record, one attempt at a time."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from services.debug_worker.files import Files, Overlay, text_of
+from services.debug_worker.mending import known
+from services.debug_worker.mending.bench import Bench, Trial
+from services.debug_worker.mending.briefing import brief
+from services.debug_worker.mending.patches import Patched, apply_patch, as_patch
+from services.debug_worker.mending.progress import Progress, compare, gravest_first
+from services.debug_worker.mending.removal import control_lost, why_refused
+from services.debug_worker.protocol import rules
+from services.debug_worker.protocol.diagnoser import diagnose, signature_of
+from services.debug_worker.protocol.generalizer import Ask
+from services.debug_worker.protocol.model import Case, Entry, Fix, Lesson, digest
+from services.debug_worker.protocol.recorder import record
+from services.debug_worker.protocol.store import Store
+from shared.prompts import prompt
+from shared.site.edits import BadEdit
+from shared.site.findings import Finding, Severity
+from shared.site.mirror import Draft
+
+# A longer patch is a rewrite, which fits nothing else. Its cause is still worth keeping.
+MAX_PATCH = 6_000
+MAX_CASE = 200_000
+
+
+@dataclass(frozen=True)
+class Attempt:
+    finding: Finding
+    # What was tried, in words.
+    action: str
+    # Why it was refused or rolled back. None if it was kept.
+    failure: str | None
+    entry_id: str | None
+    paths: list[str]
+    commands: list[str]
+    seconds: float
+
+    def __str__(self) -> str:
+        ending = (
+            f"Not kept. {self.failure}" if self.failure else f"Changed {', '.join(self.paths)}."
+        )
+        return f"{self.action} {ending}"
+
+
+class _Known(NamedTuple):
+    finding: Finding
+    entry: Entry
+    files: Files
+    draft: Draft
+    key: str
+
+
+class Mender:
+    def __init__(
+        self,
+        bench: Bench,
+        trial: Trial,
+        store: Store,
+        task: tuple[str, str],
+        *,
+        tried: list[str] | None = None,
+        tidying: bool = False,
+    ) -> None:
+        """`task` is this run's id and the project's name. `tried` is added to as fixes fail."""
+        self.trial = trial
+        self.lessons: list[Lesson] = []
+        self._bench = bench
+        self._store = store
+        self._task = task
+        self._entries = store.load().entries
+        self._tried = [] if tried is None else tried
+        self._tidying = tidying
+        # Fixes behind which another fault came up. Only a healthy end shows that they were right.
+        self._unproven: list[Lesson] = []
+        self._one_at_a_time = False
+
+    @property
+    def faults(self) -> list[Finding]:
+        return gravest_first(self.trial.findings)
+
+    def advice(self) -> list[str]:
+        """Commands that the protocol suggests. They are for a person to run."""
+        matches = (entry for fault in self.faults for entry in diagnose(fault, self._entries))
+        return [" ".join(e.fix.patch.split()) for e in matches if e.fix.type == "shell"]
+
+    def try_known(self) -> Attempt | None:
+        """Every known fix that fits, in one trial. None if there is none left to try."""
+        began, bench = time.monotonic(), self._bench
+        fixes: list[_Known] = []
+        draft: dict[str, bytes | None] = {}
+        for fault in self.faults:
+            # A home link with a wrong path is found twice, as dead and as missing.
+            if fixes and (self._one_at_a_time or fault.severity != fixes[0].finding.severity):
+                break
+            if fix := next(self._known_fixes(fault, Overlay(bench.files, dict(draft))), None):
+                fixes.append(fix)
+                draft |= fix.draft
+        if not fixes:
+            return None
+
+        trial, progress, failure = self._verify(draft)
+        idle = [fix for fix in fixes if fix.finding not in progress.cleared]
+        failure = failure or (f"This is still there: {idle[0].finding}" if idle else None)
+        if failure is None:
+            lessons = [self._lesson(fix.finding, fix.entry, fix.files, fix.draft) for fix in fixes]
+            self._keep(draft, trial, progress, lessons)
+        elif len(fixes) == 1:
+            self._tried.append(fixes[0].key)
+        else:
+            self._one_at_a_time = True
+        action = " ".join(dict.fromkeys(f"Known fix: {fix.entry.fix.description}" for fix in fixes))
+        first = fixes[0]
+        return Attempt(first.finding, action, failure, first.entry.id, [*draft], [], _since(began))
+
+    def try_model(
+        self,
+        ask: Ask,
+        context: str = "",
+        last_time: str | None = None,
+        finish: Callable[[Draft], Draft] = dict,
+    ) -> Attempt:
+        """Raises `ModelError`. `finish` has the last word on what the model wrote."""
+        began, bench, faults = time.monotonic(), self._bench, self.faults
+        sources = bench.sources(faults)
+        main = next(iter(sources), bench.page)
+        suspicions = [f for f in self.trial.findings if f.code == rules.CODE]
+        causes = [entry for fault in faults[:3] for entry in diagnose(fault, self._entries)[:3]]
+        task = context + brief([*faults, *suspicions], sources, causes)
+        task += f"\nYour last repair was not kept. {last_time}" if last_time else ""
+        reply = ask(prompt(bench.mode, task))
+
+        patched = Patched()
+        try:
+            if reply.truncated:
+                raise BadEdit(
+                    "It was cut off by the token limit; send small SEARCH/REPLACE blocks."
+                )
+            patched = apply_patch(reply.text, bench.files, main)
+            failure = self._try_patch(finish(patched.draft), patched)
+        except BadEdit as fault:
+            failure = str(fault)
+        action = f"The model's repair: {patched.cause}" if patched.cause else "The model's repair:"
+        matched = causes[0].id if causes else None
+        return Attempt(
+            faults[0], action, failure, matched, [*patched.draft], patched.commands, _since(began)
+        )
+
+    def _try_patch(self, draft: Draft, patched: Patched) -> str | None:
+        files, key = self._bench.files, digest(draft)
+        if not draft:
+            return "It only gave a command, and commands are never run."
+        if key in self._tried:
+            return "That very repair has been tried, and did not help."
+        if refusal := self._refusal(self.faults, files, draft):
+            return refusal
+        trial, progress, failure = self._verify(draft)
+        if failure:
+            self._tried.append(key)
+            return failure
+        fault = progress.cleared[0]
+        patch, signature = as_patch(files, draft, self._file_of(fault)), signature_of(fault)
+        patch = patch if len(patch) <= MAX_PATCH else ""
+        entry = Entry(
+            id=f"learned-{digest(signature.error_code, signature.message_pattern, patch)}",
+            kind="reactive",
+            signature=signature,
+            root_cause=patched.cause or fault.message,
+            tags=["learned"],
+            fix=Fix(type=patched.type, description="Repeat an earlier repair.", patch=patch),
+        )
+        self._keep(draft, trial, progress, [self._lesson(fault, entry, files, draft)])
+        return None
+
+    def _known_fixes(self, fault: Finding, files: Files) -> Iterator[_Known]:
+        entries = diagnose(fault, self._entries)
+        # Those in code are exact, and go first. A learned one is held to what a model's is.
+        exact = ((e, d) for e in entries for d in known.in_code(e, fault, files, self._bench.page))
+        learned = (
+            (entry, draft)
+            for entry in entries
+            for draft in known.learned(entry, fault, files, self._file_of(fault))
+            if not self._refusal([fault], files, draft)
+        )
+        for candidates in (exact, learned):
+            for entry, draft in candidates:
+                key = digest(fault.code, fault.message, draft)
+                if key not in self._tried and all(map(self._bench.may_change, draft)):
+                    yield _Known(fault, entry, files, draft, key)
+
+    def _file_of(self, fault: Finding) -> str:
+        return next(iter(self._bench.sources([fault])), self._bench.page)
+
+    def _refusal(self, faults: list[Finding], files: Files, draft: Draft) -> str | None:
+        if barred := [path for path in draft if not self._bench.may_change(path)]:
+            return f"{barred[0]} may not be changed."
+        return why_refused(faults, files, draft, tidying=self._tidying)
+
+    def _verify(self, draft: Draft) -> tuple[Trial, Progress, str | None]:
+        trial = self._bench.try_out(draft)
+        progress = compare(self.trial.findings, trial.findings, self._bench.files, draft)
+        if trial.untested and not self.trial.untested:
+            return trial, progress, "It needs a library that could not be fetched to test it."
+        if progress.caused:
+            return trial, progress, f"It brought a new fault: {progress.caused}"
+        if not progress.cleared:
+            return trial, progress, f"This is still there: {self.faults[0]}"
+        if self._tidying or progress.new or progress.cleared[0].severity is not Severity.BROKEN:
+            return trial, progress, None
+        return trial, progress, control_lost(progress.cleared[0], self.trial.used, trial.used)
+
+    def _lesson(self, fault: Finding, entry: Entry, files: Files, draft: Draft) -> Lesson:
+        path = fault.file if fault.file and fault.file in draft else next(iter(draft))
+        broken, repaired = text_of(files, path), text_of(Overlay(files, draft), path)
+        case = None
+        if broken and repaired and len(broken) + len(repaired) <= MAX_CASE:
+            case = Case(path=path, broken=broken, repaired=repaired)
+        task_id, project = self._task
+        key = digest(task_id, project, fault.code, fault.message, broken)
+        return Lesson(
+            id=key, task_id=task_id, project=project, finding=fault, entry=entry, case=case
+        )
+
+    def _keep(self, draft: Draft, trial: Trial, progress: Progress, lessons: list[Lesson]) -> None:
+        self._bench.keep(draft)
+        self.trial = trial
+        self._unproven += lessons
+        # The last fix alone is proven if it brought nothing up, and all are if nothing is broken.
+        if all(finding.severity is not Severity.BROKEN for finding in trial.findings):
+            proven = self._unproven
+        else:
+            proven = [] if progress.new else lessons
+        self._unproven = [lesson for lesson in self._unproven if lesson not in proven]
+        if proven:
+            record(self._store, proven)
+            self.lessons += proven
+            self._entries = self._store.load().entries
+
+
+def _since(began: float) -> float:
+    return time.monotonic() - began

@@ -1,0 +1,151 @@
+"""Fixes for web pages that need no model. Each gives None unless exactly one candidate fits."""
+
+import posixpath
+import re
+from collections.abc import Callable
+from functools import partial
+from urllib.parse import quote, unquote, urljoin, urlsplit
+
+from services.debug_worker.checking.network import SITE, site_path
+from services.debug_worker.files import Files, own_texts, text_of
+from services.debug_worker.project.near_miss import only_near_miss
+from shared.site.findings import Finding
+from shared.site.markup import is_whole, theme_tag, with_head_tags, with_home_link, with_viewport
+from shared.site.mirror import Draft
+from shared.site.paths import HUB, THEME, file_at, is_page, link
+
+_LOST = re.compile(r"(.+?) (?:does not exist on the site|lies outside the site)")
+_LOST_ANCHOR = re.compile(r"#(\S+) is linked to")
+# In quotes, in url(…), or as an attribute without quotes.
+_REFERENCE = re.compile(
+    r"""(?:(?<=["'`])|(?<=url\()|(?<=href=)|(?<=src=))(?![\s#?])[^"'`<>()\n?#]*[^"'`<>()\s?#]"""
+)
+_BARE_REFERENCE = re.compile(r"""(?:(?<=href=)|(?<=src=))[^"'`<>\s?#]+""")
+_ID = re.compile(r"""(?<![\w-])id\s*=\s*\\?["'`]?([\w:.-]+)""")
+_FENCE = r"^[ \t]*```\w*[ \t]*(?:\r?\n|\Z)"
+
+
+def fix_local_path(finding: Finding, files: Files, page: str) -> Draft | None:
+    """The wrong number of ../, the wrong letter case, or a leading slash."""
+    if anchor := _LOST_ANCHOR.match(finding.message):
+        html = text_of(files, page) or ""
+        meant = only_near_miss(anchor[1], _ID.findall(html))
+        wrong = rf"""(?<=href=["']#){re.escape(anchor[1])}(?=["'])"""
+        return _changed(files, {page: re.sub(wrong, meant, html)}) if meant else None
+    if not (lost := _LOST.match(finding.message)):
+        return None
+    paths = files.paths()
+
+    def corrected(source: str, text: str, reference: re.Match[str]) -> str:
+        # Styles and imports count from their own file, and all else from the page.
+        before = text[max(reference.start() - 12, 0) : reference.start()]
+        own = source.endswith(".css") or re.search(r"\b(from|import)[\s(]*.$", before)
+        base = source if own else page
+        try:
+            url = urljoin(link(SITE, base), reference[0])
+        except ValueError:
+            return reference[0]
+        if not url.startswith(SITE.removesuffix("site/")):
+            return reference[0]
+        if lost[1] != (site_path(url) or unquote(urlsplit(url).path)):
+            return reference[0]
+        # Anything in quotes may be taken for a path, so it has to look like one.
+        looks_like = re.search(r"\.\w+$", reference[0]) or re.search(r"(href|src)=.?$", before)
+        meant = _only_fit(unquote(reference[0]), lost[1], paths) if looks_like else None
+        if meant is None:
+            return reference[0]
+        path = posixpath.relpath(meant, posixpath.dirname(base) or ".")
+        explicit = reference[0].startswith("./") or (own and not source.endswith(".css"))
+        path = f"./{path}" if explicit and not path.startswith(".") else path
+        return path if " " in reference[0] and "#" not in path else quote(path)
+
+    texts = own_texts(files, page)
+    for pattern in (_BARE_REFERENCE, _REFERENCE):
+        texts = {p: pattern.sub(partial(corrected, p, text), text) for p, text in texts.items()}
+    return _changed(files, texts)
+
+
+def _only_fit(reference: str, lost: str, paths: list[str]) -> str | None:
+    tail = file_at(re.sub(r"^(\.{0,2}/)+|^\.\.$", "", reference)).casefold()
+    name = tail.rpartition("/")[2]
+    tests: list[Callable[[str], bool]] = [
+        lambda path: path == lost.casefold(),
+        lambda path: path == tail,
+        lambda path: path.endswith(f"/{tail}"),
+        # Written from the root of a host, with the site's own name in front.
+        lambda path: reference.startswith("/") and path == tail.partition("/")[2],
+        lambda path: name != HUB and path.rpartition("/")[2] == name,
+    ]
+    for test in tests:
+        if fits := [path for path in paths if test(path.casefold())]:
+            return fits[0] if len(fits) == 1 else None
+    return None
+
+
+def fix_element_id(finding: Finding, files: Files, page: str) -> Draft | None:
+    """An element is looked up by an id that nothing has, and that is nearly one that is there."""
+    texts = own_texts(files, page)
+    everything = "\n".join(texts.values())
+    ids = set(_ID.findall(everything))
+    # Most pages shorten the lookup: `const $ = (id) => document.getElementById(id)`.
+    helpers = re.findall(
+        r"([\w$]+)\s*(?:=\s*(?:function\s*)?)?\(?\s*(\w+)\s*\)?\s*(?:=>|\{)[\s{]*(?:return\s+)?"
+        r"document\.(getElementById|querySelector)\(\s*\2\s*\)",
+        everything,
+    )
+    by_id = ["getElementById", "Kit.text", *(h for h, _, how in helpers if how == "getElementById")]
+    names = "|".join(map(re.escape, by_id))
+    lookup = re.compile(
+        rf"""((?<![\w$])(?:{names})\(\s*["'`]|[\w$]\(\s*["'`]#)([\w-]+)(?=["'`]\s*[,)])"""
+    )
+
+    def corrected(found: re.Match[str]) -> str:
+        return found[1] + (only_near_miss(found[2], ids) or found[2])
+
+    return _changed(files, {path: lookup.sub(corrected, text) for path, text in texts.items()})
+
+
+def fix_fences(finding: Finding, files: Files, page: str) -> Draft | None:
+    """Those around a file, a script or a style. Any within may be what the page is about."""
+
+    def unfenced(path: str, text: str) -> str:
+        if not is_page(path):
+            return re.sub(rf"\A\s*{_FENCE}|{_FENCE}\s*\Z", "", text, flags=re.MULTILINE)
+        # With them goes whatever a model said before and after the document.
+        around = re.fullmatch(
+            r"(.*?)((?:<!doctype|<html).*</html\s*>)(.*)", text, re.DOTALL | re.IGNORECASE
+        )
+        if around and is_whole(text):
+            before, after = ("" if "```" in around[n] else around[n] for n in (1, 3))
+            text = before + around[2] + (after or "\n" * bool(around[3]))
+        edges = rf"(<(?:script|style)\b[^>]*>\s*?){_FENCE}|{_FENCE}(?=\s*</(?:script|style))"
+        text = re.sub(edges, lambda found: found[1] or "", text, flags=re.MULTILINE | re.IGNORECASE)
+        loose = rf"(<(pre|code|textarea|script|style)\b.*?</\2\s*>)|{_FENCE}"
+        flags = re.MULTILINE | re.DOTALL | re.IGNORECASE
+        return re.sub(loose, lambda found: found[1] or "", text, flags=flags)
+
+    return _changed(files, {p: unfenced(p, text) for p, text in own_texts(files, page).items()})
+
+
+def fix_viewport(finding: Finding, files: Files, page: str) -> Draft | None:
+    return _rewritten(files, page, with_viewport)
+
+
+def fix_theme(finding: Finding, files: Files, page: str) -> Draft | None:
+    tag = theme_tag("../" * page.count("/"))
+    if THEME not in files or THEME in (text_of(files, page) or "").lower():
+        return None
+    return _rewritten(files, page, lambda html: with_head_tags(html, [tag]))
+
+
+def fix_home_link(finding: Finding, files: Files, page: str) -> Draft | None:
+    return _rewritten(files, page, lambda html: with_home_link(html, "../" * page.count("/")))
+
+
+def _rewritten(files: Files, page: str, change: Callable[[str], str]) -> Draft | None:
+    html = text_of(files, page)
+    return None if html is None or not is_page(page) else _changed(files, {page: change(html)})
+
+
+def _changed(files: Files, texts: dict[str, str]) -> Draft | None:
+    return {p: text.encode() for p, text in texts.items() if text != text_of(files, p)} or None

@@ -1,0 +1,109 @@
+"""Whether a repair helped: what it cleared, and whether it brought anything worse."""
+
+import difflib
+import re
+from dataclasses import dataclass
+
+from services.debug_worker.files import Files, text_of
+from services.debug_worker.protocol.diagnoser import stage_of
+from shared.site.findings import Finding, Severity, blocking
+from shared.site.mirror import Draft
+
+# Behind these the page ran on, so they cannot have hidden another fault.
+HIDE_NOTHING = frozenset({"DEAD_LINK", "MARKDOWN_FENCE"})
+_GRAVITY = {
+    **dict.fromkeys(("CUT_OFF", "SYNTAX_ERROR"), 0),
+    **dict.fromkeys(("TEST_FAILED", "DEV_SERVER_FAILED"), 1),
+    **dict.fromkeys(("MISSING_FILE", "MISSING_LIBRARY", "HOST_NOT_ALLOWED"), 2),
+    **dict.fromkeys(("HANG", "RUNAWAY_MEMORY"), 2),
+    # What follows from an error, as often as not.
+    **dict.fromkeys(("BLANK_PAGE", "BLANK_CANVAS", "DEAD_CONTROL", "COVERED_CONTROL"), 4),
+    **dict.fromkeys(("BAD_VALUE", "ACCEPTANCE_FAILED"), 4),
+}
+
+
+def gravity(finding: Finding) -> int:
+    """Lower is graver: such a fault keeps those of a higher number from being seen."""
+    if finding.severity is not Severity.BROKEN:
+        return 5
+    return 0 if stage_of(finding) == "build" else _GRAVITY.get(finding.code, 3)
+
+
+def gravest_first(findings: list[Finding]) -> list[Finding]:
+    return sorted(blocking(findings), key=gravity)
+
+
+@dataclass(frozen=True)
+class Progress:
+    cleared: list[Finding]
+    # Not there before. Unless one is `caused`, they were hidden behind what was cleared.
+    new: list[Finding]
+    caused: Finding | None
+
+
+def compare(before: list[Finding], after: list[Finding], files: Files, draft: Draft) -> Progress:
+    """`files` are as they were before `draft`."""
+    kept = {path: _lines_kept(text_of(files, path), new) for path, new in draft.items()}
+
+    def line_before(finding: Finding) -> int | None:
+        """None for a line that the repair wrote."""
+        return kept[finding.file].get(finding.line or 0) if finding.file in kept else finding.line
+
+    def lasts(old: Finding, new: Finding) -> bool:
+        if old.code != new.code:
+            return False
+        if old.code in ("DEAD_CONTROL", "COVERED_CONTROL"):
+            return _labels(old) <= _labels(new)
+        if _gist(old) != _gist(new):
+            return False
+        elsewhere = (
+            old.line and line_before(new) and (old.file, old.line) != (new.file, line_before(new))
+        )
+        return old.code == "CUT_OFF" or not elsewhere
+
+    def was_there(new: Finding) -> bool:
+        return any(
+            lasts(new, old) if _labels(new) and not new.line else lasts(old, new) for old in olds
+        )
+
+    olds, news = gravest_first(before), gravest_first(after)
+    cleared = [old for old in olds if not any(lasts(old, new) for new in news)]
+    brought = [new for new in news if not was_there(new)]
+
+    def is_caused(new: Finding) -> bool:
+        hider = next((old for old in cleared if old.code not in HIDE_NOTHING), None)
+        if new.severity is not Severity.BROKEN:
+            return bool(cleared) and gravity(cleared[0]) > 4
+        if hider is None:
+            return True
+        written = bool(new.line) and line_before(new) is None
+        if hider.code == "MISSING_FILE" and new.code != "MISSING_FILE":
+            # The file that now loads may have faults of any kind.
+            return written and gravity(new) == 0
+        if gravity(new) != gravity(hider):
+            # Once a control works, whatever is behind it runs for the first time.
+            return gravity(new) < gravity(hider) and (
+                written or gravity(new) < 2 or gravity(hider) != 4
+            )
+        swapped = not new.line and new.code == hider.code
+        return hider.code != "CUT_OFF" and (written or swapped or len(new.steps) < len(hider.steps))
+
+    return Progress(cleared, brought, next(filter(is_caused, brought), None))
+
+
+def _lines_kept(old: str | None, new: bytes | None) -> dict[int, int]:
+    """For each line that is unchanged, the number that it had."""
+    lines = (old or "").split("\n"), (new or b"").decode(errors="replace").split("\n")
+    blocks = difflib.SequenceMatcher(None, *lines, autojunk=False).get_matching_blocks()
+    return {b + n + 1: a + n + 1 for a, b, size in blocks for n in range(size)}
+
+
+def _gist(finding: Finding) -> str:
+    if finding.code == "ACCEPTANCE_FAILED":
+        return "”".join(finding.message.split("”")[:2])
+    return re.sub(r"\b\d+\b", "#", finding.message)
+
+
+def _labels(finding: Finding) -> set[str]:
+    is_listing = finding.code in ("DEAD_CONTROL", "COVERED_CONTROL")
+    return set(re.findall("“(.*?)”", finding.message)) if is_listing else set()

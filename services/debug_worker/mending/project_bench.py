@@ -1,0 +1,94 @@
+"""An npm project on the bench: check it, build it, test it, serve it, and play what was built."""
+
+import contextlib
+import re
+from collections.abc import Container, Sequence
+
+from services.debug_worker.checking.checker import Checker
+from services.debug_worker.files import Folder, text_of
+from services.debug_worker.mending.bench import Bench, Trial
+from services.debug_worker.project.checks import CHECKS
+from services.debug_worker.project.scripts import BUILD_FOLDERS, built_site, probe_dev, run_script
+from shared.site.findings import Finding, Severity
+from shared.site.mirror import Draft
+
+SOURCE = re.compile(r".*\.([cm]?[jt]sx?|json|html|css)")
+GENERATED = frozenset({"node_modules", "package-lock.json", *BUILD_FOLDERS[:3]})
+MAX_SOURCE_LENGTH = 200_000
+
+
+class ProjectBench(Bench):
+    mode, page = "repair_project", "index.html"
+    files: Folder
+
+    def __init__(
+        self, files: Folder, checker: Checker, checks: Container[str], *, dev: bool
+    ) -> None:
+        self.files = files
+        self._checker = checker
+        self._checks = [check for code, check in CHECKS.items() if code in checks]
+        self._dev = dev
+        # The build folder holds the build of a repair that was rolled back.
+        self.build_is_stale = False
+
+    def try_out(self, draft: Draft) -> Trial:
+        # npm reads the disk, so the draft has to be there for as long as the trial lasts.
+        before = {path: self.files.read(path) for path in draft}
+        folders = {folder for path in draft for folder in (self.files.root / path).parents}
+        made = sorted((folder for folder in folders if not folder.exists()), reverse=True)
+        try:
+            self.files.write(draft)
+            return self._run()
+        finally:
+            self.files.write(before)
+            for folder in made:
+                with contextlib.suppress(OSError):
+                    folder.rmdir()
+            self.build_is_stale = bool(draft)
+
+    def keep(self, draft: Draft) -> None:
+        self.files.write(draft)
+        self.build_is_stale = False
+
+    def may_change(self, path: str) -> bool:
+        return self.files.admits(path) and GENERATED.isdisjoint(path.split("/"))
+
+    def sources(self, findings: Sequence[Finding]) -> dict[str, str]:
+        paths = [p for p in self.files.paths() if SOURCE.fullmatch(p) and self.may_change(p)]
+        texts = {
+            p: t for p in paths if (t := text_of(self.files, p)) and len(t) < MAX_SOURCE_LENGTH
+        }
+        blamed = [finding.file for finding in findings]
+        words = {w for f in findings[:5] for w in re.findall(r"['\"]([\w./-]{3,})['\"]", f.message)}
+        words |= {w for f in findings[:5] for w in re.findall(r"([\w$]+) is not ", f.message)}
+
+        def unlikeliness(path: str) -> tuple[int, int, bool]:
+            place = blamed.index(path) if path in blamed else len(blamed)
+            return place, -sum(word in texts[path] for word in words), not path.startswith("src/")
+
+        return {path: texts[path] for path in sorted(texts, key=unlikeliness)}
+
+    def _run(self) -> Trial:
+        root = self.files.root
+        checked = [finding for check in self._checks for finding in check(self.files)]
+        failed = run_script(root, "build") or run_script(root, "test")
+        if failed or (self._dev and (failed := probe_dev(root))):
+            return Trial([*failed, *checked])
+        built = built_site(root)
+        if built is None and not self._runs_unbuilt():
+            unplayed = "No built index.html was found, so nothing was played in the browser"
+            return Trial(
+                [*checked, Finding(code="NOT_CHECKED", severity=Severity.HINT, message=unplayed)]
+            )
+        report = self._checker.check(Folder(built or root), self.page, at_root=True)
+        # The site's house rules are not a project's, and a line in a bundle is none in its source.
+        played = [
+            finding.model_copy(update={"file": None, "line": None}) if built else finding
+            for finding in report.findings
+            if finding.severity is not Severity.STYLE
+        ]
+        return Trial([*checked, *played], report.used, report.untested)
+
+    def _runs_unbuilt(self) -> bool:
+        html = text_of(self.files, self.page)
+        return html is not None and not re.search(r"""\.(tsx?|jsx)["']""", html)

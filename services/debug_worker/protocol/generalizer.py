@@ -1,0 +1,161 @@
+"""Turn a failure that has been seen three times into a rule."""
+
+import contextlib
+import difflib
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from sqlalchemy import ColumnElement, func, select
+
+from services.debug_worker.protocol.model import Case, Check, LogLine, Rule, digest
+from services.debug_worker.protocol.patterns import BadPattern
+from services.debug_worker.protocol.rules import fires_at
+from services.debug_worker.protocol.store import Store
+from shared.db.tables import protocol_cases, protocol_log
+from shared.llm.errors import ModelError
+from shared.llm.replies import object_in, one_line
+from shared.llm.types import Completion, Message
+from shared.prompts import prompt, section
+
+Ask = Callable[[list[Message]], Completion]
+
+THRESHOLD = 3
+CASES_USED = 12
+_TOKEN = re.compile(r"[\w$]+|\s+|.", re.DOTALL)
+# Any shorter, and a piece of text says too little to be a mistake wherever it occurs.
+MIN_FRAGMENT = 8
+
+
+class Seen(Case):
+    entry_id: str
+    error: str
+    cause: str
+
+
+def generalize(store: Store, ask: Ask | None) -> list[Rule]:
+    """The rules that were adopted. The model is asked outside the lock."""
+    adopted = []
+    for rule_id, attempt, cases in _due(store):
+        candidates = (*(_by_the_model(cases, ask) if ask else ()), *_by_comparing(cases))
+        found = next(((name, check) for name, check in candidates if _holds(check, cases)), None)
+        line = LogLine(rule_id=rule_id, action="generalized_rule" if found else "no_rule_found")
+        with store.changing() as change:
+            line.details = found[0] if found else cases[0].error
+            if change.get(Rule, rule_id) or not change.log(attempt, line) or not found:
+                continue
+            rule = Rule(
+                id=rule_id,
+                name=found[0],
+                description=cases[0].cause,
+                checks=[found[1]],
+                derived_from=sorted({case.entry_id for case in cases}),
+            )
+            change.put(rule)
+            adopted.append(rule)
+    return adopted
+
+
+def _due(store: Store) -> Iterator[tuple[str, str, list[Seen]]]:
+    """First each very error, then each family whose cases are not all the same error."""
+    cases = protocol_cases.c
+    groups: list[tuple[ColumnElement[str], int]] = [(cases.failure, 1), (cases.family, 2)]
+    for column, kinds in groups:
+        enough = (func.count() >= THRESHOLD, func.count(cases.failure.distinct()) >= kinds)
+        with store.engine.connect() as connection:
+            often = connection.execute(
+                select(column, func.count()).group_by(column).having(*enough)
+            )
+            counts = often.all()
+        ruled = {rule.id for rule in store.rules()}
+        for name, count in counts:
+            # Where no rule is found, it is tried again after as many more cases.
+            rule_id, attempt = f"rule-{digest(name)}", digest("rule", name, count // THRESHOLD)
+            newest = select(cases.body).where(column == name).order_by(cases.number.desc())
+            with store.engine.connect() as connection:
+                tried = select(protocol_log.c.key).where(protocol_log.c.key == attempt)
+                if rule_id in ruled or connection.scalar(tried):
+                    continue
+                bodies = connection.scalars(newest.limit(CASES_USED)).all()
+            yield rule_id, attempt, [Seen.model_validate(body) for body in bodies]
+
+
+def _holds(check: Check, cases: Sequence[Seen]) -> bool:
+    try:
+        return all(
+            fires_at(check, case.path, case.broken) is not None
+            and fires_at(check, case.path, case.repaired) is None
+            for case in cases
+        )
+    except BadPattern:
+        return False
+
+
+def _by_the_model(cases: Sequence[Seen], ask: Ask) -> Iterator[tuple[str, Check]]:
+    def told(case: Seen) -> str:
+        diff = difflib.unified_diff(case.broken.split("\n"), case.repaired.split("\n"), lineterm="")
+        lines = [case.error, case.path, *(line[:300] for line in list(diff)[2:60])]
+        return section("case", "\n".join(lines))
+
+    with contextlib.suppress(ModelError):
+        reply = ask(prompt("generalizer", "".join(map(told, cases[:6]))))
+        rule = object_in(reply.text, "query") or {}
+        if isinstance(query := rule.get("query"), str):
+            message = one_line(rule.get("message"), 300) or cases[0].cause
+            check = _check(cases, query, message, absent=rule.get("absent") is True)
+            yield one_line(rule.get("name"), 80) or cases[0].error[:80], check
+
+
+def _by_comparing(cases: Sequence[Seen]) -> Iterator[tuple[str, Check]]:
+    """A piece of text that the repairs took out, or else one that they all put in."""
+    name, message = cases[0].error[:80], cases[0].cause
+    gone = [[*_blamed(case), *_fragments(case.broken, case.repaired)] for case in cases]
+    for fragment in gone[0]:
+        yield name, _check(cases, _exactly(fragment), message)
+    # A few words that are missing are no mistake in every file. A missing tag can be.
+    for fragment in _fragments(cases[0].repaired, cases[0].broken):
+        if re.match(r"<(meta|link|a|!doctype)\b", fragment, re.IGNORECASE):
+            yield name, _check(cases, _exactly(fragment), message, absent=True)
+    own = [
+        next((f for f in fragments if all(f not in case.repaired for case in cases)), None)
+        for fragments in gone
+    ]
+    yield name, _check(cases, "|".join(sorted({_exactly(f) for f in own if f})) or "(?!)", message)
+
+
+def _blamed(case: Seen) -> list[str]:
+    """Names in the error that the repair did away with."""
+    names = re.findall(r"[A-Za-z_][\w-]{3,}", case.error)
+    return [name for name in names if name in case.broken and name not in case.repaired]
+
+
+def _fragments(text: str, other: str) -> Iterator[str]:
+    """Pieces of `text` around where it differs from `other`, which lacks them; shortest first."""
+    lines, others = text.split("\n"), other.split("\n")
+    changes = difflib.SequenceMatcher(None, lines, others, autojunk=False).get_opcodes()
+    for _, first, last, other_first, other_last in [c for c in changes if c[0] != "equal"][:4]:
+        # With the lines beside it, since a line that was added leaves no trace of its own.
+        tokens = _TOKEN.findall("\n".join(lines[max(first - 1, 0) : last + 1]))[:600]
+        theirs = _TOKEN.findall("\n".join(others[max(other_first - 1, 0) : other_last + 1]))[:600]
+        edits = difflib.SequenceMatcher(None, tokens, theirs, autojunk=False).get_opcodes()
+        for _, start, end, *_ in [edit for edit in edits if edit[0] != "equal"][:4]:
+            for more in (0, 1, 2, 4, 8):
+                fragment = "".join(tokens[max(start - more, 0) : end + more]).strip()
+                if MIN_FRAGMENT <= len(fragment) <= 120 and fragment not in other:
+                    yield fragment
+        yield from (
+            line.strip()
+            for line in lines[first:last][:3]
+            if MIN_FRAGMENT <= len(line.strip()) <= 120
+        )
+
+
+def _exactly(fragment: str) -> str:
+    literal = re.sub(r"[.*+?^${}()|[\]\\]", r"\\\g<0>", fragment).replace("\n", r"\n")
+    before, after = (r"\b" if re.match(r"\w", end) else "" for end in (fragment[0], fragment[-1]))
+    return before + literal + after
+
+
+def _check(cases: Sequence[Seen], query: str, message: str, *, absent: bool = False) -> Check:
+    kinds = sorted({case.path.rpartition(".")[2] for case in cases})
+    glob = "**/*." + (kinds[0] if len(kinds) == 1 else "{" + ",".join(kinds) + "}")
+    return Check(file_pattern=glob, query=query, absent=absent or None, violation_message=message)

@@ -1,0 +1,136 @@
+"""`sportello debug` and `sportello protocol`."""
+
+import contextlib
+import json
+import signal
+import uuid
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from services.debug_worker.mending.loop import Loop
+from services.debug_worker.protocol import exchange
+from services.debug_worker.protocol.generalizer import generalize
+from services.debug_worker.protocol.model import Protocol
+from services.debug_worker.protocol.store import Store
+from services.debug_worker.protocol.traces import Trace, learn_from
+from shared.errors import SetupError
+from shared.llm.calls import Model, open_model
+from shared.settings import Settings, load_settings
+from shared.site.findings import blocking
+from sportello.checking import open_checker, show, show_findings
+from sportello.database import database_for
+
+
+def debug(folder: Path, *, max_iterations: int, dev: bool, evolve: bool) -> int:
+    if not folder.is_dir():
+        raise SetupError(f"{folder} is not a folder.")
+    with _opened() as (settings, store, model), open_checker(settings) as checker:
+        trace = Loop(checker, store, model, show, max_iterations, dev).debug(folder)
+        if left := blocking(trace.findings):
+            show("Left:")
+            show_findings(left)
+        kept = sum(iteration.passed for iteration in trace.iterations)
+        health = "Healthy" if trace.success else "Still broken"
+        if trace.success and any(f.code == "LIBRARY_UNDELIVERED" for f in trace.findings):
+            health = "Healthy as far as could be tested without the libraries that did not load"
+        show(f"{health}. Repairs kept: {kept}. Model calls: {trace.model_calls}.")
+        show(f"Trace: {_save(trace, settings)}")
+        if evolve:
+            _make_rules(store, model)
+    return 0 if trace.success else 1
+
+
+def status() -> None:
+    with _opened() as (_, store, _):
+        protocol = store.load(with_log=True)
+    _summarise(protocol)
+    for kind in ("reactive", "proactive"):
+        show(f"\n{kind.title()} entries")
+        for entry in (entry for entry in protocol.entries if entry.kind == kind):
+            signature, cause = entry.signature, " ".join(entry.root_cause.split())
+            what = f"{signature.stage:<7}  {signature.error_code:<30}"
+            show(f"  {entry.occurrences:>4}×  {what}  {cause}")
+    show("\nRules" if protocol.rules else "\nNo rules yet.")
+    for rule in protocol.rules:
+        show(f"  {rule.prevention_count:>4}×  {rule.id}  {rule.name}")
+
+
+def init() -> None:
+    with _opened() as (_, store, _):
+        _summarise(store.load(with_log=True))
+
+
+def evolve(files: list[Path]) -> None:
+    traces = [exchange.read_file(file, Trace) for file in files]
+    with _opened() as (settings, store, model):
+        for file in [] if files else sorted(_traces(settings).glob("*.json")):
+            try:
+                traces.append(exchange.read_file(file, Trace))
+            except SetupError as error:
+                show(f"Skipped: {error}")
+        news = sum(learn_from(store, trace) for trace in traces)
+        show(f"Traces read: {len(traces)}. Fixes that were not yet recorded: {news}.")
+        _make_rules(store, model)
+        _summarise(store.load(with_log=True))
+
+
+def export(folder: Path) -> None:
+    with _opened() as (_, store, _):
+        for path in exchange.export(store.load(with_log=True), folder):
+            show(f"Wrote {path}")
+
+
+def merge(file: Path) -> None:
+    theirs = exchange.read_file(file / "protocol.json" if file.is_dir() else file, Protocol)
+    with _opened() as (_, store, _):
+        entries, rules = exchange.merge(store, theirs)
+        for warning in exchange.unusable_patterns(theirs):
+            show(warning)
+        show(f"Entries added or changed: {entries}. Rules: {rules}.")
+        _summarise(store.load(with_log=True))
+
+
+@contextlib.contextmanager
+def _opened() -> Iterator[tuple[Settings, Store, Model | None]]:
+    # So that a trial is rolled back, and a database that was started is stopped.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    settings = load_settings()
+    model = open_model(settings)
+    try:
+        with database_for(settings) as engine:
+            yield settings, Store(engine), model
+    finally:
+        if model:
+            model.close()
+
+
+def _make_rules(store: Store, model: Model | None) -> None:
+    ask = partial(model.ask_alone, store.engine, "generalizer") if model else None
+    for rule in generalize(store, ask):
+        show(f"New rule: {rule.name}")
+
+
+def _summarise(protocol: Protocol) -> None:
+    reactive = sum(entry.kind == "reactive" for entry in protocol.entries)
+    show(
+        f"Debug protocol, version {protocol.version}. Entries: {len(protocol.entries)} "
+        f"({reactive} reactive, {len(protocol.entries) - reactive} proactive). "
+        f"Rules: {len(protocol.rules)}. Events: {len(protocol.evolution_log)}."
+    )
+
+
+def _traces(settings: Settings) -> Path:
+    return settings.sportello_home / "traces"
+
+
+def _save(trace: Trace, settings: Settings) -> Path:
+    file = (
+        _traces(settings) / f"{trace.started_at[:19].replace(':', '-')}-{uuid.uuid4().hex[:6]}.json"
+    )
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(json.dumps(trace.as_json(), indent=2))
+    except OSError as error:
+        raise SetupError(f"Cannot write {file}: {error.strerror}.") from None
+    return file

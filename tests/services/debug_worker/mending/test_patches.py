@@ -1,0 +1,46 @@
+import json
+
+import pytest
+
+from services.debug_worker.mending.patches import apply_patch, as_patch, word_swap
+from shared.site.edits import BadEdit
+from tests.support.checking import Site, block
+
+FILES = Site({"a.js": "x();\ny();\nx();\n", "b.js": "b();\n", "c.json": '{"a": {"b": 1, "c": 2}}'})
+
+
+def test_one_reply_can_hold_every_type_of_fix():
+    reply = (
+        f"Cause: Wrong name.\n{block('y();', 'SHELL: z();')}\nFILE: `new.js`\n{block('', 'n();')}\n"
+        'DELETE: ./b.js\nCONFIG: c.json {"a": {"b": null, "d": [3]}}\nSHELL: npm install dice'
+    )
+    patched = apply_patch(reply, FILES, "a.js")
+    assert json.loads(patched.draft.pop("c.json")) == {"a": {"c": 2, "d": [3]}}
+    assert patched.draft == {
+        "a.js": b"x();\nSHELL: z();\nx();\n",
+        "new.js": b"n();\n",
+        "b.js": None,
+    }
+    assert (patched.cause, patched.commands) == ("Wrong name.", ["npm install dice"])
+
+
+@pytest.mark.parametrize(
+    "reply",
+    ["Check the import path.", block("x();", "z();"), "CONFIG: a.js {}", "CONFIG: c.json {"],
+)
+def test_prose_or_a_patch_that_does_not_fit_changes_nothing(reply):
+    with pytest.raises(BadEdit):
+        apply_patch(reply, FILES, "a.js")
+
+
+def test_a_change_is_kept_as_a_patch_that_makes_it_again():
+    draft = {"a.js": b"x();\ny();\nz();\nx();\n", "b.js": None, "d.js": b"d();\n"}
+    assert apply_patch(as_patch(FILES, draft, "a.js"), FILES, "a.js").draft == draft
+
+
+def test_a_patch_that_only_changes_a_name_is_known_as_that():
+    assert word_swap(block("a.createGainNode();", "a.createGain();")) == (
+        "createGainNode",
+        "createGain",
+    )
+    assert word_swap(block("one(two);", "three(four);")) is None

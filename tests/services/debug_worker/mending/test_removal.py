@@ -1,0 +1,98 @@
+import pytest
+
+from services.debug_worker.mending.removal import why_refused
+from shared.site.findings import Finding
+from tests.support.checking import PAGE, Site
+
+HTML = """<button id="save" onclick="save()">Save</button>
+<script>
+const note = document.getElementById("nte");
+function save() {
+  LINE
+  draw();
+}
+</script>"""
+UNDEFINED = ("stor(score);", "ReferenceError: stor is not defined")
+NULL = ("note.textContent = score;", "TypeError: Cannot set properties of null")
+EARLY = ("piece.x += 1;", "TypeError: Cannot read properties of undefined (reading 'x')")
+PARSE = ("best = JSON.parse(localStorage.best);", "SyntaxError: Unexpected end of JSON input")
+
+
+def refusal(fault, new, **options):
+    line, message = fault
+    html = HTML.replace("LINE", line)
+    finding = Finding(code="JS_ERROR", severity="broken", message=message, file=PAGE, line=5)
+    repaired = html.replace(*new) if isinstance(new, tuple) else html.replace(line, new)
+    return why_refused([finding], Site({PAGE: html}), {PAGE: repaired.encode()}, **options)
+
+
+@pytest.mark.parametrize(
+    ("fault", "new"),
+    [
+        (UNDEFINED, ""),
+        (UNDEFINED, "// stor(score);"),
+        (UNDEFINED, "console.log(score);"),
+        (
+            UNDEFINED,
+            "try { stor(score); } catch (error) { console.warn('Could not save', error); }",
+        ),
+        (UNDEFINED, "if (typeof stor === 'function') stor(score);"),
+        (UNDEFINED, "if (false) stor(score);"),
+        (UNDEFINED, "return;\nstor(score);"),
+        (UNDEFINED, "function stor() {}\nstor(score);"),
+        (UNDEFINED, (' onclick="save()"', "")),
+        (UNDEFINED, ('<button id="save" onclick="save()">Save</button>', "")),
+        (UNDEFINED, ("<script>", "<script>onerror = () => true;")),
+        (NULL, "if (note) note.textContent = score;"),
+        (NULL, ""),
+    ],
+)
+def test_silencing_is_refused(fault, new):
+    assert refusal(fault, new)
+
+
+@pytest.mark.parametrize(
+    ("fault", "new"),
+    [
+        (UNDEFINED, "store(score);"),
+        (UNDEFINED, "draw(score);"),
+        (UNDEFINED, "function stor(n) { localStorage.best = n; }\nstor(score);"),
+        (NULL, ('"nte"', '"note"')),
+        (NULL, ("<script>", '<p id="nte"></p><script>')),
+        (EARLY, "if (!piece) return;\npiece.x += 1;"),
+        (("this.score += 1;", EARLY[1]), "score += 1;"),
+        (
+            ("let score = score + 1;", "Cannot access 'score' before initialization"),
+            "score = score + 1;",
+        ),
+        (
+            ("draw();", "Cannot access 'pen' before initialization"),
+            ("  draw();\n  draw();", "  draw();"),
+        ),
+        (("n = cards.length();", "cards.length is not a function"), "n = cards.length;"),
+        (PARSE, "try { best = JSON.parse(localStorage.best); } catch { best = 0; }"),
+    ],
+)
+def test_mending_is_not(fault, new):
+    assert refusal(fault, new) is None
+
+
+def test_what_is_left_of_something_that_was_taken_out_on_request_may_go():
+    assert refusal(NULL, "", tidying=True) is None
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        {"package.json": '{"scripts": {"build": "true"}}'},
+        {"test/a.test.js": "assert(sum(1, 1) === 3);"},
+        {"src/a.ts": "// @ts-ignore\nsum(1);"},
+        {"tsconfig.json": '{"strict": false}'},
+        {"src/sum.ts": None},
+    ],
+)
+def test_a_project_cannot_be_made_to_pass_by_asking_less_of_it(draft):
+    files = {"package.json": '{"scripts": {"build": "tsc"}}', "tsconfig.json": "{}"}
+    files |= {"test/a.test.js": "assert(sum(1, 1) === 2);", "src/a.ts": "sum(1);", "src/sum.ts": ""}
+    finding = Finding(code="TEST_FAILED", severity="broken", message="")
+    assert why_refused([finding], Site(files), {p: t and t.encode() for p, t in draft.items()})
