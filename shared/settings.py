@@ -81,6 +81,12 @@ class Settings(BaseSettings):
     discord_client_id: int | None = None
     guild_ids: Ids = frozenset()
     channel_id: Ids = frozenset()
+    follow_mentions: bool = False
+    direct_messages: bool = False
+    chat_role_ids: Ids = frozenset()
+    build_role_ids: Ids = frozenset()
+    admin_role_ids: Ids = frozenset()
+    requests_per_minute: Annotated[int, Field(ge=1)] = 6
     discord_ping_after: Seconds = 20
     discord_api_url: WebUrl | None = None
     discord_gateway_url: Annotated[str, _url("wss", "ws")] | None = None
@@ -95,7 +101,10 @@ class Settings(BaseSettings):
     llm_context_tokens: Annotated[int, Field(ge=3_000)] = 64_000
     agent_max_rounds: Annotated[int, Field(ge=1, le=100)] = 6
     job_max_cost: Dollars = 1
+    research_max_cost: Dollars = 3
+    person_daily_max_cost: Dollars = 3
     daily_max_cost: Dollars = 10
+    tokens_per_dollar: Annotated[int, Field(ge=1)] = 500_000
     review_changes: bool = False
 
     github_token: Token | None = None

@@ -44,6 +44,11 @@ jobs = Table(
     Column("conversation", Words, nullable=False),
     Column("text", Words, nullable=False),
     Column("intent", Text),
+    # Who asked, and on which server. Null for the API; the server also for a direct message.
+    Column("user_id", BigInteger, index=True),
+    Column("guild_id", BigInteger),
+    # A chat answer as far as it has come. It is overwritten, and is no event.
+    Column("streamed", Words),
     Column("state", Text, nullable=False),
     Column("stage", Text, nullable=False),
     Column("work", Json, nullable=False),
@@ -121,6 +126,25 @@ clips = Table(
     Index("clips_wanted", "job_id", postgresql_where=text("gif IS NULL")),
 )
 
+attachments = Table(
+    "attachments",
+    metadata,
+    _job_id(),
+    Column("name", Words, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("content", LargeBinary, nullable=False),
+)
+
+channels = Table(
+    "channels",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    # Until then it is served, although CHANNEL_ID does not list it.
+    Column("active_until", DateTime(timezone=True)),
+    # The last message that the gateway has dealt with, from which it catches up.
+    Column("seen_id", BigInteger),
+)
+
 slugs = Table(
     "slugs",
     metadata,
@@ -146,6 +170,10 @@ outbox = Table(
     Column("ping_sent_at", DateTime(timezone=True)),
     # The job's `stopped_at` when its result was last announced; a retry stops it again.
     Column("announced", DateTime(timezone=True)),
+    # The thread that was opened for the job, in which its messages then are.
+    Column("thread_id", BigInteger),
+    # The further messages of an answer that is too long for one.
+    Column("part_ids", Json, nullable=False, server_default="[]"),
     Index("outbox_due", "job_id", postgresql_where=text("due")),
 )
 

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
+from shared.access import Asker
 from shared.services import Service
 from shared.site.changes import FileChange
 from shared.site.findings import Finding
@@ -94,6 +95,12 @@ class Work(BaseModel):
     """What a job's stages hand on. It is stored, so a new field needs a default."""
 
     # The request.
+    asker: Asker | None = None
+    # What was said in the channel just before, and the message replied to, as "name: text".
+    context: list[str] = []
+    replied_to: str | None = None
+    # Options of a slash command, such as a report's format or a commit's message.
+    options: dict[str, str] = {}
     # May change the hub, the theme and the model.
     admin: bool = False
     # The job whose message this one replies to.
@@ -192,6 +199,7 @@ class Job(BaseModel):
     attempt: int
     tries: int
     publishing: bool
+    streamed: str | None
     reply: str | None
     url: str | None
     commit: str | None

@@ -77,6 +77,10 @@ class Run:
         with self.changing() as change:
             change.record(kind, message, **data)
 
+    def stream(self, text: str) -> None:
+        with self.changing() as change:
+            change.set(streamed=text)
+
     def amended(self) -> Job | None:
         """The job whose draft this one builds on, while that waits and has met no conflict."""
         job = self.jobs.get(self.work.amends) if self.work.amends else None

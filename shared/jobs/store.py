@@ -1,6 +1,6 @@
 """The job table: accepting, reading and moving jobs. Every change is sent on after its commit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -10,8 +10,9 @@ from sqlalchemy import Connection, Engine, delete, func, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from shared.db.engine import open_database
-from shared.db.tables import clips, draft_files, jobs, outbox, screenshots, slugs
+from shared.db.tables import attachments, clips, draft_files, jobs, outbox, screenshots, slugs
 from shared.errors import SetupError
+from shared.jobs.attachments import Attachment
 from shared.jobs.bus import Bus
 from shared.jobs.events import Event, Kind, events_after, record
 from shared.jobs.flow import Result, first_stage, next_step
@@ -116,6 +117,7 @@ class Jobs:
         intent: Intent | None = None,
         recipient: Recipient | None = None,
         work: Work | None = None,
+        files: Sequence[Attachment] = (),
     ) -> Job:
         """Accept a request. A key seen before returns the job that it made then."""
         job_id, work = uuid4(), work or Work()
@@ -126,6 +128,8 @@ class Jobs:
             conversation=conversation or f"job:{job_id}",
             text=text,
             intent=intent,
+            user_id=work.asker and work.asker.user_id,
+            guild_id=work.asker and work.asker.guild_id,
             state=State.QUEUED,
             stage=first_stage(intent, work),
             work=work.model_dump(mode="json"),
@@ -134,6 +138,8 @@ class Jobs:
             if connection.scalar(row.on_conflict_do_nothing().returning(jobs.c.id)):
                 if recipient:
                     connection.execute(insert(outbox).values(job_id=job_id, **asdict(recipient)))
+                for file in files:
+                    connection.execute(insert(attachments).values(job_id=job_id, **asdict(file)))
                 record(connection, job_id, Kind.STATE, "Accepted", state=State.QUEUED)
             stored = connection.execute(select(jobs).where(jobs.c.key == key)).mappings().one()
         job = Job.model_validate(stored)
@@ -154,6 +160,13 @@ class Jobs:
         query = select(draft_files).where(draft_files.c.job_id == job_id)
         with self.engine.connect() as connection:
             return {row.path: row.content for row in connection.execute(query)}
+
+    def attachments(self, job_id: UUID) -> list[Attachment]:
+        query = select(attachments).where(attachments.c.job_id == job_id).order_by("name")
+        with self.engine.connect() as connection:
+            return [
+                Attachment(row.name, row.kind, row.content) for row in connection.execute(query)
+            ]
 
     def clip(self, job_id: UUID) -> bytes | None:
         with self.engine.connect() as connection:

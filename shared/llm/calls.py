@@ -43,6 +43,9 @@ ALLOWANCES: dict[Role, Allowance] = {
     "repair": Allowance(480, 24_000),
     "scribe": Allowance(30, 1_500, quick=True),
     "generalizer": Allowance(60, 3_000),
+    "search": Allowance(60, 2_000),
+    "research": Allowance(900, 16_000),
+    "vision": Allowance(90, 2_000),
 }
 SECONDS_BESIDE_THE_MODEL = 60
 
@@ -75,6 +78,10 @@ class Model:
     def close(self) -> None:
         if self._opened:
             self._opened.close()
+
+    def can(self, role: Role) -> bool:
+        """False for searching or seeing, unless a model has been named for it."""
+        return bool(self._presets.models_for(role))
 
     def seconds_for(self, role: Role) -> float:
         return self._settings.llm_timeout or ALLOWANCES[role].seconds
@@ -150,6 +157,7 @@ class Model:
                 quick=ALLOWANCES[role].quick,
                 session=str(job_id) if job_id else None,
                 stop=run.stop if run else None,
+                on_text=run.stream if run and _streams(run, role) else None,
             )
         except ModelError as error:
             if error.usage != Usage():
@@ -170,6 +178,11 @@ class Model:
                 return Failure.JOB_LIMIT
         today = calls.at >= func.date_trunc("day", func.now(), "UTC")
         return Failure.DAILY_LIMIT if spent(today) >= self._settings.daily_max_cost else None
+
+
+def _streams(run: Run, role: Role) -> bool:
+    """Not where a change may have been wanted: that answer is checked for false claims first."""
+    return role == "chat" and not run.work.may_want_change
 
 
 def open_model(settings: Settings) -> Model | None:

@@ -24,7 +24,12 @@ Role = Literal[
     "repair",
     "scribe",
     "generalizer",
+    "search",
+    "research",
+    "vision",
 ]
+# An ordinary model would make up what it cannot look up or see, so none stands in for these.
+SPECIAL: frozenset[Role] = frozenset({"search", "research", "vision"})
 
 # The model that an admin has chosen from chat, and the default that it stands in for.
 CHOSEN_FACT = "model"
@@ -40,6 +45,9 @@ class Presets(BaseModel, extra="forbid"):
 
     def models_for(self, role: Role, chosen: str | None = None) -> list[str]:
         """The wanted model, then its fallbacks."""
+        if role in SPECIAL:
+            own = self.stages.get(role)
+            return [self.presets.get(own, own)] if own else []
         names = [self.stages.get(role, chosen or self.default), self.default, *self.fallbacks]
         return list(dict.fromkeys(self.presets.get(name, name) for name in names))
 

@@ -1,63 +1,16 @@
 """The Discord side of the gateway alone, on a loop of its own. The tests play the workers."""
 
-import asyncio
-import contextlib
 
-import discord as library
 import pytest
 import structlog
 from sqlalchemy import text
 
 from services.gateway.discord_bot.connection import stay_on_discord
 from services.gateway.news import News
-from shared.background import BackgroundLoop
 from shared.jobs.flow import Result
-from shared.settings import Settings
-from tests.fakes.discord import FakeDiscord
+from tests.support.discord import online, settings_for
 from tests.support.pages import script_a_build
 from tests.support.waiting import eventually
-
-
-@pytest.fixture
-def discord(monkeypatch):
-    for owner, name in (
-        (library.http.Route, "BASE"),
-        (library.gateway.DiscordWebSocket, "DEFAULT_GATEWAY"),
-    ):
-        monkeypatch.setattr(owner, name, getattr(owner, name))
-    with FakeDiscord(privileged_intents=False) as fake:
-        fake.member = fake.user("member")
-        yield fake
-    assert fake.violations == []
-
-
-def settings_for(discord, **values):
-    return Settings(**{name.lower(): value for name, value in discord.env.items()} | values)
-
-
-@contextlib.contextmanager
-def online(discord, jobs, **values):
-    news = News(jobs.bus.url)
-
-    async def start():
-        bot = stay_on_discord(settings_for(discord, **values), jobs, news)
-        return [asyncio.create_task(news.run()), asyncio.create_task(bot)]
-
-    async def stop():
-        news.closed = True
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
-
-    loop, identified = BackgroundLoop("bot"), discord.identifies
-    tasks = loop.run(start())
-    try:
-        eventually(lambda: discord.identifies > identified)
-        discord.wait_until_connected()
-        yield
-    finally:
-        loop.run(stop())
-        loop.close()
 
 
 @pytest.fixture
