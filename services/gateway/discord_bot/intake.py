@@ -1,0 +1,107 @@
+"""Where the bot serves and whom. Messages, commands and buttons all ask here."""
+
+import asyncio
+import contextlib
+
+import discord
+
+from services.gateway.discord_bot.channels import Channels
+from shared import access
+from shared.access import Asker, Level
+from shared.db.facts import recall, remember
+from shared.jobs.admission import refusal_now
+from shared.jobs.store import Jobs
+from shared.settings import Settings
+
+GUILDS_FACT = "discord_guilds"
+
+Person = discord.User | discord.Member
+
+
+class Intake:
+    def __init__(self, client: discord.Client, settings: Settings, jobs: Jobs) -> None:
+        self._client = client
+        self._settings = settings
+        self._jobs = jobs
+        self._channels = Channels(jobs.engine)
+        self._served = settings.guild_ids
+
+    async def served_guilds(self) -> list[discord.Guild]:
+        """Without GUILD_IDS, the first servers it was in. A stranger's invitation adds none."""
+        await self._client.wait_until_ready()
+        if not self._served:
+            present = [guild.id for guild in self._client.guilds]
+            self._served = await asyncio.to_thread(self._first_guilds, present)
+        return [guild for guild in self._client.guilds if guild.id in self._served]
+
+    async def serves(
+        self, guild: discord.Guild | None, channel: discord.abc.Snowflake | None, user: Person
+    ) -> bool:
+        if guild is None:
+            return self._settings.direct_messages and bool(await self._memberships(user))
+        return channel is not None and await self.serves_channel(guild, channel)
+
+    async def serves_channel(self, guild: discord.Guild, channel: discord.abc.Snowflake) -> bool:
+        if guild not in await self.served_guilds():
+            return False
+        listed, here = self._settings.channel_id, {channel.id, _parent_id(channel)}
+        if not listed or listed & here:
+            return True
+        return self._settings.follow_mentions and await asyncio.to_thread(
+            self._channels.any_active, here
+        )
+
+    async def follows_mentions_in(self, guild: discord.Guild | None) -> bool:
+        return self._settings.follow_mentions and guild in await self.served_guilds()
+
+    async def activate(self, channel: discord.abc.Snowflake) -> None:
+        if self._settings.channel_id:
+            await asyncio.to_thread(self._channels.activate, channel.id)
+
+    async def asker(self, user: Person, guild: discord.Guild | None) -> Asker:
+        """In a direct message, a person has the best level that a served server gives them."""
+        if guild is None:
+            members = await self._memberships(user)
+        else:
+            members = [user] if isinstance(user, discord.Member) else await _member(guild, user)
+        level = max(map(self._level_of, members), default=Level.NONE)
+        return Asker(user_id=user.id, guild_id=guild.id if guild else None, level=level)
+
+    def conversation(self, channel: discord.abc.Snowflake, user: Person) -> str:
+        speaker = "" if isinstance(channel, discord.Thread) else f":{user.id}"
+        return f"discord:{channel.id}{speaker}"
+
+    async def refusal(self, asker: Asker, needs: Level) -> str | None:
+        return access.refusal(asker, needs) or await asyncio.to_thread(
+            refusal_now, self._jobs.engine, self._settings, asker
+        )
+
+    def _level_of(self, member: discord.Member) -> Level:
+        return access.level_of(
+            self._settings,
+            [role.id for role in member.roles],
+            manages_server=member.guild_permissions.manage_guild,
+        )
+
+    async def _memberships(self, user: Person) -> list[discord.Member]:
+        guilds = await self.served_guilds()
+        return [member for guild in guilds for member in await _member(guild, user)]
+
+    def _first_guilds(self, present: list[int]) -> frozenset[int]:
+        # Per bot, because a new token may belong to another one, in other servers.
+        name = f"{GUILDS_FACT}:{self._client.application_id}"
+        with self._jobs.engine.begin() as connection:
+            if not (known := recall(connection, name)):
+                remember(connection, name, present)
+        return frozenset(known or present)
+
+
+def _parent_id(channel: discord.abc.Snowflake) -> int:
+    return channel.parent_id if isinstance(channel, discord.Thread) else channel.id
+
+
+async def _member(guild: discord.Guild, user: Person) -> list[discord.Member]:
+    """Asked afresh: without the Members intent, no event says that a role was taken away."""
+    with contextlib.suppress(discord.NotFound):
+        return [await guild.fetch_member(user.id)]
+    return []
