@@ -1,8 +1,11 @@
 """Who is asking, and what they may do."""
 
+from collections.abc import Iterable
 from enum import IntEnum
 
 from pydantic import BaseModel
+
+from shared.settings import Settings
 
 
 class Level(IntEnum):
@@ -21,3 +24,43 @@ class Asker(BaseModel, frozen=True):
     # None in a direct message.
     guild_id: int | None
     level: Level
+
+    def is_same(self, other: "Asker | None") -> bool:
+        """A person's level, and the server, may differ from one request to the next."""
+        return other is not None and other.user_id == self.user_id
+
+
+_REFUSALS = {
+    Level.CHAT: "Sorry, man, talking to me takes a role that you don't have. An admin can give it.",
+    Level.BUILD: (
+        "Sorry, man, changing the site takes a role that you don't have. An admin can give it."
+    ),
+    Level.ADMIN: "Sorry, man, only an admin can do that. It takes Manage Server or an admin role.",
+}
+
+
+def level_of(settings: Settings, role_ids: Iterable[int], *, manages_server: bool) -> Level:
+    roles = set(role_ids)
+    if manages_server or roles & settings.admin_role_ids:
+        return Level.ADMIN
+    if roles & settings.build_role_ids:
+        return Level.BUILD
+    # Whoever may not chat may not build either, although no building roles are listed.
+    if settings.chat_role_ids and not roles & settings.chat_role_ids:
+        return Level.NONE
+    return Level.CHAT if settings.build_role_ids else Level.BUILD
+
+
+def refusal(asker: Asker | None, needs: Level) -> str | None:
+    if asker is None or asker.level >= needs:
+        return None
+    return _REFUSALS[Level.CHAT if asker.level is Level.NONE else needs]
+
+
+def refusal_to_steer(asker: Asker | None, owner: Asker | None) -> str | None:
+    """To stop, retry, publish, discard or undo a job is for its owner, or an admin."""
+    if asker is None or asker.level is Level.ADMIN:
+        return None
+    if asker.is_same(owner):
+        return refusal(asker, Level.CHAT)
+    return "That one's not yours, man. Only the person who asked for it, or an admin, can do that."

@@ -3,8 +3,10 @@
 import re
 
 from services.agent_worker.workspace import Workspace
+from shared.access import Level, refusal, refusal_to_steer
 from shared.jobs.flow import Result
 from shared.jobs.model import Job
+from shared.jobs.permissions import refuse
 from shared.jobs.run import Outcome
 from shared.jobs.status import published_jobs
 from shared.jobs.store import Conflict
@@ -33,6 +35,8 @@ def publish_waiting(workspace: Workspace) -> Outcome:
     draft = _waiting(workspace)
     if draft is None:
         return _answer("No such draft is waiting, man, so there's nothing to publish.")
+    if refused := _refusal_to_change(workspace, draft):
+        return refuse(workspace.run, refused)
     if draft.stopped_at and draft.stopped_at > workspace.run.job.created_at:
         return _answer(
             "That draft wasn't ready when you wrote, man, so I haven't published it. "
@@ -50,6 +54,8 @@ def discard_waiting(workspace: Workspace) -> Outcome:
     draft = _waiting(workspace)
     if draft is None:
         return _answer("No such draft is waiting, man, so nothing changed.")
+    if refused := refusal_to_steer(workspace.run.work.asker, draft.work.asker):
+        return refuse(workspace.run, refused)
     try:
         workspace.run.jobs.cancel(draft.id)
     except Conflict as conflict:
@@ -89,8 +95,16 @@ def undo(workspace: Workspace, commit: str | None, path: str | None) -> Outcome:
         return _answer("I can't find a change of mine to undo there, man, so nothing changed.")
     if candidates[0].id in undone:
         return _answer("That one's been undone already, man, so nothing changed.")
+    if refused := _refusal_to_change(workspace, candidates[0]):
+        return refuse(run, refused)
     run.work.undoes = candidates[0].id
     return Outcome(Result.UNDO)
+
+
+def _refusal_to_change(workspace: Workspace, job: Job) -> str | None:
+    """Having asked for the job is not enough for someone who has since lost the role."""
+    asker = workspace.run.work.asker
+    return refusal(asker, Level.BUILD) or refusal_to_steer(asker, job.work.asker)
 
 
 def _waiting(workspace: Workspace) -> Job | None:
@@ -102,6 +116,9 @@ def _waiting(workspace: Workspace) -> Job | None:
             for job in waiting
             if job.is_about(work.targets) or (job.id == work.about and not work.named)
         ]
+    if asker := work.asker:
+        # In a shared thread, "it" is the draft replied to, or else the person's own.
+        waiting.sort(key=lambda job: (job.id != work.about, not asker.is_same(job.work.asker)))
     return next(iter(waiting), None)
 
 

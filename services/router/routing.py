@@ -5,10 +5,12 @@ import re
 from services.router import patterns
 from services.router.guessing import guess
 from services.router.targets import find_targets, pick
+from shared.access import refusal_to_steer
 from shared.jobs.conversation import Conversation, conversation_of, page_of
 from shared.jobs.events import Kind
 from shared.jobs.flow import Result
-from shared.jobs.model import CHANGES_SITE, Intent, Question
+from shared.jobs.model import CHANGES_SITE, Intent, Job, Question
+from shared.jobs.permissions import refusal_of_intent, refuse
 from shared.jobs.run import Outcome, Run
 from shared.llm.calls import Model, nothing_published
 from shared.llm.errors import Failure, ModelError
@@ -32,6 +34,8 @@ HOPELESS = (Failure.OUT_OF_CREDIT, Failure.DAILY_LIMIT, Failure.BAD_KEY, Failure
 
 def route(run: Run, model: Model | None, mirror: Mirror) -> Outcome:
     """Patterns when they are sure, then the model, then the best guess or a question."""
+    if refused := refusal_of_intent(run.work.asker, Intent.CHAT):
+        return refuse(run, refused, Intent.CHAT)
     text, conversation = run.job.text, conversation_of(run.jobs, run.job)
     if answered := _as_an_answer(run, conversation, mirror):
         return _decided(run, answered, "the answer to my question")
@@ -50,6 +54,9 @@ def route(run: Run, model: Model | None, mirror: Mirror) -> Outcome:
         return _decided(run, Intent.CREATE if may_be_stock else intent, "a guess")
     if asked := _ask(run, model, previous):
         return _decided(run, asked, "the model")
+    # There is no use in asking whether they want what they may not have.
+    if refusal_of_intent(run.work.asker, intent):
+        return _decided(run, Intent.CHAT, "a guess")
     if intent not in CHANGES_SITE:
         return _decided(run, intent, "a guess")
     run.work.question = Question(intent=intent)
@@ -64,6 +71,9 @@ def route(run: Run, model: Model | None, mirror: Mirror) -> Outcome:
 def find_page(run: Run, mirror: Mirror) -> Outcome:
     """Runs in the conversation's order, so "it" can be a page that was still being built."""
     work, intent = run.work, run.job.intent
+    # A command names its intent, and so has not been through `route`.
+    if intent and (refused := refusal_of_intent(work.asker, intent)):
+        return refuse(run, refused)
     work.asked_to_hold = patterns.wants_to_hold(run.job.request)
     work.bare_undo = intent is Intent.GIT and patterns.asks_to_undo(run.job.text)
     if intent is Intent.CREATE:
@@ -86,8 +96,15 @@ def find_page(run: Run, mirror: Mirror) -> Outcome:
         work.targets, work.named = found.pages or found.choices, found.named
 
     if intent in (Intent.EDIT, Intent.FIX):
-        waiting = (job for job in conversation.waiting() if job.is_about(work.targets))
-        work.amends = next((job.id for job in waiting), None)
+        waiting = [job for job in conversation.waiting() if job.is_about(work.targets)]
+        allowed = [job for job in waiting if not refusal_to_steer(work.asker, job.work.asker)]
+        if waiting and not allowed:
+            return refuse(
+                run,
+                f"Someone else's draft of {work.targets[0]} is waiting here, man. Only they or an "
+                "admin can add to it, so try again once it's published or discarded.",
+            )
+        work.amends = next((job.id for job in allowed), None)
     if work.targets:
         run.record(Kind.NOTE, f"About {', '.join(work.targets)}", targets=work.targets)
     return Outcome()
@@ -101,7 +118,7 @@ def _site(run: Run, conversation: Conversation, mirror: Mirror) -> Snapshot:
 
 
 def _as_an_answer(run: Run, conversation: Conversation, mirror: Mirror) -> Intent | None:
-    last = conversation.jobs[0] if conversation.jobs else None
+    last = _last_from_asker(run, conversation)
     if last is None or (question := last.work.question) is None:
         return None
     if question.choices:
@@ -114,6 +131,13 @@ def _as_an_answer(run: Run, conversation: Conversation, mirror: Mirror) -> Inten
         return None
     run.work.earlier, run.work.about = [last.request], last.work.about
     return question.intent
+
+
+def _last_from_asker(run: Run, conversation: Conversation) -> Job | None:
+    """In a shared thread, one person's "yes" must not set another's request going."""
+    asker = run.work.asker
+    own = (job for job in conversation.jobs if asker is None or asker.is_same(job.work.asker))
+    return next(own, None)
 
 
 def _ask(run: Run, model: Model, previous: str | None) -> Intent | None:
@@ -132,6 +156,8 @@ def _ask(run: Run, model: Model, previous: str | None) -> Intent | None:
 
 
 def _decided(run: Run, intent: Intent, by: str) -> Outcome:
+    if refused := refusal_of_intent(run.work.asker, intent):
+        return refuse(run, refused, Intent.CHAT)
     run.work.asked_to_hold = patterns.wants_to_hold(run.job.request)
     run.record(Kind.NOTE, f"Taken as “{intent}”, going by {by}", intent=intent)
     return Outcome(intent=intent)

@@ -7,15 +7,18 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 from uuid import UUID
 
-from sqlalchemy import Connection, Engine, func, insert, select
+from sqlalchemy import Connection, Engine, insert, select
 
-from shared.db.facts import recall
+from shared import spending
+from shared.access import Level, refusal
+from shared.background import Interrupted
 from shared.db.tables import model_calls
 from shared.jobs.events import Kind
+from shared.jobs.model import Intent
 from shared.jobs.run import Run, StageFailed
 from shared.llm.errors import Failure, ModelError
-from shared.llm.presets import CHOSEN_FACT, Role, load_presets, uses_openrouter
 from shared.llm.types import Completion, Message, Usage
+from shared.models import Role, load_presets, stored_choice, uses_openrouter
 from shared.settings import Settings
 
 if TYPE_CHECKING:
@@ -48,13 +51,13 @@ ALLOWANCES: dict[Role, Allowance] = {
     "vision": Allowance(90, 2_000),
 }
 SECONDS_BESIDE_THE_MODEL = 60
+CHARACTERS_PER_TOKEN = 4
 
 
 class Model:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._presets = load_presets(settings)
-        self.default = self._presets.default
         self._lock = threading.Lock()
         self._opened: ModelClient | None = None
 
@@ -113,7 +116,9 @@ class Model:
         try:
             completion = self._buy(run.jobs.engine, run, key, role, messages, tools)
         except ModelError as error:
-            run.record(Kind.ERROR, str(error), role=role, failure=error.kind)
+            run.record(
+                Kind.ERROR, str(error), role=role, failure=error.kind, refused=error.is_refusal
+            )
             raise
         run.record(
             Kind.MODEL_CALL,
@@ -126,7 +131,7 @@ class Model:
         return completion
 
     def ask_alone(self, engine: Engine, role: Role, messages: Sequence[Message]) -> Completion:
-        """A call that belongs to no job. It counts towards the daily limit."""
+        """A call that belongs to no job. It counts towards the daily cap of calls with no server."""
         return self._buy(engine, None, role, role, messages, ())
 
     def _buy(
@@ -138,13 +143,13 @@ class Model:
         messages: Sequence[Message],
         tools: Sequence[dict[str, Any]],
     ) -> Completion:
+        asker = run.work.asker if run else None
         with engine.connect() as connection:
-            # A choice made in chat lapses when the operator sets another default.
-            choice = recall(connection, CHOSEN_FACT) or {}
-            chosen = choice["id"] if choice.get("instead_of") == self.default else None
-            models = self._presets.models_for(role, chosen)
-            if limit := self._limit_reached(connection, run):
-                raise ModelError(limit)
+            self._check_allowed(connection, run, role)
+            chosen = stored_choice(connection, self._presets, asker.guild_id if asker else None)
+        models = self._presets.models_for(role, chosen)
+        if run and run.stop.is_set():
+            raise Interrupted
         job_id = run.job.id if run else None
         try:
             completion = self.client().complete(
@@ -163,21 +168,40 @@ class Model:
             if error.usage != Usage():
                 _save(engine, job_id, key, models[0], error.usage, None)
             raise
-        _save(engine, job_id, key, completion.model, completion.usage, completion)
+        except Interrupted:
+            # Providers bill a call that is dropped, and the bill would have come at its end.
+            _save(engine, job_id, key, models[0], _estimate(messages), None)
+            raise
+        usage = completion.usage
+        if usage == Usage():
+            usage = _estimate(messages, completion.message)
+        _save(engine, job_id, key, completion.model, usage, completion)
         return completion
 
-    def _limit_reached(self, connection: Connection, run: Run | None) -> Failure | None:
-        def spent(*conditions: Any) -> float:
-            return float(connection.scalar(select(func.sum(calls.cost)).where(*conditions)) or 0)
-
-        calls = model_calls.c
+    def _check_allowed(self, connection: Connection, run: Run | None, role: Role) -> None:
+        settings, asker = self._settings, run.work.asker if run else None
+        # Research ends in a page, and a command can start it without passing the router.
+        if refused := refusal(asker, Level.BUILD if role == "research" else Level.CHAT):
+            raise ModelError(Failure.NOT_ALLOWED, refused)
+        spared = 0.0
         if run:
-            # A retry is a person's decision to spend again.
-            this_try = (calls.job_id == run.job.id, calls.key.endswith(f":{run.work.retries}"))
-            if spent(*this_try) >= self._settings.job_max_cost:
-                return Failure.JOB_LIMIT
-        today = calls.at >= func.date_trunc("day", func.now(), "UTC")
-        return Failure.DAILY_LIMIT if spent(today) >= self._settings.daily_max_cost else None
+            this_try = spending.spent_on_try(connection, settings, run.job)
+            research = role == "research" or run.job.intent is Intent.RESEARCH
+            if refused := spending.job_refusal(settings, this_try, research=research):
+                raise ModelError(Failure.JOB_LIMIT, refused)
+            # One report may cost a person's whole day, and must not be dropped once paid for.
+            spared = this_try if research else 0.0
+        if refused := spending.daily_refusal(connection, settings, asker, spared=spared):
+            raise ModelError(Failure.DAILY_LIMIT, refused)
+
+
+def _estimate(messages: Sequence[Message], answer: Message | None = None) -> Usage:
+    """For a call that was never accounted for, which would otherwise escape every cap."""
+    sent = sum(len(message.content) for message in messages)
+    got = len(answer.content) + sum(len(c.arguments) for c in answer.tool_calls) if answer else 0
+    return Usage(
+        prompt_tokens=sent // CHARACTERS_PER_TOKEN, completion_tokens=got // CHARACTERS_PER_TOKEN
+    )
 
 
 def _streams(run: Run, role: Role) -> bool:

@@ -11,9 +11,6 @@ from shared.llm.types import Usage
 
 class Failure(StrEnum):
     OUT_OF_CREDIT = auto()
-    # Ours, not the server's.
-    JOB_LIMIT = auto()
-    DAILY_LIMIT = auto()
     BAD_KEY = auto()
     UNKNOWN_MODEL = auto()
     REFUSED = auto()
@@ -24,8 +21,13 @@ class Failure(StrEnum):
     UNREACHABLE = auto()
     TIMEOUT = auto()
     EMPTY = auto()
+    # Ours, not the server's. Their `detail` is the whole refusal.
+    JOB_LIMIT = auto()
+    DAILY_LIMIT = auto()
+    NOT_ALLOWED = auto()
 
 
+_OURS = {Failure.JOB_LIMIT, Failure.DAILY_LIMIT, Failure.NOT_ALLOWED}
 _PASSING = {
     Failure.RATE_LIMITED,
     Failure.UNAVAILABLE,
@@ -39,8 +41,6 @@ _SENTENCES = {
     Failure.OUT_OF_CREDIT: (
         "The model account is out of credit. Ask an admin to top it up or raise the key's limit."
     ),
-    Failure.JOB_LIMIT: "This request has reached its spending limit. Try a smaller one.",
-    Failure.DAILY_LIMIT: "I've reached my spending limit for the day. It lifts at midnight UTC.",
     Failure.BAD_KEY: "The model server did not accept the API key. Ask an admin to check it.",
     Failure.UNKNOWN_MODEL: (
         "The model server could not find that model{quote}. "
@@ -90,7 +90,14 @@ class ModelError(Exception):
         self.passing = kind in _PASSING if passing is None else passing
         self.retry_after = retry_after
 
+    @property
+    def is_refusal(self) -> bool:
+        """Nothing went wrong: we declined to make the call."""
+        return self.kind in _OURS
+
     def __str__(self) -> str:
+        if self.is_refusal:
+            return self.detail
         quote = self.detail if len(self.detail) <= 160 else self.detail[:160] + "…"
         return _SENTENCES[self.kind].format(quote=f" (“{quote.rstrip('.')}”)" if quote else "")
 

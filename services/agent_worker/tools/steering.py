@@ -5,13 +5,13 @@ from typing import Literal
 from services.agent_worker import history
 from services.agent_worker.tools.base import LOOKING, Tool
 from services.agent_worker.workspace import ToolError, Workspace
-from shared.db.facts import remember
 from shared.jobs.events import Kind
 from shared.jobs.flow import Result
 from shared.jobs.model import Intent
+from shared.jobs.permissions import refusal_of_intent, refuse
 from shared.jobs.run import Outcome
 from shared.llm.calls import Model
-from shared.llm.presets import CHOSEN_FACT, named_models
+from shared.models import choose_model
 
 GIT = frozenset({Intent.GIT})
 
@@ -63,20 +63,17 @@ class SetModel(Tool):
     model: str
 
     def run(self, workspace: Workspace, model: Model) -> str:
-        models, wish = named_models(workspace.settings), self.model.strip().lower()
-        chosen = next(
-            (id_ for name, id_ in models.items() if wish in (name.lower(), id_.lower())), None
-        )
-        if chosen is None:
-            raise ToolError(f"The models are: {', '.join(models)}.")
-        reply = "Only an admin can switch my model, man, so nothing changed."
-        if workspace.run.work.admin:
-            with workspace.run.changing() as change:
-                remember(
-                    change.connection, CHOSEN_FACT, {"id": chosen, "instead_of": model.default}
-                )
+        run, asker = workspace.run, workspace.run.work.asker
+        if not run.work.admin:
+            workspace.outcome = refuse(run, "Only an admin can switch my model, man.")
+        elif asker and asker.guild_id is None:
+            workspace.outcome = refuse(run, "Each server picks its own model, man, so ask there.")
+        else:
+            guild_id = asker.guild_id if asker else None
+            with run.changing() as change:
+                chosen = choose_model(change.connection, workspace.settings, guild_id, self.model)
             reply = f"Done, man. I'm thinking with {chosen} from now on."
-        workspace.outcome = Outcome(Result.ANSWERED, reply)
+            workspace.outcome = Outcome(Result.ANSWERED, reply)
         return "Done."
 
 
@@ -94,6 +91,9 @@ class HandOver(Tool):
             raise ToolError("That is the mode that you are in.")
         if workspace.changed:
             raise ToolError("You have changed files. Finish, and say what you could not do.")
+        if refused := refusal_of_intent(run.work.asker, Intent(self.intent)):
+            workspace.outcome = refuse(run, refused)
+            return "Refused."
         run.record(Kind.NOTE, f"Handed over to “{self.intent}”", intent=self.intent)
         run.work.handed_over, run.work.amends, run.work.reproduced = True, None, []
         workspace.outcome = Outcome(Result.HANDED_OVER, intent=Intent(self.intent))

@@ -7,6 +7,7 @@ from pydantic import AliasChoices, BaseModel, Field, model_validator
 from selectolax.lexbor import LexborHTMLParser
 
 from services.agent_worker.links import mend_links
+from services.agent_worker.ownership import check_keeps_most, check_may_remove
 from services.agent_worker.tools.base import CHANGING, Tool
 from services.agent_worker.workspace import ToolError, Workspace
 from shared.llm.calls import Model
@@ -76,6 +77,7 @@ class EditFile(Tool):
             text = apply_reply(text, completion.text)
         if text == before:
             raise ToolError(f"That leaves {path} as it was.")
+        check_keeps_most(workspace, path, text)
         workspace.write_text(path, text)
         workspace.replaced |= made
         return f"Edited {path}."
@@ -113,6 +115,7 @@ class WriteFile(Tool):
             raise ToolError("The page stops before </html>. Write all of it, or use edit_file.")
         if "\r\n" in old and "\r" not in text:
             text = text.replace("\n", "\r\n")
+        check_keeps_most(workspace, path, text)
         workspace.write_text(path, text)
         if is_new and is_page(path):
             title = LexborHTMLParser(text).css_first("title")
@@ -137,6 +140,7 @@ class DeleteFile(Tool):
 
     def run(self, workspace: Workspace, model: Model) -> str:
         path = _existing_in_src(workspace, self.path)
+        check_may_remove(workspace, path, "delete")
         if sum(content is None for content in workspace.draft.values()) >= MAX_DELETIONS:
             raise ToolError(f"One request may delete {MAX_DELETIONS} files at most.")
         workspace.write(path, None)
@@ -162,6 +166,7 @@ class MoveFile(Tool):
 
     def run(self, workspace: Workspace, model: Model) -> str:
         old, new = _existing_in_src(workspace, self.old_path), workspace.locate(self.new_path)
+        check_may_remove(workspace, old, "move")
         if new in workspace.site:
             raise ToolError(f"{new} exists already.")
         if not new.startswith("src/") or PurePosixPath(new).suffix != PurePosixPath(old).suffix:

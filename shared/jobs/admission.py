@@ -1,0 +1,79 @@
+"""Whether a person may start another job now. Read from the jobs, so it outlives a restart."""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import Connection, Engine, exists, func, select
+
+from shared.access import Asker
+from shared.db.tables import events, jobs
+from shared.jobs.model import Stage, State
+from shared.settings import Settings
+from shared.spending import daily_refusal, in_words
+
+MINUTE = timedelta(minutes=1)
+COOL_DOWN = timedelta(minutes=5)
+FAILURES_IN_A_ROW = 3
+FAILURES_FORGOTTEN_AFTER = timedelta(days=1)
+
+
+def refusal_now(engine: Engine, settings: Settings, asker: Asker | None) -> str | None:
+    """The limit that lasts longest comes first, so the time that it gives is the true one."""
+    if asker is None:
+        return None
+    with engine.connect() as connection:
+        if spent := daily_refusal(connection, settings, asker):
+            return f"Bummer, man. {spent}"
+        now = connection.execute(select(func.now())).scalar_one()
+        if (until := _cools_down_until(connection, asker, now)) > now:
+            return (
+                "Three of your requests in a row failed, man, so we're on a five-minute "
+                f"cool-down. It lifts in {in_words(until - now)}."
+            )
+        if (until := _rate_limited_until(connection, settings, asker, now)) > now:
+            return (
+                f"Easy, man. You've hit the rate limit of {settings.requests_per_minute} a minute. "
+                f"It lifts in {in_words(until - now)}."
+            )
+    return None
+
+
+def _rate_limited_until(
+    connection: Connection, settings: Settings, asker: Asker, now: datetime
+) -> datetime:
+    oldest_that_counts: datetime | None = connection.scalar(
+        select(jobs.c.created_at)
+        .where(jobs.c.user_id == asker.user_id, jobs.c.created_at > now - MINUTE)
+        .order_by(jobs.c.created_at.desc())
+        .offset(settings.requests_per_minute - 1)
+        .limit(1)
+    )
+    return oldest_that_counts + MINUTE if oldest_that_counts else now
+
+
+def _cools_down_until(connection: Connection, asker: Asker, now: datetime) -> datetime:
+    """Refusals and cancelled jobs neither add to a row of failures nor end it."""
+    # A job can get past a refused call, and fail later for another reason: hence the reply.
+    refused = exists().where(
+        events.c.job_id == jobs.c.id,
+        events.c.data.contains({"refused": True}),
+        func.strpos(jobs.c.reply, events.c.message) > 0,
+    )
+    ended = connection.execute(
+        select(jobs.c.state, jobs.c.stopped_at)
+        .where(
+            jobs.c.user_id == asker.user_id,
+            jobs.c.state.in_((State.DONE, State.WAITING, State.FAILED)),
+            jobs.c.stopped_at > now - FAILURES_FORGOTTEN_AFTER,
+            # An undo that ends here was declined: it would lose later work, or needs an admin.
+            jobs.c.stage != Stage.REVERT,
+            ~refused,
+        )
+        .order_by(jobs.c.stopped_at)
+    )
+    until, failures = now - FAILURES_FORGOTTEN_AFTER, 0
+    for state, stopped_at in ended:
+        # What fails during a cool-down was started before it, and does not prolong it.
+        failures = failures + 1 if state == State.FAILED and stopped_at >= until else 0
+        if failures == FAILURES_IN_A_ROW:
+            until, failures = stopped_at + COOL_DOWN, 0
+    return until

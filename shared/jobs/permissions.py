@@ -1,0 +1,20 @@
+"""What each kind of request takes, and how a stage turns one down."""
+
+from shared.access import Asker, Level, refusal
+from shared.jobs.events import Kind
+from shared.jobs.flow import Result
+from shared.jobs.model import Intent
+from shared.jobs.run import Outcome, Run
+
+# Not git or config: anyone may ask how things stand, and each of their actions has its own check.
+BUILDS = frozenset({Intent.CREATE, Intent.EDIT, Intent.FIX, Intent.RESEARCH, Intent.COWRITE})
+
+
+def refusal_of_intent(asker: Asker | None, intent: Intent) -> str | None:
+    return refusal(asker, Level.BUILD if intent in BUILDS else Level.CHAT)
+
+
+def refuse(run: Run, why: str, intent: Intent | None = None) -> Outcome:
+    """An answer, not a failure: a retry could not help, and the cool-down passes over it."""
+    run.record(Kind.NOTE, why, refused=True)
+    return Outcome(Result.ANSWERED, f"{why} Nothing changed.", intent=intent)

@@ -1,0 +1,133 @@
+"""Which model serves which stage, and which one each server has chosen. None is called here."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ValidationError
+from sqlalchemy import Connection
+
+from shared.db.facts import recall, remember
+from shared.errors import SetupError
+from shared.settings import Settings
+
+Role = Literal[
+    "router",
+    "chat",
+    "read",
+    "edit",
+    "fix",
+    "git",
+    "config",
+    "summary",
+    "architect",
+    "builder",
+    "repair",
+    "scribe",
+    "generalizer",
+    "search",
+    "research",
+    "vision",
+]
+# An ordinary model would make up what it cannot look up or see, so none stands in for these.
+SPECIAL: frozenset[Role] = frozenset({"search", "research", "vision"})
+
+SHIPPED = Path(__file__).parent / "llm" / "models.toml"
+
+
+class Presets(BaseModel, extra="forbid"):
+    default: str = ""
+    fallbacks: list[str] = []
+    presets: dict[str, str] = {}
+    stages: dict[Role, str] = {}
+
+    def id_of(self, name: str) -> str:
+        return self.presets.get(name, name)
+
+    def models_for(self, role: Role, chosen: str | None = None) -> list[str]:
+        """The wanted model, then its fallbacks."""
+        if role in SPECIAL:
+            own = self.stages.get(role)
+            return [self.id_of(own)] if own else []
+        names = [self.stages.get(role, chosen or self.default), self.default, *self.fallbacks]
+        return list(dict.fromkeys(self.id_of(name) for name in names))
+
+
+def uses_openrouter(settings: Settings) -> bool:
+    return not settings.llm_base_url or urlsplit(settings.llm_base_url).hostname == "openrouter.ai"
+
+
+def named_models(settings: Settings) -> dict[str, str]:
+    """What can be chosen from chat: every preset, and the model that the operator set."""
+    presets = load_presets(settings)
+    return {presets.default: presets.default, **_read(SHIPPED)["presets"], **presets.presets}
+
+
+def choose_model(
+    connection: Connection, settings: Settings, guild_id: int | None, wish: str
+) -> str:
+    """Store a server's choice, or with no server the host's, and return the model's id."""
+    models, wish = named_models(settings), wish.strip().lower()
+    for name, id_ in models.items():
+        if wish in (name.lower(), id_.lower()):
+            choice = {"id": id_, "instead_of": load_presets(settings).default}
+            remember(connection, _fact(guild_id), choice)
+            return id_
+    raise ValueError(f"The models are: {', '.join(models)}.")
+
+
+def chosen_model(connection: Connection, settings: Settings, guild_id: int | None) -> str:
+    """The id of the model that answers on a server."""
+    presets = load_presets(settings)
+    return stored_choice(connection, presets, guild_id) or presets.id_of(presets.default)
+
+
+def stored_choice(connection: Connection, presets: Presets, guild_id: int | None) -> str | None:
+    """The server's, or else the host's. A choice lapses when the operator sets another default."""
+    for fact in dict.fromkeys((_fact(guild_id), _fact(None))):
+        choice = recall(connection, fact)
+        if choice and choice["instead_of"] == presets.default:
+            return str(choice["id"])
+    return None
+
+
+def _fact(guild_id: int | None) -> str:
+    return "model" if guild_id is None else f"model:{guild_id}"
+
+
+def load_presets(settings: Settings) -> Presets:
+    # The shipped ids mean nothing to another server, which may have a "qwen" of its own.
+    merged = _read(SHIPPED) if uses_openrouter(settings) else {}
+    path = settings.llm_presets or settings.sportello_home / "models.toml"
+    if settings.llm_presets or path.exists():
+        for key, value in _read(path).items():
+            both_tables = isinstance(value, dict) and isinstance(merged.get(key), dict)
+            merged[key] = merged[key] | value if both_tables else value
+    if settings.llm_model:
+        merged["default"] = settings.llm_model
+    try:
+        presets = Presets.model_validate(merged)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        key = ".".join(map(str, fault["loc"][:2]))
+        raise SetupError(f"Wrong setting: {key} in {path}: {fault['msg']}.") from None
+
+    if uses_openrouter(settings):
+        for name in (presets.default, *presets.fallbacks, *presets.stages.values()):
+            if "/" not in presets.id_of(name):
+                source = "LLM_MODEL" if name == settings.llm_model else path
+                raise SetupError(
+                    f"Wrong setting: {source} names {name!r}, which is neither a preset "
+                    f"({', '.join(presets.presets)}) nor an OpenRouter id such as z-ai/glm-4.6."
+                )
+    return presets
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise SetupError(f"Cannot read {path}: {error.strerror}.") from None
+    except ValueError as error:
+        raise SetupError(f"Wrong setting: {path} is not valid TOML: {error}.") from None
