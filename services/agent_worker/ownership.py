@@ -1,6 +1,7 @@
 """Any builder may edit any page. To take one away is for the person who made it, or an admin."""
 
 from datetime import datetime
+from uuid import UUID
 
 from selectolax.lexbor import LexborHTMLParser
 from sqlalchemy import select
@@ -8,6 +9,7 @@ from sqlalchemy import select
 from services.agent_worker.workspace import ToolError, Workspace
 from shared.access import Asker, Level
 from shared.db.tables import jobs
+from shared.jobs.commits import PART_OF
 from shared.jobs.model import Job
 from shared.jobs.permissions import refuse
 from shared.jobs.store import Jobs
@@ -54,7 +56,9 @@ def maker_of(store: Jobs, path: str) -> Asker | None:
 
 
 def _first_draft(store: Jobs, job: Job, path: str) -> Job:
-    """An admin who adds to someone's waiting page leaves it theirs."""
+    """An admin who adds to someone's waiting page, or publishes a part, leaves it theirs."""
+    if whole := job.work.options.get(PART_OF):
+        job = store.get(UUID(whole))
     while job.work.amends and (amended := store.get(job.work.amends)).is_about([path]):
         job = amended
     return job

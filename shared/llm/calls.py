@@ -131,7 +131,7 @@ class Model:
         return completion
 
     def ask_alone(self, engine: Engine, role: Role, messages: Sequence[Message]) -> Completion:
-        """A call that belongs to no job. It counts towards the daily cap of calls with no server."""
+        """A call that belongs to no job. It shares the daily cap of calls with no server."""
         return self._buy(engine, None, role, role, messages, ())
 
     def _buy(

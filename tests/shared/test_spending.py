@@ -1,0 +1,209 @@
+"""Caps, the rate limit and the cool-down, as met by real jobs."""
+
+import threading
+from datetime import timedelta
+
+import pytest
+from sqlalchemy import update
+
+from shared.db import tables
+from shared.jobs.admission import refusal_now
+from shared.jobs.model import Intent, State
+from shared.jobs.run import Run
+from shared.llm.calls import Model
+from shared.llm.errors import ModelError
+from shared.llm.types import Message
+from shared.models import choose_model, chosen_model
+from shared.spending import cost_of, in_words, usage_today
+from tests.fakes.model import DONE, Held, HttpError, Raw, Say, delta
+from tests.support.editing import call
+from tests.support.people import BIGFOOT, DENIS, GUEST, SHASTA, but, by
+
+KIMI = "moonshotai/kimi-k2-thinking"
+
+
+def chat(workshop, asker):
+    return workshop.ask("hey", intent=Intent.CHAT, work=asker and by(asker))
+
+
+def refused(workshop, asker):
+    return refusal_now(workshop.jobs.engine, workshop.settings, asker)
+
+
+def let_pass(workshop, **span):
+    jobs, ago = tables.jobs, timedelta(**span)
+    with workshop.jobs.engine.begin() as connection:
+        connection.execute(
+            update(jobs).values(
+                created_at=jobs.c.created_at - ago, stopped_at=jobs.c.stopped_at - ago
+            )
+        )
+        connection.execute(update(tables.model_calls).values(at=tables.model_calls.c.at - ago))
+
+
+def test_a_person_a_server_and_calls_with_no_server_each_have_their_own_day(workshop, model):
+    workshop.configure(daily_max_cost=5)
+    model.always("chat", Say("Hey.", cost=3))
+    assert cost_of(workshop.jobs.engine, chat(workshop, SHASTA).id) == 3
+    for reply in (
+        chat(workshop, SHASTA).reply,
+        chat(workshop, but(SHASTA, guild_id=11)).reply,
+        refused(workshop, SHASTA),
+    ):
+        assert "your spending limit for the day ($3). It lifts at midnight UTC, in " in reply
+
+    assert chat(workshop, DENIS).reply == "Hey."
+    assert "This server has reached" in chat(workshop, BIGFOOT).reply
+    assert "($5)" in refused(workshop, BIGFOOT)
+    assert chat(workshop, but(BIGFOOT, guild_id=11)).reply == "Hey."
+
+    assert chat(workshop, None).reply == chat(workshop, but(GUEST, guild_id=None)).reply == "Hey."
+    assert "I've reached my" in chat(workshop, None).reply
+    assert len(model.requests) == 5
+    usage = usage_today(workshop.jobs.engine, workshop.settings, SHASTA)
+    assert (usage.person.dollars, usage.server.dollars, usage.server.calls) == (3, 6, 2)
+
+    let_pass(workshop, days=1)
+    assert not refused(workshop, SHASTA) and chat(workshop, SHASTA).reply == "Hey."
+
+
+def test_calls_with_no_price_count_by_their_tokens(workshop, model):
+    workshop.configure(tokens_per_dollar=40)
+    model.will("chat", Say("Free.", cost=0), Say("Hey.", cost=None))
+    chat(workshop, SHASTA)
+    assert not refused(workshop, SHASTA)
+    assert cost_of(workshop.jobs.engine, chat(workshop, SHASTA).id) is None
+    assert "($3; 40 tokens count as $1)" in chat(workshop, SHASTA).reply
+
+    model.will("chat", Raw(delta("stop", content="Not even a count."), DONE))
+    assert chat(workshop, DENIS).reply == "Not even a count."
+    assert "tokens count as" in refused(workshop, DENIS)
+
+
+def test_research_has_a_higher_cap_and_is_not_cut_short_by_the_persons(workshop, model):
+    home = workshop.settings.sportello_home
+    home.mkdir(exist_ok=True)
+    (home / "models.toml").write_text('[stages]\nresearch = "digger"')
+    model.always("chat", Say("Hey.", cost=2.5))
+    model.always("research", Say("A report.", cost=1.6))
+    chat(workshop, SHASTA)
+    asking = Model(workshop.settings)
+
+    def start(asker):
+        job = workshop.jobs.submit("tides", intent=Intent.RESEARCH, work=by(asker))
+        with workshop.jobs.changing(job.id) as change:
+            change.set(state=State.RUNNING)
+        run = Run(workshop.jobs, change.job)
+        return lambda turn: asking.ask(run, "research", [Message(role="user", content="?")], turn)
+
+    try:
+        ask = start(SHASTA)
+        assert ask(0).text == ask(1).text == "A report."
+        with pytest.raises(ModelError, match=r"This request has reached .* \$3\. It lifts"):
+            ask(2)
+        with pytest.raises(ModelError, match="your spending limit for the day"):
+            start(SHASTA)(0)
+        with pytest.raises(ModelError, match="takes a role"):
+            start(GUEST)(0)
+    finally:
+        asking.close()
+    assert len(model.asked("research")) == 2
+
+
+def test_the_rate_limit_is_one_persons_and_says_when_it_lifts(workshop):
+    workshop.configure(requests_per_minute=2)
+    workshop.jobs.submit("one", work=by(SHASTA))
+    let_pass(workshop, seconds=20)
+    assert not refused(workshop, SHASTA)
+    workshop.jobs.submit("two", work=by(SHASTA))
+    assert "rate limit of 2 a minute. It lifts in " in refused(workshop, SHASTA)
+    assert not refused(workshop, DENIS) and not refused(workshop, None)
+    let_pass(workshop, seconds=40)
+    assert not refused(workshop, SHASTA)
+
+
+def test_three_failures_in_a_row_bring_a_cool_down_and_refusals_are_none(workshop, model):
+    workshop.configure(requests_per_minute=99)
+
+    def fail():
+        model.will("chat", HttpError(401))
+        assert chat(workshop, GUEST).state is State.FAILED
+
+    fail()
+    fail()
+    model.will("chat", Say("Hey.", cost=1))
+    chat(workshop, GUEST)
+    fail()
+    fail()
+    workshop.jobs.cancel(workshop.jobs.submit("hey", work=by(GUEST)).id)
+    assert "takes a role" in workshop.ask("a game", intent=Intent.CREATE, work=by(GUEST)).reply
+    workshop.configure(person_daily_max_cost=1)
+    assert "spending limit" in chat(workshop, GUEST).reply
+    workshop.configure(person_daily_max_cost=3)
+    assert not refused(workshop, GUEST)
+
+    fail()
+    assert "five-minute cool-down. It lifts in " in refused(workshop, GUEST)
+    assert not refused(workshop, DENIS)
+    let_pass(workshop, minutes=5)
+    fail()
+    assert not refused(workshop, GUEST)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "words"),
+    [(0.2, "1 second"), (41.1, "42 seconds"), (241, "5 minutes"), (3_601, "1 hour 1 minute")],
+)
+def test_a_wait_is_rounded_up(seconds, words):
+    assert in_words(timedelta(seconds=seconds)) == words
+
+
+def test_each_server_keeps_its_own_model(workshop, model):
+    def switch(asker):
+        model.will("config", call("set_model", model="kimi"))
+        return workshop.ask("use kimi", intent=Intent.CONFIG, work=by(asker)).reply
+
+    def answering(asker):
+        chat(workshop, asker)
+        return model.requests[-1].body["model"]
+
+    model.always("chat", "Hey.")
+    assert "Only an admin" in switch(SHASTA)
+    assert "ask there" in switch(but(BIGFOOT, guild_id=None))
+    assert answering(SHASTA) == "fake"
+    assert KIMI in switch(BIGFOOT)
+    workshop.configure()
+    assert [answering(who) for who in (SHASTA, but(SHASTA, guild_id=11), None)] == [
+        KIMI,
+        "fake",
+        "fake",
+    ]
+
+    with workshop.jobs.engine.begin() as connection:
+        with pytest.raises(ValueError, match="The models are: fake, glm"):
+            choose_model(connection, workshop.settings, 10, "gpt-9")
+        choose_model(connection, workshop.settings, None, "glm")
+        assert chosen_model(connection, workshop.settings, 10) == KIMI
+        assert chosen_model(connection, workshop.settings, 11) == "z-ai/glm-4.6"
+        workshop.configure(llm_model="newer")
+        assert chosen_model(connection, workshop.settings, 10) == "newer"
+
+
+def test_stop_hangs_up_on_the_model_and_nothing_comes_late(workshop, model):
+    held = Held("A late answer.", first="Well, ")
+    model.will("chat", held)
+    job = workshop.jobs.submit("hey", intent=Intent.CHAT, work=by(SHASTA))
+    working = threading.Thread(target=workshop.run, args=(job,))
+    working.start()
+    try:
+        assert held.reached.wait(60)
+        workshop.jobs.cancel(job.id)
+        workshop.runner.heartbeat()
+        assert held.hung_up.wait(60)
+    finally:
+        held.release()
+        working.join()
+    job = workshop.jobs.get(job.id)
+    assert job.state is State.CANCELLED and "late answer" not in f"{job.reply} {job.streamed}"
+    assert workshop.jobs.events(job.id)[-1].data == {"state": "cancelled"}
+    assert usage_today(workshop.jobs.engine, workshop.settings, SHASTA).person.dollars > 0
