@@ -4,8 +4,10 @@ from collections.abc import Mapping
 
 from services.git_publisher import replies
 from services.git_publisher.repository import Repository
+from shared.jobs.commits import PART_OF
 from shared.jobs.events import Kind
 from shared.jobs.flow import Result
+from shared.jobs.model import Stage
 from shared.jobs.run import Outcome, Run
 from shared.site.mirror import Draft
 from shared.site.names import used_slugs
@@ -35,6 +37,12 @@ def sent_back(
 ) -> Outcome | None:
     """None if the site has not moved under the draft, which can then be committed as it is."""
     work = run.work
+    if PART_OF in work.options and _was_rewritten(run):
+        return Outcome(
+            Result.FAILED,
+            "That part doesn't pass its test without the rest, man, so nothing was published. "
+            "I left the draft alone: name more of its files, or publish all of it.",
+        )
     if work.plan and run.slug in used_slugs(files, repository.read(files[METADATA])):
         work.conflicts += 1
         return _back(run, Result.NAME_TAKEN, f"Someone else took the name {run.slug}")
@@ -58,11 +66,24 @@ def sent_back(
             for path, content in draft.items()
         }
     except Clash as clash:
+        if PART_OF in work.options:
+            # The agent would make the whole change again, and only a part was confirmed.
+            return Outcome(
+                Result.FAILED,
+                f"Someone else changed the same part of {clash}, man, so nothing was published. "
+                "I left the draft alone: publish all of it, and I'll make it again on theirs.",
+            )
         work.conflicts += 1
         return _back(run, Result.CONFLICT, f"Someone else changed the same part of {clash}")
     work.base = {path: files.get(path) for path in merged}
     work.returns += 1
     return _back(run, Result.STALE, f"{moved[0]} changed after the test", merged)
+
+
+def _was_rewritten(run: Run) -> bool:
+    """A repair would cut a part's ties to the rest of its draft, which is still to come."""
+    stages = (e.data.get("stage") for e in run.jobs.events(run.job.id) if e.kind is Kind.STAGE)
+    return any(stage in (Stage.REPAIR, Stage.AGENT) for stage in stages)
 
 
 def _back(run: Run, result: Result, why: str, draft: Draft | None = None) -> Outcome:

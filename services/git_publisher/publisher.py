@@ -21,6 +21,7 @@ from services.git_publisher.reverting import draft_revert
 from services.git_publisher.starter_files import missing_files
 from shared.background import Interrupted
 from shared.db.engine import Lock, advisory_lock
+from shared.jobs.commits import PART_OF, keep_the_rest
 from shared.jobs.events import Kind
 from shared.jobs.flow import Result
 from shared.jobs.model import Deployment
@@ -233,6 +234,8 @@ class Publisher:
         work = submission.run.work
         work.changes = self._repository.changes(commit)
         work.files = [change.path for change in work.changes]
+        if PART_OF in work.options and keep_the_rest(submission.run.jobs, work):
+            work.caveats.append(replies.REST_KEPT)
         on_pages = self._repository.remote.github is not None
         where = "pushed to the site's repository." if self._hosted else "published."
         reply = replies.published(

@@ -1,7 +1,9 @@
 """What the publisher says. Each sentence follows from a push or a Pages build, not from a model."""
 
+import contextlib
 from uuid import UUID
 
+from shared.jobs.commits import SUBJECT, subject_from
 from shared.jobs.model import Deployment, Work
 from shared.jobs.run import Run
 from shared.site.changes import describe
@@ -11,6 +13,7 @@ from shared.site.paths import INVENTORY, METADATA, page_path
 from shared.site.stock import HOW_TO_ADD_A_MODEL
 
 ALREADY_SO = "Nothing changed, man: the site is already that way."
+REST_KEPT = "The rest of the draft is kept, unpublished."
 
 
 def on_pages(work: Work, status: Deployment) -> str:
@@ -36,8 +39,10 @@ def published(work: Work, commit: str, where: str, detail: str | None = None) ->
 
 
 def commit_subject(run: Run, files: Draft) -> str:
-    """Paths only. In people's own words GitHub would act on "#1" or "[skip ci]"."""
+    """Paths, unless a person wrote one. In a request's words GitHub would act on "[skip ci]"."""
     work = run.work
+    with contextlib.suppress(ValueError):
+        return subject_from(work.options.get(SUBJECT, ""))
     if work.plan:
         return f"Add {page_path(run.slug)}"
     paths = [p for p in files if p not in (METADATA, INVENTORY) and not p.startswith("thumbs/")]

@@ -1,10 +1,13 @@
-"""What became of a job after it published."""
+"""What became of jobs, and which of them a person may hear about."""
 
-from sqlalchemy import select
+from uuid import UUID
 
+from sqlalchemy import ColumnElement, select
+
+from shared.access import Asker
 from shared.db.tables import deployments, jobs
-from shared.jobs.model import Deployment, Job
-from shared.jobs.store import Jobs
+from shared.jobs.model import OPEN, Deployment, Job
+from shared.jobs.store import Jobs, in_conversation
 
 
 def deployment_of(store: Jobs, job: Job) -> Deployment | None:
@@ -22,3 +25,40 @@ def published_jobs(store: Jobs, limit: int = 300) -> list[Job]:
         return [
             Job.model_validate(row) for row in connection.execute(query.limit(limit)).mappings()
         ]
+
+
+def near(asker: Asker) -> ColumnElement[bool]:
+    """The jobs of the person's server, or in a direct message their own direct ones."""
+    if asker.guild_id is None:
+        return jobs.c.guild_id.is_(None) & (jobs.c.user_id == asker.user_id)
+    return jobs.c.guild_id == asker.guild_id
+
+
+def open_jobs_near(store: Jobs, asker: Asker) -> list[Job]:
+    """Newest first."""
+    query = select(jobs).where(near(asker), jobs.c.state.in_(OPEN)).order_by(jobs.c.number.desc())
+    with store.engine.connect() as connection:
+        return [Job.model_validate(row) for row in connection.execute(query).mappings()]
+
+
+def standing_changes(store: Jobs, asker: Asker) -> list[Job]:
+    """The published jobs near a person that are no undo and have not been undone. Newest first."""
+    published = published_jobs(store)
+    undone: set[object] = set()
+    for job in published:
+        if job.id not in undone:
+            undone.add(job.work.undoes)
+    standing = [job for job in published if not job.work.undoes and job.id not in undone]
+    visible = _among(store, standing, near(asker))
+    return [job for job in standing if job.id in visible]
+
+
+def among_conversation(store: Jobs, candidates: list[Job], name: str) -> list[Job]:
+    inside = _among(store, candidates, in_conversation(name))
+    return [job for job in candidates if job.id in inside]
+
+
+def _among(store: Jobs, candidates: list[Job], condition: ColumnElement[bool]) -> set[UUID]:
+    query = select(jobs.c.id).where(jobs.c.id.in_([job.id for job in candidates]), condition)
+    with store.engine.connect() as connection:
+        return set(connection.scalars(query))

@@ -1,0 +1,42 @@
+"""Slash commands. They obey the same servers, channels and roles as messages."""
+
+import asyncio
+
+import discord
+import structlog
+from discord import app_commands
+
+from services.gateway.discord_bot.commands import about, commit, logs, poll, requests, site
+from services.gateway.discord_bot.commands.desk import Desk
+from services.gateway.discord_bot.intake import Intake
+from shared.errors import first_line
+from shared.jobs.store import Jobs
+from shared.settings import Settings
+
+log = structlog.get_logger()
+
+# Logging in waits for the sync, and a rate limit on it can last for hours.
+SYNC_SECONDS = 10
+
+
+async def register(client: discord.Client, intake: Intake, jobs: Jobs, settings: Settings) -> None:
+    contexts = app_commands.AppCommandContext(guild=True, dm_channel=settings.direct_messages)
+    tree = app_commands.CommandTree(client, allowed_contexts=contexts)
+    tree.error(_not_run)
+    desk = Desk(intake, jobs, settings)
+    for group in (requests, commit, site, poll, logs, about):
+        group.add_commands(tree, desk)
+    try:
+        await asyncio.wait_for(tree.sync(), SYNC_SECONDS)
+    except Exception as error:
+        # Discord keeps the commands from the last start, and messages need none.
+        log.warning(f"The slash commands could not be synced: {first_line(error)}")
+
+
+async def _not_run(interaction: discord.Interaction, error: app_commands.AppCommandError) -> None:
+    """Discord's list of commands can be older than ours."""
+    log.warning(f"A slash command did not run: {first_line(error)}")
+    if interaction.type is discord.InteractionType.application_command:
+        text = "I don't know that command in that form, man. `/help` has the ones I do."
+        if not interaction.response.is_done():
+            await interaction.response.send_message(text, ephemeral=True)

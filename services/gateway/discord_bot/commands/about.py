@@ -1,0 +1,96 @@
+"""The commands about the bot itself: /set-model, /usage and /help."""
+
+import asyncio
+
+import discord
+from discord import app_commands
+
+from services.gateway.discord_bot.commands.desk import Call, Desk, Refused
+from services.gateway.discord_bot.commands.text import plain
+from shared.access import Asker, Level
+from shared.models import choose_model, chosen_model, named_models
+from shared.spending import Spend, in_dollars, usage_today
+
+INTRODUCTION = (
+    "Hey, man. Doc Sportello. Mention me to chat, or to ask for a page, a game or a change to one. "
+    "I test it in a browser and publish it, and the site is public. A build gets a thread, where "
+    "you can just keep talking."
+)
+LEVELS = {
+    Level.CHAT: "Here you may chat and search.",
+    Level.BUILD: "Here you may chat, search and build, and publish or undo your own work.",
+    Level.ADMIN: "Here you're an admin.",
+}
+
+
+def add_commands(tree: app_commands.CommandTree, desk: Desk) -> None:
+    @tree.command(name="set-model", description="Choose this server's model (admins)")
+    @app_commands.describe(model="One of the presets")
+    async def set_model(interaction: discord.Interaction, model: str) -> None:
+        async def act(call: Call) -> None:
+            chosen = await asyncio.to_thread(_choose, desk, call.asker, model)
+            await call.reply.publicly(
+                f"Done, man. On this server I'm thinking with {plain(chosen)} from now on."
+            )
+
+        await desk.serve(interaction, Level.ADMIN, act)
+
+    @set_model.autocomplete("model")
+    async def models(
+        interaction: discord.Interaction, typed: str
+    ) -> list[app_commands.Choice[str]]:
+        def options(_: Asker) -> list[tuple[str, str]]:
+            named = named_models(desk.settings)
+            return [(n if n == id_ else f"{n} ({id_})", n) for n, id_ in named.items()]
+
+        return await desk.suggest(interaction, Level.ADMIN, typed, options)
+
+    @tree.command(description="What you and this server have spent today, and the limits")
+    async def usage(interaction: discord.Interaction) -> None:
+        await desk.tell(interaction, Level.CHAT, lambda asker: _usage(desk, asker))
+
+    @tree.command(name="help", description="What I can do")
+    async def help_(interaction: discord.Interaction) -> None:
+        commands = tree.get_commands(type=discord.AppCommandType.chat_input)
+        lines = [f"`/{command.name}` {command.description}" for command in commands]
+        await desk.tell(
+            interaction,
+            Level.CHAT,
+            lambda asker: "\n".join([INTRODUCTION, *lines, LEVELS[asker.level]]),
+        )
+
+
+def _choose(desk: Desk, asker: Asker, wish: str) -> str:
+    if asker.guild_id is None:
+        raise Refused("The model is chosen for a server, man, so ask me in one.")
+    try:
+        with desk.jobs.engine.begin() as connection:
+            return choose_model(connection, desk.settings, asker.guild_id, wish)
+    except ValueError as error:
+        raise Refused(f"I don't know “{plain(wish)}”, man. {error}") from None
+
+
+def _usage(desk: Desk, asker: Asker) -> str:
+    settings = desk.settings
+    usage = usage_today(desk.jobs.engine, settings, asker)
+    with desk.jobs.engine.connect() as connection:
+        model = chosen_model(connection, settings, asker.guild_id)
+    lines = ["Today's tab, man. It starts over at midnight UTC."]
+    if usage.person:
+        lines.append(f"• You: {_spent(usage.person)}")
+    if asker.guild_id is not None:
+        lines.append(f"• This server: {_spent(usage.server)}")
+    lines.append(
+        f"One job may cost {in_dollars(settings.job_max_cost)}, or "
+        f"{in_dollars(settings.research_max_cost)} for research, and you may ask "
+        f"{settings.requests_per_minute} times a minute."
+    )
+    if usage.server.unpriced_tokens:
+        lines.append(f"With no price reported, {settings.tokens_per_dollar:,} tokens count as $1.")
+    return "\n".join([*lines, f"The model is {plain(model)}."])
+
+
+def _spent(spend: Spend) -> str:
+    dollars = in_dollars(spend.dollars) if spend.dollars else "$0"
+    calls = "one model call" if spend.calls == 1 else f"{spend.calls} model calls"
+    return f"{dollars} of {in_dollars(spend.cap)}, in {calls}"

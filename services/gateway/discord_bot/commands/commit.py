@@ -1,0 +1,110 @@
+"""/commit: show what would go out, and publish it once the person confirms."""
+
+import asyncio
+import re
+from typing import Any, Self
+
+import discord
+from discord import app_commands
+from discord.app_commands import Range
+
+from services.gateway.discord_bot.commands import proposals
+from services.gateway.discord_bot.commands.desk import Call, Desk
+from services.gateway.discord_bot.commands.text import listing, plain
+from shared.access import Asker, Level
+from shared.jobs.commits import MAX_SUBJECT, paths_of
+from shared.jobs.model import Job
+from shared.site.changes import describe
+
+
+def add_commands(tree: app_commands.CommandTree, desk: Desk) -> None:
+    # discord.py makes an item afresh for every press, so the desk reaches it by closure.
+    class Answer(
+        discord.ui.DynamicItem[discord.ui.Button[discord.ui.View]],
+        template=r"commit:(?P<answer>yes|no):(?P<proposal>[0-9]+)",
+    ):
+        def __init__(self, proposal_id: int, *, yes: bool) -> None:
+            super().__init__(
+                discord.ui.Button(
+                    label="Confirm" if yes else "Cancel",
+                    style=discord.ButtonStyle.success if yes else discord.ButtonStyle.secondary,
+                    custom_id=f"commit:{'yes' if yes else 'no'}:{proposal_id}",
+                )
+            )
+            self._proposal_id, self._yes = proposal_id, yes
+
+        @classmethod
+        async def from_custom_id(
+            cls, interaction: discord.Interaction, item: Any, match: re.Match[str]
+        ) -> Self:
+            return cls(int(match["proposal"]), yes=match["answer"] == "yes")
+
+        async def callback(self, interaction: discord.Interaction) -> None:
+            await desk.serve(interaction, Level.BUILD, self._answer)
+
+        async def _answer(self, call: Call) -> None:
+            assert call.interaction.message
+            recipient = call.recipient(call.interaction.message.id)
+            said = await asyncio.to_thread(
+                proposals.answer, desk.jobs, self._proposal_id, call.asker, recipient, self._yes
+            )
+            await call.reply.instead(said)
+
+    tree.client.add_dynamic_items(Answer)
+
+    @tree.command(description="Publish the waiting draft, or some of its files, once you confirm")
+    @app_commands.describe(
+        message="The commit's subject, which is public",
+        files="Only these, separated by commas; the rest stays a draft",
+    )
+    async def commit(
+        interaction: discord.Interaction, message: Range[str, 1, MAX_SUBJECT], files: str = ""
+    ) -> None:
+        async def act(call: Call) -> None:
+            draft, proposal = await asyncio.to_thread(
+                proposals.propose,
+                desk.jobs,
+                interaction.id,
+                call.asker,
+                call.conversation,
+                message,
+                files,
+            )
+            if proposal.part:
+                await desk.check_limits(call, Level.BUILD)
+            view = discord.ui.View(timeout=None)
+            for yes in (True, False):
+                view.add_item(Answer(interaction.id, yes=yes))
+            await call.reply.publicly(_question(draft, proposal), view=view)
+
+        await desk.serve(interaction, Level.BUILD, act)
+
+    @commit.autocomplete("files")
+    async def drafted_files(
+        interaction: discord.Interaction, typed: str
+    ) -> list[app_commands.Choice[str]]:
+        *before, last = (name.strip() for name in typed.split(","))
+
+        def options(asker: Asker) -> list[tuple[str, str]]:
+            paths = {p for draft in proposals.drafts_for(desk.jobs, asker) for p in paths_of(draft)}
+            fitting = (p for p in sorted(paths - set(before)) if last.casefold() in p.casefold())
+            return [(value := ", ".join([*before, path]), value) for path in fitting]
+
+        return await desk.suggest(interaction, Level.BUILD, "", options)
+
+
+def _question(draft: Job, proposal: proposals.Proposal) -> str:
+    work, part = draft.work, proposal.part
+    changes = [change for change in work.changes if not part or change.path in part]
+    entries = [entry for entry in work.entries if not part or entry.path in part]
+    lines = [
+        f"Here's what would go out, man, from revision `{proposal.revision}`, "
+        f"as “{plain(proposal.subject, MAX_SUBJECT)}”:",
+        *listing([plain(line, 200) for line in describe(changes, entries)], 700),
+    ]
+    if part:
+        rest = ", ".join(path for path in paths_of(draft) if path not in part)
+        lines.append(f"That part is tested again first. Staying in the draft: {plain(rest, 150)}")
+    if work.hold:
+        lines.append(f"The draft waits because {plain(work.hold, 150)}.")
+    return "\n".join([*lines, "Anyone who can reach the site will see it."])

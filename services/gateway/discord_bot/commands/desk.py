@@ -1,0 +1,134 @@
+"""What every command shares: checking the place and the person, and always answering."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+
+import discord
+import structlog
+from discord import app_commands
+from sqlalchemy.exc import SQLAlchemyError
+
+from services.gateway.discord_bot.commands.reply import Reply
+from services.gateway.discord_bot.commands.text import fit
+from services.gateway.discord_bot.intake import Intake
+from shared.access import Asker, Level, refusal
+from shared.errors import first_line
+from shared.jobs.store import Conflict, Jobs, Recipient
+from shared.settings import Settings
+from shared.site.mirror import Mirror
+
+log = structlog.get_logger()
+
+NOT_HERE = "I don't work here, man. Try a channel that I serve."
+DATABASE_DOWN = "Sorry, man, my database is down and I couldn't do that. Try again in a minute."
+CRASHED = "Bad trip, man: that command broke. Whoever hosts me will find the reason in the log."
+MAX_CHOICES = 25
+MAX_CHOICE_LENGTH = 100
+# Suggestions cannot be deferred.
+SUGGEST_SECONDS = 2
+
+
+class Refused(Exception):
+    """The message is shown to the person who asked, and to nobody else."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """A command or a press, from someone who may use it where they did."""
+
+    interaction: discord.Interaction
+    reply: Reply
+    asker: Asker
+    conversation: str
+
+    def recipient(self, message_id: int) -> Recipient:
+        assert self.interaction.channel_id
+        return Recipient(self.interaction.channel_id, message_id, self.asker.user_id)
+
+
+class Desk:
+    def __init__(self, intake: Intake, jobs: Jobs, settings: Settings) -> None:
+        self.intake = intake
+        self.jobs = jobs
+        self.settings = settings
+        self.mirror = Mirror(jobs.engine)
+
+    async def serve(
+        self,
+        interaction: discord.Interaction,
+        needs: Level,
+        act: Callable[[Call], Awaitable[object]],
+    ) -> None:
+        reply = Reply(interaction)
+        try:
+            await act(await self._admit(interaction, reply, needs))
+        except Exception as error:
+            with contextlib.suppress(discord.HTTPException):
+                await reply.privately(_excuse(error))
+        finally:
+            reply.close()
+
+    async def tell(
+        self, interaction: discord.Interaction, needs: Level, write: Callable[[Asker], str]
+    ) -> None:
+        """Answer privately with what `write`, which may block, returns."""
+
+        async def act(call: Call) -> None:
+            await call.reply.privately(await asyncio.to_thread(write, call.asker))
+
+        await self.serve(interaction, needs, act)
+
+    async def check_limits(self, call: Call, needs: Level) -> None:
+        """Only for what starts a job: someone who is over a limit can still look around."""
+        if why := await self.intake.refusal(call.asker, needs):
+            raise Refused(why)
+
+    async def suggest(
+        self,
+        interaction: discord.Interaction,
+        needs: Level,
+        typed: str,
+        options: Callable[[Asker], Iterable[tuple[str, str]]],
+    ) -> list[app_commands.Choice[str]]:
+        """Of the labels and values that `options` returns, those that have the typed text."""
+        try:
+            async with asyncio.timeout(SUGGEST_SECONDS):
+                asker = await self._asker(interaction, needs)
+                found = await asyncio.to_thread(lambda: list(options(asker)))
+        except (Refused, SQLAlchemyError, TimeoutError):
+            return []
+        return [
+            app_commands.Choice(name=fit(label, MAX_CHOICE_LENGTH), value=value)
+            for label, value in found
+            if typed.strip().casefold() in label.casefold() and len(value) <= MAX_CHOICE_LENGTH
+        ][:MAX_CHOICES]
+
+    async def _admit(self, interaction: discord.Interaction, reply: Reply, needs: Level) -> Call:
+        asker = await self._asker(interaction, needs)
+        assert interaction.channel
+        conversation = self.intake.conversation(interaction.channel, interaction.user)
+        return Call(interaction, reply, asker, conversation)
+
+    async def _asker(self, interaction: discord.Interaction, needs: Level) -> Asker:
+        guild, channel, user = interaction.guild, interaction.channel, interaction.user
+        if channel is None or not await self.intake.serves(guild, channel, user):
+            raise Refused(NOT_HERE)
+        asker = await self.intake.asker(user, guild)
+        if why := refusal(asker, needs):
+            raise Refused(why)
+        return asker
+
+
+def _excuse(error: Exception) -> str:
+    if isinstance(error, Refused | Conflict):
+        return str(error)
+    if isinstance(error, SQLAlchemyError):
+        log.error(f"A command was not carried out: {first_line(error)}")
+        return DATABASE_DOWN
+    if isinstance(error, discord.HTTPException):
+        log.warning(f"Discord refused the answer to a command: {first_line(error)}")
+        return f"Discord wouldn't let me do that, man: {first_line(error.text)}."
+    log.error("A command crashed", exc_info=error)
+    return CRASHED

@@ -1,0 +1,142 @@
+"""What a /commit asked for. It is stored, so that its buttons work after a restart."""
+
+from pathlib import PurePosixPath
+from uuid import UUID
+
+from pydantic import BaseModel
+from sqlalchemy import Connection, Text, cast, delete, select
+
+from services.gateway.discord_bot.commands.desk import Refused
+from services.gateway.discord_bot.commands.text import plain
+from shared.access import Asker, refusal_to_steer
+from shared.db import tables
+from shared.db.facts import recall, remember
+from shared.jobs import commits
+from shared.jobs.model import Job, State
+from shared.jobs.status import among_conversation, open_jobs_near
+from shared.jobs.store import Jobs, Recipient
+
+FACT = "commit:"
+GONE = "That one's been answered already, man, or its draft is gone. This press did nothing."
+
+
+class Proposal(BaseModel):
+    asker: Asker
+    draft: UUID
+    revision: str
+    subject: str
+    # Empty for the whole draft.
+    part: list[str]
+
+
+def drafts_for(jobs: Jobs, asker: Asker) -> list[Job]:
+    """Those that the person may publish, newest first."""
+    return [job for job in _waiting(jobs, asker) if not refusal_to_steer(asker, job.work.asker)]
+
+
+def propose(
+    jobs: Jobs, proposal_id: int, asker: Asker, conversation: str, message: str, files: str
+) -> tuple[Job, Proposal]:
+    try:
+        subject = commits.subject_from(message)
+    except ValueError as error:
+        raise Refused(f"I can't use that message, man: {error}.") from None
+    draft, named = _choose(jobs, asker, conversation, files)
+    proposal = Proposal(
+        asker=asker,
+        draft=draft.id,
+        revision=commits.revision_of(draft),
+        subject=subject,
+        part=commits.part_with(draft, named),
+    )
+    if proposal.part and draft.work.undoes:
+        raise Refused("That draft is an undo, man, so it goes out whole. Leave `files` out.")
+    with jobs.engine.begin() as connection:
+        _forget_outdated(connection)
+        remember(connection, f"{FACT}{proposal_id}", proposal.model_dump(mode="json"))
+    return draft, proposal
+
+
+def answer(jobs: Jobs, proposal_id: int, asker: Asker, recipient: Recipient, yes: bool) -> str:
+    """Carry out a press, and say what came of it."""
+    name = f"{FACT}{proposal_id}"
+    with jobs.engine.connect() as connection:
+        stored = recall(connection, name)
+    if stored is None:
+        raise Refused(GONE)
+    proposal = Proposal.model_validate(stored)
+    if why := refusal_to_steer(asker, proposal.asker):
+        raise Refused(why)
+
+    with jobs.changing(proposal.draft) as change:
+        if yes and (why := refusal_to_steer(asker, change.job.work.asker)):
+            raise Refused(why)
+        # Of two presses, only one finds the row.
+        taken = change.connection.execute(delete(tables.facts).where(tables.facts.c.name == name))
+        if not taken.rowcount:
+            raise Refused(GONE)
+        if not yes:
+            return "Called off, man. I left the draft alone."
+        draft, revision = change.job, f"revision `{proposal.revision}`"
+        if draft.state is not State.WAITING or commits.revision_of(draft) != proposal.revision:
+            return (
+                f"The draft has moved on since {revision}, man, so this published nothing. "
+                "`/status` shows what is waiting now."
+            )
+        subject = plain(proposal.subject, commits.MAX_SUBJECT)
+        if proposal.part:
+            commits.publish_part(change, proposal.part, proposal.subject, asker, recipient)
+            return f"Right on. I'm testing that part of {revision}, to go out as “{subject}”."
+        commits.publish_whole(change, proposal.subject)
+        return f"Right on, {revision} is on its way as “{subject}”. Its card will say how it went."
+
+
+def _waiting(jobs: Jobs, asker: Asker) -> list[Job]:
+    return [job for job in open_jobs_near(jobs, asker) if job.state is State.WAITING]
+
+
+def _choose(jobs: Jobs, asker: Asker, conversation: str, files: str) -> tuple[Job, list[str]]:
+    """The conversation's draft, or else the person's latest, or else for an admin anyone's."""
+    waiting = _waiting(jobs, asker)
+    here = among_conversation(jobs, waiting, conversation)
+    mine = [job for job in waiting if asker.is_same(job.work.asker)]
+    drafts = [*(job for job in mine if job in here), *here, *mine, *drafts_for(jobs, asker)]
+    if not drafts:
+        raise Refused("No draft of yours is waiting, man, so there's nothing to commit.")
+    for draft in drafts:
+        if (named := _named_in(draft, files)) is not None:
+            if why := refusal_to_steer(asker, draft.work.asker):
+                raise Refused(why)
+            return draft, named
+    raise Refused(
+        f"No waiting draft has “{plain(files, 200)}”, man. "
+        f"The nearest one changes {plain(', '.join(commits.paths_of(drafts[0])), 700)}."
+    )
+
+
+def _named_in(draft: Job, files: str) -> list[str] | None:
+    """None unless every name is a path of the draft, or the file name of just one."""
+    if files.strip() in ("", "."):
+        return []
+    paths = commits.paths_of(draft)
+
+    def find(name: str) -> str | None:
+        name = name.strip().removeprefix("./")
+        alike = [p for p in paths if name in (PurePosixPath(p).name, p.removeprefix("src/"))]
+        return name if name in paths else alike[0] if len(alike) == 1 else None
+
+    for names in (files.split(","), files.replace(",", " ").split()):
+        found = [find(name) for name in names if name.strip()]
+        if found and all(found):
+            return list(filter(None, found))
+    return None
+
+
+def _forget_outdated(connection: Connection) -> None:
+    facts, jobs = tables.facts, tables.jobs
+    waiting = select(cast(jobs.c.id, Text)).where(jobs.c.state == State.WAITING)
+    connection.execute(
+        delete(facts).where(
+            facts.c.name.startswith(FACT), facts.c.value["draft"].astext.not_in(waiting)
+        )
+    )
