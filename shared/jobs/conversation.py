@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from shared.db.tables import jobs, summaries
 from shared.jobs.model import Intent, Job, State
-from shared.jobs.store import Jobs
+from shared.jobs.store import Jobs, in_conversation
 
 RECENT_MESSAGES = 15
 JOBS_RECALLED = 40
@@ -67,7 +67,7 @@ def page_of(job: Job) -> str | None:
 def conversation_of(store: Jobs, job: Job) -> Conversation:
     earlier = (
         select(jobs)
-        .where(jobs.c.conversation == job.conversation, jobs.c.number < job.number)
+        .where(in_conversation(job.conversation), jobs.c.number < job.number)
         .order_by(jobs.c.number.desc())
         .limit(JOBS_RECALLED)
     )

@@ -18,7 +18,7 @@ from shared.jobs.events import Kind
 from shared.jobs.flow import Result
 from shared.jobs.model import ACTIVE, CHANGES_SITE, Deployment, Stage, State
 from shared.jobs.run import Outcome, Run, StageFailed
-from shared.jobs.store import Change, Jobs, NoSuchJob
+from shared.jobs.store import Change, Jobs, NoSuchJob, in_conversation
 
 log = structlog.get_logger()
 
@@ -157,13 +157,11 @@ def try_again(change: Change, reason: str) -> None:
 
 def _is_behind_another(change: Change) -> bool:
     """An earlier job of the conversation changes the site, or may once it has been routed."""
-    number = select(jobs.c.number).where(jobs.c.id == change.job.id).scalar_subquery()
-    earlier = jobs.alias()
     ahead = exists().where(
-        earlier.c.conversation == change.job.conversation,
-        earlier.c.number < number,
-        earlier.c.state.in_(ACTIVE),
-        or_(earlier.c.intent.is_(None), earlier.c.intent.in_(CHANGES_SITE)),
+        in_conversation(change.job.conversation),
+        jobs.c.number < change.job.number,
+        jobs.c.state.in_(ACTIVE),
+        or_(jobs.c.intent.is_(None), jobs.c.intent.in_(CHANGES_SITE)),
     )
     return bool(change.connection.scalar(select(ahead)))
 

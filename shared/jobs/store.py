@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
+from datetime import datetime
 from typing import Any
 from uuid import UUID, uuid4
 
-from sqlalchemy import Connection, Engine, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, Engine, delete, func, or_, select, update
 from sqlalchemy.dialects.postgresql import insert
 
+from shared.access import Asker, Level
 from shared.db.engine import open_database
 from shared.db.tables import attachments, clips, draft_files, jobs, outbox, screenshots, slugs
 from shared.errors import SetupError
@@ -18,6 +20,8 @@ from shared.jobs.events import Event, Kind, events_after, record
 from shared.jobs.flow import Result, first_stage, next_step
 from shared.jobs.model import ACTIVE, CHANGES_SITE, OPEN, Intent, Job, Stage, State, Work
 from shared.settings import Settings
+
+CALLED_OFF = "Called off, man. Nothing was published."
 
 
 class NoSuchJob(LookupError):
@@ -53,7 +57,7 @@ class Change:
         self.job = Job.model_validate(self.connection.execute(query).mappings().one())
 
     def requeue(self, **values: Any) -> None:
-        self.set(state=State.QUEUED, lease_until=None, sent_at=func.now(), **values)
+        self.set(state=State.QUEUED, lease_until=None, streamed=None, sent_at=func.now(), **values)
         self.to_send.append((self.job.stage, self.job.id))
 
     def move(self, result: Result, reply: str | None = None) -> None:
@@ -68,6 +72,7 @@ class Change:
                 stage=stage,
                 lease_until=None,
                 publishing=False,
+                streamed=None,
                 reply=reply,
                 stopped_at=func.clock_timestamp(),
             )
@@ -89,18 +94,20 @@ class Change:
             )
 
     def _wake_next_in_conversation(self) -> None:
+        """In the job's own, and in the thread that was opened from its request."""
+        key = select(jobs.c.key).where(jobs.c.id == self.job.id).correlate(None).scalar_subquery()
         following = self.connection.execute(
             select(jobs.c.stage, jobs.c.id)
             .where(
-                jobs.c.conversation == self.job.conversation,
+                or_(jobs.c.conversation == self.job.conversation, jobs.c.conversation == key),
                 jobs.c.state == State.QUEUED,
                 jobs.c.intent.in_(CHANGES_SITE),
                 jobs.c.id != self.job.id,
             )
-            .order_by(jobs.c.number)
-        ).first()
-        if following:
-            self.to_send.append((Stage(following.stage), following.id))
+            .distinct(jobs.c.conversation)
+            .order_by(jobs.c.conversation, jobs.c.number)
+        )
+        self.to_send += [(Stage(row.stage), row.id) for row in following]
 
 
 class Jobs:
@@ -196,18 +203,21 @@ class Jobs:
             if change.job.publishing or (change.job.work.maybe_pushed and change.job.state in OPEN):
                 raise Conflict("Too late to cancel: it is being published. You can undo it after.")
             if change.job.state in OPEN:
-                change.move(Result.CANCELLED, "Called off, man. Nothing was published.")
+                change.move(Result.CANCELLED, CALLED_OFF)
             elif change.job.state is not State.CANCELLED:
                 raise Conflict(f"Too late to cancel: the job has ended as {change.job.state}.")
         return change.job
 
-    def confirm(self, job_id: UUID) -> Job:
+    def confirm(self, job_id: UUID, *, seen_at: datetime | None = None) -> Job:
+        """`seen_at` is the `stopped_at` of the draft that the person was looking at."""
         with self.changing(job_id) as change:
             if change.job.state is not State.WAITING:
                 raise Conflict(
                     f"Nothing to confirm: the job is {change.job.state}, not waiting. "
                     f"{change.job.reply if change.job.state is State.CANCELLED else ''}".strip()
                 )
+            if seen_at and seen_at != change.job.stopped_at:
+                raise Conflict("The draft has changed since, man. Have a look at the new one.")
             change.set(work=change.job.work.model_dump(mode="json") | {"confirmed": True})
             change.record(Kind.STATE, "Confirmed", state=State.QUEUED)
             change.move(Result.CONFIRMED)
@@ -216,20 +226,23 @@ class Jobs:
     def retry(self, job_id: UUID) -> Job:
         """Pick a stopped job up again, keeping whatever it had finished."""
         with self.changing(job_id) as change:
-            job = change.job
-            if job.state not in (State.FAILED, State.CANCELLED):
-                raise Conflict(f"Nothing to retry: the job is {job.state}.")
-            change.record(Kind.STATE, "Trying again", state=State.QUEUED)
-            change.move(Result.RETRIED)
-            afresh = {"repairs": 0, "repair_fault": None, "returns": 0, "conflicts": 0}
-            work = job.work.model_copy(update={**afresh, "retries": job.work.retries + 1})
-            change.set(work=work.model_dump(mode="json"))
-            if change.job.stage is Stage.BUILDER:
-                change.connection.execute(delete(draft_files).where(draft_files.c.job_id == job_id))
+            if change.job.state not in (State.FAILED, State.CANCELLED):
+                raise Conflict(f"Nothing to retry: the job is {change.job.state}.")
+            _retry(change)
         return change.job
 
-    def undo(self, job_id: UUID) -> Job:
-        """The job that takes this one's commit back. Asking twice gives the same one."""
+    def undo(
+        self,
+        job_id: UUID,
+        *,
+        asker: Asker | None = None,
+        recipient: Recipient | None = None,
+        conversation: str | None = None,
+    ) -> Job:
+        """The job that takes this one's commit back. Asking twice gives the same one.
+
+        An undo that is done or under way already keeps its first asker and recipient.
+        """
         job = self.get(job_id)
         if not job.commit:
             raise Conflict("Nothing to undo: that job published nothing.")
@@ -238,15 +251,31 @@ class Jobs:
             if (redone := self._undone_by(undone)) is None:
                 return undone
             job = redone
+        admin = asker is None or asker.level is Level.ADMIN
         undoing = self.submit(
             f"Undo commit {job.commit:.7}",
             key=f"undo:{job.id}",
-            conversation=job.conversation,
+            conversation=conversation or job.conversation,
             intent=Intent.GIT,
-            work=Work(undoes=job.id, admin=True),
+            recipient=recipient,
+            work=Work(undoes=job.id, asker=asker, admin=admin),
         )
-        gave_up = undoing.state in (State.FAILED, State.CANCELLED)
-        return self.retry(undoing.id) if gave_up else undoing
+        with self.changing(undoing.id) as change:
+            if change.job.state in (State.FAILED, State.CANCELLED):
+                # It gave up before, and is now the job of whoever asks again.
+                work = change.job.work.model_copy(update={"asker": asker, "admin": admin})
+                change.set(
+                    work=work.model_dump(mode="json"),
+                    user_id=asker and asker.user_id,
+                    guild_id=asker and asker.guild_id,
+                )
+                if recipient:
+                    change.connection.execute(delete(outbox).where(outbox.c.job_id == undoing.id))
+                    change.connection.execute(
+                        insert(outbox).values(job_id=undoing.id, **asdict(recipient))
+                    )
+                _retry(change)
+        return change.job
 
     def _undone_by(self, job: Job) -> Job | None:
         undoes = jobs.c.work["undoes"].astext == str(job.id)
@@ -262,6 +291,22 @@ def open_jobs(settings: Settings) -> Jobs:
             "`sportello up` brings servers of its own."
         )
     return Jobs(open_database(settings.database_url), Bus(settings.redis_url))
+
+
+def in_conversation(name: str) -> ColumnElement[bool]:
+    """A thread is named by the key of the request that it was opened from, and includes it."""
+    return or_(jobs.c.conversation == name, jobs.c.key == name)
+
+
+def _retry(change: Change) -> None:
+    job = change.job
+    change.record(Kind.STATE, "Trying again", state=State.QUEUED)
+    change.move(Result.RETRIED)
+    afresh = {"repairs": 0, "repair_fault": None, "returns": 0, "conflicts": 0}
+    work = job.work.model_copy(update={**afresh, "retries": job.work.retries + 1})
+    change.set(work=work.model_dump(mode="json"))
+    if change.job.stage is Stage.BUILDER:
+        change.connection.execute(delete(draft_files).where(draft_files.c.job_id == job.id))
 
 
 def _load(connection: Connection, job_id: UUID, *, lock: bool = False) -> Job:

@@ -8,79 +8,106 @@ from urllib.parse import urlsplit
 
 import discord
 
+from services.gateway.discord_bot.controls import Control, controls_for
+from services.gateway.discord_bot.results import Result
+from services.gateway.discord_bot.splitting import MAX_CONTENT, closed, shorten, split
 from shared.jobs.events import Event, Kind
-from shared.jobs.model import CHANGES_SITE, Job, Stage, State
+from shared.jobs.model import CHANGES_SITE, Intent, Job, Stage, State
 
-MAX_CONTENT = 2000
 MAX_STEPS_SHOWN = 10
+# An answer that needs more messages than this is attached instead.
+MAX_PIECES = 3
 SKY_BLUE = 0x7EC8E3
 NO_LINK = (
     "No link for you, though: the site has no public address, so it opens only on my host's "
     "machine. GitHub Pages or `SITE_URL` would give it one."
 )
+SITE_IS_PUBLIC = (
+    "Heads up, since it's your first: the site is public. Anyone can see what you publish, and "
+    "its history keeps it even after an undo, so leave private stuff out."
+)
+NO_MENTION_NEEDED = "Follow-ups in this thread need no mention."
+ATTACHED = "… (the rest is attached)"
 
 
 @dataclass(frozen=True)
 class Card:
     content: str
     embed: discord.Embed | None = None
-    # Name and content.
-    file: tuple[str, bytes] | None = None
+    # The name and content of each.
+    attached: tuple[tuple[str, bytes], ...] = ()
+    controls: tuple[Control, ...] = ()
+    # Where its Open button leads.
+    link: str | None = None
+    # The further messages of a split answer.
+    more: tuple[str, ...] = ()
+    says_public: bool = False
 
     def files(self) -> list[discord.File]:
-        return [discord.File(io.BytesIO(self.file[1]), self.file[0])] if self.file else []
+        return [discord.File(io.BytesIO(content), name) for name, content in self.attached]
 
 
-def progress_card(job: Job, events: list[Event]) -> Card:
+def progress_card(job: Job, events: list[Event], so_far: str, *, listens: bool) -> Card:
+    """`so_far` is the beginning of a chat answer."""
     stages = [Stage(event.data["stage"]) for event in events if event.kind is Kind.STAGE]
     if job.state is State.QUEUED:
         stages.append(job.stage)
     steps = [
         s for i, s in enumerate(stages) if s is not Stage.ROUTER and stages[i + 1 : i + 2] != [s]
     ]
-    if job.intent not in CHANGES_SITE or not steps:
-        return Card("On it, man…")
-    title = f": **{_plain(job.work.plan.title)}**" if job.work.plan else "."
-    done = [f"✓ {stage.doing}" for stage in steps[-MAX_STEPS_SHOWN:-1]]
-    return Card("\n".join([f"On the case, man{title}", *done, f"▸ {steps[-1].doing}…"]))
+    if so_far:
+        content = shorten(closed(f"{so_far} …"))
+    elif steps and (job.intent in CHANGES_SITE or job.intent is Intent.RESEARCH):
+        title = f": **{_plain(job.work.plan.title)}**" if job.work.plan else "."
+        done = [f"✓ {stage.doing}" for stage in steps[-MAX_STEPS_SHOWN:-1]]
+        hint = [f"-# {NO_MENTION_NEEDED}"] if listens else []
+        content = "\n".join([f"On the case, man{title}", *done, f"▸ {steps[-1].doing}…", *hint])
+    else:
+        content = "On it, man…"
+    return Card(content, controls=controls_for(job))
 
 
-def result_card(job: Job, url: str | None, picture: bytes | None, may: discord.Permissions) -> Card:
-    reply = job.reply or f"The job is {job.state}."
+def result_card(job: Job, result: Result, may: discord.Permissions, *, listens: bool) -> Card:
+    reply = (job.reply or "").strip() or f"The job is {job.state}."
     # Small talk may use Markdown. Everywhere else, titles and error messages stay text.
     text = reply if job.stage is Stage.AGENT else _plain_outside_code(reply)
-    entry = job.work.entry
-    if url is None:
-        if len(text) <= MAX_CONTENT:
-            return Card(text)
-        if may.attach_files:
-            return Card(
-                _shorten(text, "… (the rest is attached)"), file=("reply.txt", reply.encode())
-            )
-        return Card(_shorten(text, "… (cut short: I may not attach files here)"))
+    url, picture = result.url, result.picture
+    # Only a finished answer is split, because nothing replaces it later.
+    if url is None and job.state is State.DONE:
+        first, *more = split(text)
+        if len(more) < MAX_PIECES or not may.attach_files:
+            return Card(first, controls=controls_for(job), more=tuple(more))
 
-    public = is_public(url)
-    # In angle brackets, so that Discord adds no second preview beside the card.
-    link = (f"<{url}>" if may.embed_links else url) if public else NO_LINK
-    name = "play.gif" if picture and picture.startswith(b"GIF") else "screenshot.jpg"
-    file = (name, picture) if picture and may.attach_files else None
-    embed = discord.Embed(
-        title=f"{entry.icon if entry else ''} {_plain(job.work.title or 'The site')}".strip()[:256],
-        description=_plain(entry.description) if entry else None,
-        url=url if public else None,
-        colour=SKY_BLUE,
-    )
-    if file:
-        embed.set_image(url=f"attachment://{file[0]}")
-    content = f"{_shorten(text, '…', MAX_CONTENT - len(link) - 1)}\n{link}"
-    return Card(content, embed if may.embed_links else None, file)
+    link = url if url and is_public(url) else None
+    says_public = bool(link) and result.first_publish
+    figures = _figures(job, result)
+    embed = _embed(job, link, figures, listens) if url and may.embed_links else None
+    below = [SITE_IS_PUBLIC] if says_public else []
+    if not embed and (url or (job.state is State.FAILED and result.cost)):
+        below.append("-# " + " · ".join(f"{name}: {value}" for name, value in figures.items()))
+    if url:
+        # In angle brackets, so that Discord adds no second preview beside the card.
+        below.append((f"<{link}>" if embed else link) if link else NO_LINK)
+
+    attached = []
+    if picture and may.attach_files:
+        name = "play.gif" if picture.startswith(b"GIF") else "screenshot.jpg"
+        attached.append((name, picture))
+        if embed:
+            embed.set_image(url=f"attachment://{name}")
+    room = MAX_CONTENT - sum(len(line) + 1 for line in below)
+    if len(text) > room and may.attach_files:
+        attached.append(("reply.txt", reply.encode()))
+    ending = ATTACHED if may.attach_files else "… (cut short: I may not attach files here)"
+    content = "\n".join([shorten(text, ending, room), *below])
+    return Card(content, embed, tuple(attached), controls_for(job), link, says_public=says_public)
 
 
 def ping_card(job: Job, user_id: int, url: str | None) -> Card:
     """It has the gist, because a phone's notification shows this and not the card."""
     gist = _plain_outside_code((job.reply or "").partition("\n")[0]).removesuffix(" What failed:")
     link = f"\n<{url}>" if url and is_public(url) else ""
-    return Card(f"<@{user_id}> {_shorten(gist, '…', 600)}{link}")
+    return Card(f"<@{user_id}> {shorten(gist, '…', 600)}{link}")
 
 
 def is_public(url: str) -> bool:
@@ -93,6 +120,33 @@ def is_public(url: str) -> bool:
     return not (address.is_loopback or address.is_unspecified)
 
 
+def _embed(job: Job, link: str | None, figures: dict[str, str], listens: bool) -> discord.Embed:
+    entry = job.work.entry
+    embed = discord.Embed(
+        title=f"{entry.icon if entry else ''} {_plain(job.work.title or 'The site')}".strip()[:256],
+        description=_plain(entry.description) if entry else None,
+        url=link,
+        colour=SKY_BLUE,
+    )
+    for name, value in figures.items():
+        embed.add_field(name=name, value=value)
+    if listens:
+        embed.set_footer(text=NO_MENTION_NEEDED)
+    return embed
+
+
+def _figures(job: Job, result: Result) -> dict[str, str]:
+    """Only what is known: a page may not have been played, and a model may name no price."""
+    figures = {}
+    if result.url and job.work.score is not None and not job.work.untested:
+        figures["Test score"] = f"{job.work.score}/100"
+    minutes, seconds = divmod(max(1, round(result.seconds)), 60)
+    figures["Time"] = f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
+    if (cost := result.cost) is not None:
+        figures["Cost"] = f"${cost:.4f}" if 0 < cost < 0.01 else f"${cost:.2f}"
+    return figures
+
+
 def _plain(text: str) -> str:
     return discord.utils.escape_markdown(text, ignore_links=False)
 
@@ -100,11 +154,3 @@ def _plain(text: str) -> str:
 def _plain_outside_code(text: str) -> str:
     parts = re.split(r"(`[\w .-]+`)", text)
     return "".join(part if number % 2 else _plain(part) for number, part in enumerate(parts))
-
-
-def _shorten(text: str, ending: str, limit: int = MAX_CONTENT) -> str:
-    if len(text) <= limit:
-        return text
-    fence = "\n```\n"
-    start = text[: limit - len(ending) - len(fence)]
-    return start + (fence if start.count("```") % 2 else "") + ending

@@ -22,6 +22,18 @@ class Delivery(BaseModel):
     ping_id: int | None
     ping_sent_at: datetime | None
     announced: datetime | None
+    # Equal to `channel_id` once it is settled that a build has to do without a thread.
+    thread_id: int | None
+    part_ids: list[int]
+
+    @property
+    def place_id(self) -> int:
+        """Where the job's messages are."""
+        return self.thread_id or self.channel_id
+
+    @property
+    def in_own_thread(self) -> bool:
+        return self.place_id != self.channel_id
 
 
 class Outbox:
@@ -41,7 +53,11 @@ class Outbox:
     def job_of(self, message_id: int) -> UUID | None:
         """The job that a message asked for, or reports on."""
         ours = (outbox.c.request_id, outbox.c.status_id, outbox.c.ping_id)
-        query = select(outbox.c.job_id).where(or_(*(column == message_id for column in ours)))
+        query = select(outbox.c.job_id).where(
+            or_(
+                *(column == message_id for column in ours), outbox.c.part_ids.contains([message_id])
+            )
+        )
         with self._engine.connect() as connection:
             job_id: UUID | None = connection.scalar(query)
         return job_id
@@ -49,7 +65,11 @@ class Outbox:
     def note(self, delivery: Delivery, **values: Any) -> None:
         with self._engine.begin() as connection:
             connection.execute(
-                update(outbox).where(outbox.c.job_id == delivery.job_id).values(**values)
+                update(outbox)
+                .where(outbox.c.job_id == delivery.job_id)
+                # An undo that is asked for again is answered at the new request.
+                .where(outbox.c.request_id == delivery.request_id)
+                .values(**values)
             )
         for name, value in values.items():
             setattr(delivery, name, value)

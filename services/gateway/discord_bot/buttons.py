@@ -1,0 +1,143 @@
+"""What a press of a job's button does, and who may press it."""
+
+import asyncio
+import io
+import re
+from typing import Any, Self
+
+import discord
+import structlog
+from sqlalchemy.exc import SQLAlchemyError
+
+from services.gateway.discord_bot.controls import CUSTOM_ID, Action, Control
+from services.gateway.discord_bot.diffs import diff_of
+from services.gateway.discord_bot.intake import Intake
+from services.gateway.discord_bot.outbox import Outbox
+from services.gateway.discord_bot.splitting import FENCE, MAX_CONTENT, shorten
+from shared.access import Asker, Level, refusal, refusal_to_steer
+from shared.errors import first_line
+from shared.jobs.model import ACTIVE, CHANGES_SITE, Intent, Job, State
+from shared.jobs.store import Conflict, Jobs, NoSuchJob, Recipient
+from shared.settings import Settings
+
+log = structlog.get_logger()
+
+NOT_HERE = "I don't work in this channel, man, so that button does nothing here."
+FORGOTTEN = "I have no record of that job any more, man."
+DATABASE_DOWN = "Sorry, man, my database isn't answering. Press it again in a minute."
+
+
+def register(client: discord.Client, intake: Intake, jobs: Jobs, settings: Settings) -> None:
+    presses = Presses(intake, jobs)
+
+    class JobButton(discord.ui.DynamicItem[discord.ui.Button[Any]], template=CUSTOM_ID):
+        def __init__(self, control: Control) -> None:
+            super().__init__(discord.ui.Button(custom_id=control.custom_id))
+            self.control = control
+
+        @classmethod
+        async def from_custom_id(
+            cls, _: discord.Interaction, item: discord.ui.Item[Any], match: re.Match[str], /
+        ) -> Self:
+            return cls(Control.read(match))
+
+        async def callback(self, interaction: discord.Interaction) -> None:
+            await presses.answer(interaction, self.control)
+
+    client.add_dynamic_items(JobButton)
+
+
+class Presses:
+    def __init__(self, intake: Intake, jobs: Jobs) -> None:
+        self._intake = intake
+        self._jobs = jobs
+
+    async def answer(self, interaction: discord.Interaction, control: Control) -> None:
+        """The courier shows what comes of a press. Only the presser is told of a refusal."""
+        # Discord allows three seconds, and the database may take longer.
+        await interaction.response.defer()
+        try:
+            refused = await self._press(interaction, control)
+        except Conflict as conflict:
+            refused = str(conflict)
+        except NoSuchJob:
+            refused = FORGOTTEN
+        except SQLAlchemyError as error:
+            log.error(f"A button's press was not accepted: {first_line(error)}")
+            refused = DATABASE_DOWN
+        if refused:
+            await interaction.followup.send(shorten(refused), ephemeral=True)
+
+    async def _press(self, interaction: discord.Interaction, control: Control) -> str | None:
+        if not await self._intake.serves(interaction.guild, interaction.channel, interaction.user):
+            return NOT_HERE
+        asker = await self._intake.asker(interaction.user, interaction.guild)
+        job = await asyncio.to_thread(self._jobs.get, control.job_id)
+        if refused := await self._refusal(asker, control.action, job):
+            return refused
+        match control.action:
+            case Action.STOP | Action.DISCARD:
+                await asyncio.to_thread(self._jobs.cancel, job.id)
+            case Action.RETRY:
+                await asyncio.to_thread(self._jobs.retry, job.id)
+            case Action.PUBLISH:
+                await asyncio.to_thread(self._jobs.confirm, job.id, seen_at=control.seen_at)
+            case Action.DIFF:
+                await self._show_diff(interaction, job)
+            case Action.UNDO:
+                await self._undo(interaction, job, asker)
+        return None
+
+    async def _refusal(self, asker: Asker, action: Action, job: Job) -> str | None:
+        if action is Action.DIFF:
+            return refusal(asker, Level.CHAT)
+        if refused := refusal_to_steer(asker, job.work.asker):
+            return refused
+        if action is Action.RETRY:
+            builds = job.intent in CHANGES_SITE or job.intent is Intent.RESEARCH
+            return await self._intake.refusal(asker, Level.BUILD if builds else Level.CHAT)
+        # Calling off one's own job takes no role, and no limit stands in its way.
+        return refusal(asker, Level.BUILD) if action in (Action.PUBLISH, Action.UNDO) else None
+
+    async def _show_diff(self, interaction: discord.Interaction, job: Job) -> None:
+        if not job.commit and job.state is not State.WAITING:
+            raise Conflict(f"No diff to show, man: the job is {job.state}.")
+        diff = await asyncio.to_thread(diff_of, self._jobs, job)
+        block = f"{FENCE}diff\n{diff}{FENCE}"
+        if not diff:
+            await interaction.followup.send("No file differs, man.", ephemeral=True)
+        elif len(block) <= MAX_CONTENT and FENCE not in diff:
+            await interaction.followup.send(block, ephemeral=True)
+        else:
+            file = discord.File(io.BytesIO(diff.encode()), "changes.diff")
+            await interaction.followup.send("Here's the diff, man.", file=file, ephemeral=True)
+
+    async def _undo(self, interaction: discord.Interaction, job: Job, asker: Asker) -> None:
+        """An undo is a job of its own, so it gets a request that everyone can see."""
+        assert interaction.channel_id
+        request = await interaction.followup.send(
+            f"{interaction.user.mention} asked me to undo commit `{job.commit or '':.7}`.",
+            allowed_mentions=discord.AllowedMentions.none(),
+            wait=True,
+        )
+        try:
+            undoing = await asyncio.to_thread(
+                self._jobs.undo,
+                job.id,
+                asker=asker,
+                recipient=Recipient(interaction.channel_id, request.id, asker.user_id),
+                conversation=self._intake.conversation(interaction.channel, interaction.user),
+            )
+            if not await asyncio.to_thread(Outbox(self._jobs.engine).job_of, request.id):
+                raise Conflict(_undone_before(undoing))
+        except (Conflict, SQLAlchemyError):
+            await request.delete()
+            raise
+
+
+def _undone_before(undoing: Job) -> str:
+    if undoing.state in ACTIVE:
+        return "That one's being undone already, man."
+    if undoing.state is State.WAITING:
+        return "The undo for that one is drafted already, man, and waits for Publish."
+    return "That one's been undone already, man, so nothing changed."

@@ -1,0 +1,86 @@
+"""Which buttons a job's message has. Each names its job, so none depends on this process."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from enum import StrEnum
+from typing import NamedTuple
+from uuid import UUID
+
+import discord
+
+from shared.jobs.model import ACTIVE, Job, State
+
+MAX_LINK = 512
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_TICK = timedelta(microseconds=1)
+
+
+class Action(StrEnum):
+    STOP = "stop"
+    RETRY = "retry"
+    PUBLISH = "publish"
+    DISCARD = "discard"
+    DIFF = "diff"
+    UNDO = "undo"
+
+
+CUSTOM_ID = re.compile(rf"job:({'|'.join(Action)}):([0-9a-f]{{32}})(?::([0-9]{{1,17}}))?")
+_STYLES = {
+    Action.STOP: discord.ButtonStyle.danger,
+    Action.DISCARD: discord.ButtonStyle.danger,
+    Action.PUBLISH: discord.ButtonStyle.success,
+    Action.RETRY: discord.ButtonStyle.primary,
+}
+
+
+class Control(NamedTuple):
+    action: Action
+    job_id: UUID
+    # When the draft that is on show was finished, so that Publish confirms no later one.
+    seen_at: datetime | None = None
+
+    @property
+    def custom_id(self) -> str:
+        revision = f":{(self.seen_at - _EPOCH) // _TICK}" if self.seen_at else ""
+        return f"job:{self.action}:{self.job_id.hex}{revision}"
+
+    @classmethod
+    def read(cls, match: re.Match[str]) -> "Control":
+        seen_at = _EPOCH + int(match[3]) * _TICK if match[3] else None
+        return cls(Action(match[1]), UUID(match[2]), seen_at)
+
+
+def controls_for(job: Job) -> tuple[Control, ...]:
+    if job.state in ACTIVE:
+        return (Control(Action.STOP, job.id),)
+    if job.state is State.FAILED:
+        return (Control(Action.RETRY, job.id),)
+    diff = Control(Action.DIFF, job.id)
+    if job.state is State.WAITING:
+        publish = Control(Action.PUBLISH, job.id, job.stopped_at)
+        return diff, publish, Control(Action.DISCARD, job.id)
+    return (diff, Control(Action.UNDO, job.id)) if job.commit else ()
+
+
+def view_of(controls: tuple[Control, ...], link: str | None) -> discord.ui.View | None:
+    view = discord.ui.View(timeout=None)
+    if link and len(link) <= MAX_LINK:
+        view.add_item(discord.ui.Button(label="Open", url=link))
+    for control in controls:
+        style = _STYLES.get(control.action, discord.ButtonStyle.secondary)
+        view.add_item(
+            discord.ui.Button(
+                label=control.action.title(), style=style, custom_id=control.custom_id
+            )
+        )
+    # Or discord.py would keep it for ever. Presses reach `buttons` by their id.
+    view.stop()
+    return view if view.children else None
+
+
+def job_controlled_by(message: discord.Message) -> UUID | None:
+    for row in message.components:
+        for button in getattr(row, "children", ()):
+            if match := CUSTOM_ID.fullmatch(button.custom_id or ""):
+                return Control.read(match).job_id
+    return None

@@ -1,0 +1,70 @@
+"""What there is to tell about a job that has stopped, beside its reply."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy.dialects.postgresql import insert
+
+from services.gateway.discord_bot.diffs import diff_of
+from services.gateway.previews import preview_link
+from shared.db.facts import recall
+from shared.db.tables import facts
+from shared.jobs.events import Kind
+from shared.jobs.model import Job, State
+from shared.jobs.store import Jobs
+from shared.settings import Settings
+from shared.spending import cost_of
+
+TOLD_FACT = "told_site_is_public"
+
+
+@dataclass(frozen=True)
+class Result:
+    url: str | None
+    picture: bytes | None
+    # Without the time that it waited for a person.
+    seconds: float
+    # When it was asked for, or last retried or confirmed.
+    resumed_at: datetime
+    cost: float | None
+    # Its requester has published nothing before that they were told is public.
+    first_publish: bool
+
+
+def result_of(jobs: Jobs, settings: Settings, job: Job, user_id: int) -> Result:
+    url = job.url or preview_link(job, settings)
+    if job.commit or job.state is State.WAITING:
+        # Made now, while the mirror still has the files that it replaces.
+        diff_of(jobs, job)
+    with jobs.engine.connect() as connection:
+        told_with = recall(connection, f"{TOLD_FACT}:{user_id}")
+    seconds, resumed_at = _time_taken(jobs, job)
+    return Result(
+        url=url,
+        picture=(jobs.clip(job.id) or jobs.screenshot(job.id)) if url else None,
+        seconds=seconds,
+        resumed_at=resumed_at,
+        cost=cost_of(jobs.engine, job.id),
+        first_publish=bool(job.commit) and told_with in (None, str(job.id)),
+    )
+
+
+def note_told(jobs: Jobs, job: Job, user_id: int) -> None:
+    """With the job's id, so that later edits of its card keep the notice."""
+    row = insert(facts).values(name=f"{TOLD_FACT}:{user_id}", value=str(job.id))
+    with jobs.engine.begin() as connection:
+        connection.execute(row.on_conflict_do_nothing())
+
+
+def _time_taken(jobs: Jobs, job: Job) -> tuple[float, datetime]:
+    seconds, since, working = 0.0, job.created_at, True
+    for event in jobs.events(job.id):
+        if event.kind is not Kind.STATE:
+            continue
+        resumes = event.data.get("state") == State.QUEUED
+        if resumes and not working:
+            since = event.at
+        elif working and not resumes:
+            seconds += (event.at - since).total_seconds()
+        working = resumes
+    return seconds, since

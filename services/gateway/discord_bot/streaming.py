@@ -1,0 +1,40 @@
+"""How much of an unfinished answer is fit to show."""
+
+import re
+
+from sqlalchemy import Engine, select
+
+from shared.db.tables import model_calls
+
+CALLS_LOOKED_AT = 20
+# Whatever may turn out to be thinking, a tool call written as text, or a link that the agent has
+# yet to check. The answer holds still there, and the rest comes with the finished reply.
+_DOUBTFUL = re.compile(
+    r"""
+      (?:```\w*\s*)? (?: \[\s* )? (?: [\w.]+ (?::\d+)? \s*\(\s* | [\w.]+_\w+ (?::\d+)? \s* )?
+        (?: \{ | <(?![\s\d]) | \[TOOL | \[[A-Z_]*\Z )
+    | (?:```\w*\s*)? \b[\w.]+_\w* (?: \( | (?::\d*)? \s* (?:`+\w*\s*)? \Z )
+    | `+\w*\s*\Z
+    | https?:
+    """,
+    re.VERBOSE,
+)
+
+
+def fit_to_show(streamed: str) -> str:
+    if "</think" in streamed:
+        return ""
+    doubtful = _DOUBTFUL.search(streamed)
+    return streamed[: doubtful.start() if doubtful else None].strip()
+
+
+def thinks_unmarked(engine: Engine) -> bool:
+    """Whether a model in use marks only the end of its thinking, which is too late for a stream."""
+    said = model_calls.c.completion["message"]["content"].astext
+    query = (
+        select(said.contains("</think>") & ~said.contains("<think>"))
+        .order_by(model_calls.c.id.desc())
+        .limit(CALLS_LOOKED_AT)
+    )
+    with engine.connect() as connection:
+        return any(connection.scalars(query))
