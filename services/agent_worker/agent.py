@@ -7,6 +7,9 @@ from services.agent_worker.tools import tools_for
 from services.agent_worker.tools.base import CHANGING
 from services.agent_worker.tools.reading import repo_status
 from services.agent_worker.transcript import Transcript
+from services.agent_worker.web.distrust import HARMLESS, without_web_text
+from services.agent_worker.web.research import research
+from services.agent_worker.web.search import search, with_sources
 from services.agent_worker.workspace import Workspace
 from shared.jobs.conversation import conversation_of
 from shared.jobs.events import Kind
@@ -21,8 +24,6 @@ from shared.site.stock import HOW_TO_ADD_A_MODEL, OFFER
 
 # Declined by code, because a model asked to do these would be tempted to say that it had.
 CANNOT = {
-    Intent.SEARCH: "search the web",
-    Intent.RESEARCH: "do research",
     Intent.COWRITE: "write a story in turns",
     Intent.TUTOR: "give lessons",
 }
@@ -40,7 +41,16 @@ def answer(run: Run, model: Model | None, mirror: Mirror, settings: Settings) ->
         instead = "I can make a page, or change one." if model else OFFER
         return _answer(f"Sorry, man, I can't {CANNOT[mode]}, so I did nothing. {instead}")
 
-    workspace = Workspace(run, mirror, settings, conversation_of(run.jobs, run.job))
+    # An earlier try may have left these behind.
+    run.work.from_web, run.work.sources = False, []
+    conversation = conversation_of(run.jobs, run.job)
+    if mode not in (*HARMLESS, Intent.RESEARCH):
+        conversation = without_web_text(conversation, but=run.job)
+    workspace = Workspace(run, mirror, settings, conversation)
+    if mode is Intent.SEARCH:
+        return search(workspace, model)
+    if mode is Intent.RESEARCH:
+        return research(workspace, model)
     if mode is Intent.GIT and (outcome := history.without_a_model(workspace)):
         return outcome
     if model is None:
@@ -63,9 +73,12 @@ def answer(run: Run, model: Model | None, mirror: Mirror, settings: Settings) ->
 
 def _loop_for(workspace: Workspace, model: Model, mode: Intent) -> Loop:
     work, tools = workspace.run.work, tools_for(mode)
-    if work.handed_over or (mode is Intent.CHAT and work.routed_surely):
+    if mode is Intent.CHAT and work.routed_surely:
+        tools = {}
+    elif work.handed_over:
         del tools["hand_over"]
-    summary = summary_of(workspace.run, workspace.conversation, model)
+    # The summary is kept, and every mode reads it.
+    summary = summary_of(workspace.run, without_web_text(workspace.conversation), model)
     transcript = Transcript(
         briefing.system_message(workspace, mode),
         briefing.history(workspace),
@@ -126,6 +139,8 @@ def _after_talking(workspace: Workspace, ending: Ending) -> Outcome:
             else "The model came back with nothing"
         )
         return _answer(f"I've got no answer, man. {why}. Nothing changed.")
+    if workspace.run.work.from_web:
+        return _after_searching(workspace, ending.text)
     if truth.is_false_claim(workspace, ending.text):
         _caught(workspace.run, ending.text)
         return _answer(
@@ -133,9 +148,14 @@ def _after_talking(workspace: Workspace, ending: Ending) -> Outcome:
             "If it was one, tell me which page and what to do."
         )
     text = truth.with_true_links(workspace, ending.text)
-    return _answer(
-        f"{text}\n(Nothing changed on the site.)" if truth.needs_a_disclaimer(workspace) else text
-    )
+    return _answer(f"{text}\n{truth.DISCLAIMER}" if truth.needs_a_disclaimer(workspace) else text)
+
+
+def _after_searching(workspace: Workspace, text: str) -> Outcome:
+    """News is full of things that are live or were updated, so such words do not sink it."""
+    if truth.is_false_claim(workspace, text) or truth.needs_a_disclaimer(workspace):
+        text += f"\n{truth.DISCLAIMER}"
+    return _answer(with_sources(workspace, truth.with_true_links(workspace, text)))
 
 
 def _with_no_model(workspace: Workspace, mode: Intent) -> str:

@@ -11,9 +11,13 @@ from pydantic import ValidationError
 from services.agent_worker.healing import heal
 from services.agent_worker.text_calls import calls_in
 from services.agent_worker.tools.base import Tool
+from services.agent_worker.tools.steering import HandOver
+from services.agent_worker.tools.web import DeepResearch
 from services.agent_worker.transcript import Transcript
+from services.agent_worker.web import distrust
 from services.agent_worker.workspace import Workspace
 from shared.jobs.events import Kind
+from shared.jobs.model import Intent
 from shared.llm.calls import Model
 from shared.llm.errors import Failure, ModelError
 from shared.llm.presets import Role
@@ -169,6 +173,8 @@ class Loop:
             if repeated := self._made[fingerprint] > 1:
                 raise ValueError(REPEATED)
             tool = self._tools[call.name].model_validate(arguments)
+            if (intent := _started_by(tool)) and not distrust.may_start(self._workspace, intent):
+                raise ValueError(distrust.NO_SAY)
             result, done = tool.run(self._workspace, self._model), True
         except ValidationError as error:
             faults = (
@@ -214,6 +220,12 @@ class Loop:
         self._made = Counter(
             {key: n for key, n in self._made.items() if "read_file" not in key[:14]}
         )
+
+
+def _started_by(tool: Tool) -> Intent | None:
+    if isinstance(tool, HandOver):
+        return Intent(tool.intent)
+    return Intent.RESEARCH if isinstance(tool, DeepResearch) else None
 
 
 def _cannot_call_tools(error: ModelError) -> bool:

@@ -15,6 +15,7 @@ from shared.site.mirror import Mirror
 def handlers(model: Model | None, mirror: Mirror, settings: Settings) -> dict[Stage, Handler]:
     # The last round may begin just before time is up, and its edit may need a call of its own.
     deadline = stage_deadline(model, "edit", 2) + (time_limit(model) if model else 0)
+    deadline = max(deadline, stage_deadline(model, "research"))
     run = partial(answer, model=model, mirror=mirror, settings=settings)
     return {Stage.AGENT: Handler(run, deadline)}
 

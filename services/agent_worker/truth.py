@@ -9,6 +9,7 @@ import re
 from services.agent_worker.workspace import Workspace
 from shared.jobs.model import Intent
 
+DISCLAIMER = "(Nothing changed on the site.)"
 ADMISSION = re.compile(r"\W*NO[ _]CHANGES?\W*?:[\s*_]*")
 _DID = (
     r"changed|updated|edited|fixed|built|created|published|pushed|deployed|committed|added|removed"

@@ -76,6 +76,9 @@ def next_step(stage: Stage, result: Result, intent: Intent | None, work: Work) -
             return _queue(Stage.SCRIBE)
         case Stage.TESTER | Stage.SCRIBE, Result.OK:
             return Step(State.WAITING if work.waits else State.QUEUED, Stage.PUBLISHER)
+        # A report is text from the web, which no model that can write to the site may read.
+        case Stage.TESTER, Result.FAULTY if intent is Intent.RESEARCH:
+            return Step(State.FAILED, stage)
         # Stock pages and undos are exact, so no model may touch them.
         case Stage.TESTER, Result.FAULTY if (
             work.repairs < MAX_REPAIRS and not work.stock and not work.undoes
@@ -99,7 +102,9 @@ def next_step(stage: Stage, result: Result, intent: Intent | None, work: Work) -
         case Stage.PUBLISHER, Result.RETRIED if work.waits:
             return _queue(Stage.TESTER)
         # A draft that could not be saved is made afresh.
-        case Stage.TESTER, Result.RETRIED if work.repairs >= MAX_REPAIRS or work.undoes:
+        case Stage.TESTER, Result.RETRIED if (
+            work.repairs >= MAX_REPAIRS or work.undoes or intent is Intent.RESEARCH
+        ):
             return _queue(_maker(work))
         case _, Result.RETRIED:
             return _queue(stage)

@@ -30,7 +30,7 @@ class Intent(StrEnum):
 
 
 # Jobs with these intents run in order within a conversation.
-CHANGES_SITE = frozenset({Intent.CREATE, Intent.EDIT, Intent.FIX, Intent.GIT})
+CHANGES_SITE = frozenset({Intent.CREATE, Intent.EDIT, Intent.FIX, Intent.RESEARCH, Intent.GIT})
 
 
 class State(StrEnum):
@@ -91,6 +91,13 @@ class Question(BaseModel):
     choices: list[str] = []
 
 
+class Source(BaseModel):
+    """A web page that a search provider says it read."""
+
+    url: str
+    title: str = ""
+
+
 class Work(BaseModel):
     """What a job's stages hand on. It is stored, so a new field needs a default."""
 
@@ -125,6 +132,10 @@ class Work(BaseModel):
 
     # The waiting job that this one confirmed.
     follows: UUID | None = None
+
+    # The job has read text from the web, and its reply may hold some.
+    from_web: bool = False
+    sources: list[Source] = []
 
     # A new page.
     plan: Plan | None = None

@@ -19,6 +19,8 @@ MODULES = {
     "fix": (*_CHANGING, "fix"),
     "git": ("identity", "repository", "context", "git"),
     "config": ("identity", "config"),
+    "search": ("search",),
+    "research": ("research",),
     "rewrite": ("rewrite", "blocks"),
     "summary": ("summary",),
     "architect": ("identity", "architect"),

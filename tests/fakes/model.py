@@ -41,19 +41,25 @@ class Request:
     def text(self):
         contents = (message.get("content") or "" for message in self.body["messages"])
         return "\n".join(
-            content if isinstance(content, str) else "".join(part["text"] for part in content)
+            content
+            if isinstance(content, str)
+            else "".join(part.get("text", "") for part in content)
             for content in contents
         )
 
 
 @dataclass
 class Say:
-    """An answer. `calls` are (tool name, arguments), the arguments being a dict or raw text."""
+    """An answer. `calls` are (tool name, arguments), the arguments being a dict or raw text.
+
+    `sources` become annotations. Each is an address, or (address, title).
+    """
 
     text: str | dict = ""
     _: KW_ONLY
     finish_reason: str | None = None
     calls: list | tuple = ()
+    sources: list | tuple = ()
     reasoning: str | None = None
     cost: float | None = 0.001
     prompt_tokens: int = 100
@@ -67,6 +73,8 @@ class Say:
         chunks = [delta(role="assistant", content="")]
         chunks += [delta(**_reasoning(piece)) for piece in _pieces(self.reasoning or "")]
         chunks += [delta(content=piece) for piece in _pieces(_as_text(self.text))]
+        if self.sources:
+            chunks.append(delta(annotations=self._annotations()))
         for index, call in enumerate(self._calls()):
             opening = {**call, "index": index, "function": {**call["function"], "arguments": ""}}
             chunks.append(delta(tool_calls=[opening]))
@@ -85,6 +93,8 @@ class Say:
         message = {"role": "assistant", "content": _as_text(self.text)}
         if self.reasoning:
             message |= _reasoning(self.reasoning)
+        if self.sources:
+            message["annotations"] = self._annotations()
         if self.calls:
             message["tool_calls"] = self._calls()
         return self._envelope(request, "chat.completion") | {
@@ -108,6 +118,12 @@ class Say:
             }
             for number, (name, arguments) in enumerate(self.calls)
         ]
+
+    def _annotations(self):
+        cited = (
+            {"url": s} if isinstance(s, str) else {"url": s[0], "title": s[1]} for s in self.sources
+        )
+        return [{"type": "url_citation", "url_citation": citation} for citation in cited]
 
     def _usage(self):
         return {

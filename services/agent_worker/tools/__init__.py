@@ -1,6 +1,6 @@
 """The agent's tools. A mode neither sees nor can run another mode's."""
 
-from services.agent_worker.tools import reading, steering, writing
+from services.agent_worker.tools import reading, steering, web, writing
 from services.agent_worker.tools.base import Tool
 from shared.jobs.model import Intent
 
@@ -20,6 +20,8 @@ TOOLS: tuple[type[Tool], ...] = (
     steering.DiscardDraft,
     steering.UndoChange,
     steering.SetModel,
+    web.WebSearch,
+    web.DeepResearch,
     steering.HandOver,
 )
 

@@ -32,8 +32,8 @@ def test_running_out_of_credit_is_said_in_those_words(workshop, model, text):
 
 
 def test_what_it_cannot_do_is_refused_by_code_and_not_left_to_the_model(workshop, model):
-    reply = workshop.ask("is it raining in Boston", intent="search").reply
-    assert "can't search the web" in reply and model.requests == []
+    reply = workshop.ask("teach me loops", intent="tutor").reply
+    assert "can't give lessons" in reply and model.requests == []
 
 
 def test_with_no_model_it_says_what_it_can_offer(workshop):

@@ -1,0 +1,117 @@
+"""Buy a report once, and draft its page as often as the job needs."""
+
+import itertools
+import re
+import unicodedata
+
+from sqlalchemy import delete, select
+from sqlalchemy.dialects.postgresql import insert
+
+from services.agent_worker.web.options import options_of
+from services.agent_worker.web.page import FOLDER, Page, Report
+from services.agent_worker.web.search import in_conversation, no_model_for
+from services.agent_worker.web.sources import cite
+from services.agent_worker.workspace import Workspace
+from shared.access import Level, refusal
+from shared.db.tables import model_calls, slugs
+from shared.jobs.events import Kind
+from shared.jobs.flow import Result
+from shared.jobs.permissions import refuse
+from shared.jobs.run import Outcome, Run
+from shared.llm.calls import Model, nothing_published
+from shared.llm.errors import ModelError
+from shared.llm.types import Completion
+from shared.site.plan import Collection, Entry, EntryChange
+
+MAX_NAME = 60
+# With no heading or source, anything shorter is a refusal or a question, not a report.
+MIN_LENGTH = 600
+_FENCED = re.compile(r"\s*```(?:markdown|md)\n(.*?)(?:\n```\s*)?", re.DOTALL)
+
+
+def research(workspace: Workspace, model: Model | None) -> Outcome:
+    run, work = workspace.run, workspace.run.work
+    if refused := refusal(work.asker, Level.BUILD):
+        return refuse(run, refused)
+    try:
+        options = options_of(work.options, run.job.request)
+    except ValueError as error:
+        return Outcome(Result.ANSWERED, f"Hang on, man. {error} I haven't started.")
+    if FOLDER in workspace.site:
+        why = f"{FOLDER} is a file or a link on this site, so there's no folder for a report"
+        return Outcome(Result.FAILED, f"Bummer, man: {why}. Nothing was published.")
+
+    topic = work.options.get("topic") or run.job.request
+    if (completion := _bought(run)) is None:
+        if model is None or not model.can("research"):
+            return no_model_for("do research", "research")
+        run.record(Kind.NOTE, "Researching, which can take several minutes")
+        messages = in_conversation(workspace, "research", f"{topic}\n\n{options.instructions()}")
+        try:
+            completion = model.ask(run, "research", messages)
+        except ModelError as error:
+            raise nothing_published(error) from error
+
+    work.from_web = True
+    fenced = _FENCED.fullmatch(completion.text)
+    text = cite(fenced[1] if fenced else completion.text, completion.citations, work.sources)
+    if not (work.sources or len(text) >= MIN_LENGTH or re.search(r"^#+ ", text, re.MULTILINE)):
+        return Outcome(Result.ANSWERED, f"I got no report, man, so nothing was published.\n{text}")
+    written = run.job.created_at.date()
+    return _draft(
+        workspace,
+        Report(topic, text, work.sources, options, completion.model, written, completion.truncated),
+    )
+
+
+def _bought(run: Run) -> Completion | None:
+    """`Model.ask` buys afresh after a person's retry, and a report costs too much for that."""
+    calls = model_calls.c
+    query = select(calls.completion).where(
+        calls.job_id == run.job.id, calls.key.startswith("research:"), calls.completion.is_not(None)
+    )
+    with run.jobs.engine.connect() as connection:
+        saved = next(filter(None, connection.scalars(query)), None)
+    return Completion.model_validate(saved) if saved else None
+
+
+def _draft(workspace: Workspace, report: Report) -> Outcome:
+    work, page = workspace.run.work, Page(report)
+    path = _reserve_path(workspace, page.title)
+    html = page.html(workspace.link(path), stars="stars.js" in workspace.site)
+    workspace.run.record(Kind.FILE, f"Wrote {path}", path=path)
+
+    work.start_over()
+    work.entry = Entry(
+        title=page.title, description=page.summary, icon="🔎", collection=Collection.STORIES_CONTENT
+    )
+    fields = work.entry.model_dump(mode="json", exclude_none=True)
+    work.base, work.entries = {path: None}, [EntryChange(path=path, fields=fields)]
+    work.targets = []
+    count = len(report.sources)
+    if count:
+        work.said = f"The report has {count} source{'s' * (count != 1)}."
+    else:
+        work.caveats.append("The provider named no sources, so none of the report is verified.")
+    if report.cut_off:
+        work.caveats.append("The model reached its length limit, so the report stops short.")
+    return Outcome(draft={path: html.encode(errors="replace")})
+
+
+def _reserve_path(workspace: Workspace, title: str) -> str:
+    """One that no page has, and that no other job is about to use."""
+    run = workspace.run
+    letters = re.sub(r"[\u0300-\u036f'’]", "", unicodedata.normalize("NFKD", title.casefold()))
+    wish = "-".join(re.findall(r"[a-z0-9]+", letters))[:MAX_NAME].rstrip("-") or "report"
+    names = itertools.chain([wish], (f"{wish}-{number}" for number in itertools.count(2)))
+    used = {path.lower() for path in workspace.site.paths()}
+    with run.changing() as change:
+        change.connection.execute(delete(slugs).where(slugs.c.job_id == run.job.id))
+
+        def take(path: str) -> bool:
+            slug = path.removeprefix("src/").removesuffix(".html")
+            row = insert(slugs).values(slug=slug, job_id=run.job.id).on_conflict_do_nothing()
+            return change.connection.scalar(row.returning(slugs.c.slug)) is not None
+
+        paths = (f"{FOLDER}/{name}.html" for name in names)
+        return next(path for path in paths if path not in used and take(path))

@@ -1,0 +1,58 @@
+"""Citations as HTML. An annotation has no author or date, so each style's rule for that applies."""
+
+from collections.abc import Sequence
+from html import escape
+
+from services.agent_worker.web.sources import host_of, name_of
+from shared.jobs.model import Source
+
+HEADINGS = {"numbered": "Sources", "apa": "References", "mla": "Works Cited", "chicago": "Notes"}
+# These cite by title and list alphabetically; the others go by number.
+BY_TITLE = ("apa", "mla")
+SHORT_TITLE_WORDS = 4
+
+
+def in_text(style: str, numbers: Sequence[int], sources: Sequence[Source]) -> str:
+    """One citation of all the sources that back a statement."""
+
+    def link(number: int, label: str) -> str:
+        return f'<a href="#source-{number}">{label}</a>'
+
+    if style not in BY_TITLE:
+        links = [link(n, f"[{n}]" if style == "numbered" else str(n)) for n in numbers]
+        return f"<sup>{('' if style == 'numbered' else ', ').join(links)}</sup>"
+    form = "<i>{}</i>, n.d." if style == "apa" else "“{}”"
+    links = [link(n, form.format(escape(_short(sources[n - 1], sources)))) for n in numbers]
+    return f' <span class="cited">({"; ".join(links)})</span>'
+
+
+def listed(style: str, sources: Sequence[Source]) -> list[tuple[int, str]]:
+    """Each source's number and entry, in the style's order."""
+    numbered = list(enumerate(sources, 1))
+    if style in BY_TITLE:
+        numbered.sort(key=lambda pair: name_of(pair[1]).casefold())
+    return [(number, _entry(style, source)) for number, source in numbered]
+
+
+def _entry(style: str, source: Source) -> str:
+    url, host = escape(source.url), escape(host_of(source))
+    link = f'<a href="{url}" rel="noopener noreferrer nofollow">{url}</a>'
+    if not source.title:
+        return f"{link} (n.d.)" if style == "apa" else link
+    title = escape(source.title) + ("" if source.title.endswith((".", "?", "!")) else ".")
+    return {
+        "numbered": f"{title} {link}",
+        "apa": f"<i>{title}</i> (n.d.). {host}. {link}",
+        "mla": f"“{title}” <i>{host}</i>, {link}.",
+        "chicago": f"“{title}” {host}, n.d. {link}.",
+    }[style]
+
+
+def _short(source: Source, sources: Sequence[Source]) -> str:
+    """The first words of its title, or as many more as tell it from the others."""
+    words = name_of(source).split()
+    others = [name_of(other).split() for other in sources if other is not source]
+    length = SHORT_TITLE_WORDS
+    while length < len(words) and any(other[:length] == words[:length] for other in others):
+        length += 1
+    return " ".join(words[:length]).rstrip(" ,:;|–—-")
