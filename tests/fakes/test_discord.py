@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import datetime
 import io
 
 import aiohttp
@@ -198,7 +199,7 @@ async def test_edits_keep_or_replace_files(fake, channel):
 
     message = await message.edit(attachments=[file("new.png", b"newer")])
     assert fake.bot_messages()[0].files == {"new.png": b"newer"}
-    assert message.embeds[0].image.url.startswith("https://")
+    assert message.embeds[0].image.url.endswith("/new.png")
     assert (message.attachments, fake.violations) == ([], [])
 
     await message.edit(attachments=[])
@@ -318,3 +319,141 @@ async def test_traffic_matches_the_openapi_description(fake, bot, channel):
 
     await bot.http.request(path, json={"allowed_mentions": {"parse": ["nobody"]}})
     assert "allowed_mentions" in fake.violations[0]
+
+
+async def until(condition):
+    async with asyncio.timeout(10):
+        while not (found := condition()):  # noqa: ASYNC110
+            await asyncio.sleep(0.005)
+    return found
+
+
+def buttons(*labels):
+    view = discord.ui.View(timeout=None)
+    for label in labels:
+        view.add_item(discord.ui.Button(label=label, custom_id=label.lower()))
+    return view
+
+
+async def test_members_carry_their_roles_and_their_files(fake, bot):
+    builders = fake.add_role("builders")
+    shasta = fake.user("shasta", roles=[builders])
+    bigfoot = fake.user("bigfoot", manage_server=True)
+
+    message = await heard(bot, fake.say(shasta, "", attachments=[("a b.png", b"png", "image/png")]))
+    manager = await message.guild.fetch_member(bigfoot.id)
+
+    assert [role.name for role in message.author.roles] == ["@everyone", "builders"]
+    assert not message.author.guild_permissions.manage_guild
+    assert manager.guild_permissions.manage_guild
+    (picture,) = message.attachments
+    assert (picture.content_type, await picture.read()) == ("image/png", b"png")
+    await manager.send("psst")
+    assert fake.bot_messages(fake.dm_channel_id(bigfoot))[0].content == "psst"
+    assert fake.violations == []
+
+
+async def test_history_keeps_what_was_said_offline_but_hides_what_the_intent_guards(start_fake):
+    fake = start_fake(privileged_intents=False)
+    shasta, files = fake.user("shasta"), [("a.txt", b"a", "text/plain")]
+    fake.say(shasta, "psst", attachments=files)
+    fake.say(shasta, "@Sportello hi", attachments=files)
+
+    async with running(fake, message_content=False) as bot:
+        channel = bot.get_channel(fake.channel_id)
+        history = [(bool(each.content), len(each.attachments)) async for each in channel.history()]
+        own = await channel.send("hello")
+        assert (await heard(bot, fake.say(shasta, "loud", reply_to=own))).content == "loud"
+        assert (await heard(bot, fake.say(shasta, "quiet", reply_to=own, ping=False))).content == ""
+        assert not bot.application_flags.gateway_message_content_limited
+    assert history == [(True, 1), (False, 0)]
+
+
+async def test_threads_start_once_and_can_be_joined_archived_and_locked(fake):
+    theirs = fake.add_thread(fake.channel_id, "theirs")
+    fake.archive(fake.add_thread(fake.channel_id, "old"))
+    async with running(fake) as bot:
+        (existing,) = bot.get_guild(fake.guild_id).threads
+        assert (existing.id, existing.me) == (theirs, None)
+        await existing.join()
+        await until(lambda: existing.me)
+
+        asked = await heard(bot, fake.say(fake.user("shasta"), "snake"))
+        thread = await asked.create_thread(name="Snake")
+        assert (thread.id, thread.owner_id) == (asked.id, fake.bot_id)
+        assert await refusal(asked.create_thread(name="Again")) == (400, 160004)
+        await thread.typing()
+        progress = await thread.send("working")
+
+        fake.archive(thread.id)
+        assert await refusal(progress.edit(content="done")) == (400, 50083)
+        await thread.send("reopened")
+        await progress.delete()
+        fake.archive(thread.id, locked=True)
+        assert await refusal(thread.send("shut out")) == (403, 160005)
+
+    assert [each.joined for each in fake.threads()] == [True, False, True]
+    assert [each.content for each in fake.bot_messages(thread.id)] == ["reopened"]
+    assert (fake.typing, fake.violations) == ([thread.id], [])
+
+
+async def test_commands_are_synced_suggested_and_answered(fake, bot):
+    tree, shasta = discord.app_commands.CommandTree(bot), fake.user("shasta")
+
+    @tree.command(description="Ask the room")
+    @discord.app_commands.default_permissions(manage_guild=True)
+    async def ask(interaction, question: str):
+        await interaction.response.defer(ephemeral=True)
+        await interaction.followup.send("Asking.")
+        poll = discord.Poll(question, datetime.timedelta(hours=1)).add_answer(text="Yes")
+        await interaction.followup.send(poll=poll)
+
+    @ask.autocomplete("question")
+    async def suggest(interaction, typed):
+        return [discord.app_commands.Choice(name=f"{typed}?", value=typed)]
+
+    await tree.sync()
+    suggested = fake.autocomplete(shasta, "ask", "question", "Pizza")
+    asked = fake.command(shasta, "ask", question="Pizza?")
+    await until(lambda: suggested.answered and len(asked.messages) == 2)
+
+    assert suggested.choices == [{"name": "Pizza?", "value": "Pizza"}]
+    private, public = asked.messages
+    assert (private.text, private.ephemeral) == ("Asking.", True)
+    assert (fake.bot_messages(), public.poll["question"]) == ([public], {"text": "Pizza?"})
+    with pytest.raises(ValueError, match="needs question"):
+        fake.command(shasta, "ask")
+    (listed,) = await bot.http.logs_from(fake.channel_id, 10)
+    assert spec.response_errors("MessageResponse", listed) == []
+    assert spec.response_errors("ApplicationCommandResponse", fake.commands["ask"]) == []
+    assert fake.violations == []
+
+
+async def test_a_press_is_answered_once(fake, bot, channel):
+    await channel.send("Snake", view=buttons("Undo", "Diff"))
+    (listed,) = await bot.http.logs_from(channel.id, 10)
+    pressed = fake.press(fake.owner, fake.bot_messages()[0], "Undo")
+    interaction = await bot.wait_for("interaction", timeout=10)
+
+    await interaction.response.edit_message(content="Undone", view=buttons("Diff"))
+    await interaction.followup.send("Only for you", ephemeral=True)
+
+    assert interaction.permissions.manage_guild
+    assert [(each.text, list(each.buttons), each.ephemeral) for each in pressed.messages] == [
+        ("Undone", ["Diff"], False),
+        ("Only for you", [], True),
+    ]
+    assert spec.response_errors("MessageResponse", listed) == []
+    assert fake.violations == []
+    assert await refusal(channel.send(view=buttons("Undo", "Undo"))) == (400, 50035)
+
+
+async def test_an_interaction_left_hanging_is_a_violation(monkeypatch):
+    with FakeDiscord() as fake:
+        monkeypatch.setattr(Route, "BASE", fake.api_url)
+        async with new_client() as client:
+            await client.login(fake.token)
+            await client.get_partial_messageable(fake.channel_id).send(view=buttons("Stop"))
+        fake.press(fake.owner, fake.bot_messages()[0], "Stop")
+
+    assert fake.violations == ["interaction Stop was never answered"]

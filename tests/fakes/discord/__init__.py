@@ -8,8 +8,9 @@ import time
 
 from aiohttp import web
 
+from .interactions import AUTOCOMPLETE, COMMAND, Interactions
 from .limits import MAX_REQUEST_BYTES
-from .model import Message, Permission, User
+from .model import Flag, Message, Permission, ThreadSnapshot, User
 from .rest import Rest
 from .world import World
 
@@ -29,6 +30,40 @@ def on_loop(method):
     return wrapper
 
 
+class InteractionRecord:
+    """What the bot has made of one interaction. Every read gives the present state."""
+
+    def __init__(self, fake, interaction):
+        self._fake = fake
+        self._interaction = interaction
+        self.id = interaction.id
+
+    @property
+    def answered(self):
+        return self._interaction.answered
+
+    @property
+    def messages(self):
+        """Responses and follow-ups, and a button's message if the press changed it.
+
+        A deferred response appears once it has something to show.
+        """
+        found = map(self._fake.message, list(self._interaction.message_ids))
+        return [message for message in found if message]
+
+    @property
+    def text(self):
+        return "\n".join(message.text for message in self.messages)
+
+    @property
+    def choices(self):
+        """The suggestions of an autocomplete, as dicts of name and value."""
+        return self._interaction.choices
+
+    def __repr__(self):
+        return f"<{self._interaction.name}: {self.messages}>"
+
+
 class FakeDiscord:
     """One guild with one channel, and a bot named Sportello.
 
@@ -46,8 +81,10 @@ class FakeDiscord:
     ):
         self._loop = None
         self._world = World(privileged_intents)
-        self._rest = Rest(self._world, create_limit, edit_limit, global_limit)
+        self._interactions = Interactions(self._world)
+        self._rest = Rest(self._world, self._interactions, create_limit, edit_limit, global_limit)
         self.token = self._world.token
+        self.owner = self._world.owner
         self.bot_id = self._world.bot.id
         self.guild_id, self.channel_id = self._world.add_guild()
         self.bot_role_id = self._world.guilds[self.guild_id].bot_role_id
@@ -61,6 +98,7 @@ class FakeDiscord:
         port = self._run(self._start())
         self.api_url = f"http://127.0.0.1:{port}/api/v10"
         self.gateway_url = self._world.gateway.url = f"ws://127.0.0.1:{port}/ws"
+        self._world.cdn_url = f"http://127.0.0.1:{port}/cdn"
         self.env = {
             "DISCORD_TOKEN": self.token,
             "DISCORD_API_URL": self.api_url,
@@ -74,6 +112,7 @@ class FakeDiscord:
         loop.call_soon_threadsafe(loop.stop)
         self._thread.join()
         loop.close()
+        self.violations.extend(self._interactions.unanswered())
 
     # Places
 
@@ -87,8 +126,30 @@ class FakeDiscord:
         return self._world.add_channel(name, guild_id or self.guild_id)
 
     @on_loop
-    def add_thread(self, parent_id, name):
-        return self._world.add_thread(parent_id, name)
+    def add_thread(self, parent_id, name, owner=None, message=None):
+        """Start a thread as `owner` (the server's, by default), on `message` if one is given."""
+        return self._world.add_thread(parent_id, name, owner or self.owner, message and message.id)
+
+    @on_loop
+    def archive(self, thread_id, locked=False):
+        self._world.update_thread(self._world.channels[thread_id], archived=True, locked=locked)
+
+    @on_loop
+    def threads(self):
+        return [
+            ThreadSnapshot(
+                id=thread.id,
+                parent_id=thread.parent.id,
+                name=thread.name,
+                owner_id=thread.owner_id,
+                members=frozenset(thread.members),
+                joined=self.bot_id in thread.members,
+                archived=thread.archived,
+                locked=thread.locked,
+            )
+            for thread in self._world.channels.values()
+            if thread.parent
+        ]
 
     @on_loop
     def delete_channel(self, channel_id):
@@ -103,26 +164,43 @@ class FakeDiscord:
             "embed": Permission.EMBED,
             "attach": Permission.ATTACH,
             "history": Permission.HISTORY,
+            "threads": Permission.CREATE_THREADS,
+            "react": Permission.ADD_REACTIONS,
+            "polls": Permission.SEND_POLLS,
         }
         self._world.deny(channel, permissions[action])
 
     # People
 
     @on_loop
-    def user(self, name, bot=False):
-        return self._world.add_user(name, bot)
+    def add_role(self, name, guild_id=None):
+        return self._world.add_role(name, guild_id or self.guild_id)
 
     @on_loop
-    def say(self, user, text, channel_id=None, webhook=False, reply_to=None):
-        """Post as `user`, turning "@Sportello" into a mention of the bot."""
+    def user(self, name, roles=(), manage_server=False, bot=False):
+        """A member of every guild. `roles` are ids from add_role()."""
+        return self._world.add_user(name, bot, roles, manage_server)
+
+    @on_loop
+    def say(
+        self, user, text, channel_id=None, webhook=False, reply_to=None, attachments=(), ping=True
+    ):
+        """Post as `user`, turning "@Sportello" into a mention of the bot.
+
+        `attachments` are (filename, bytes, content type). `ping` is a reply's "@ ON" switch.
+        """
         if webhook:
             user = User(self._world.ids.next(), user.name, bot=True)
         channel = self._world.channels[channel_id or self.channel_id]
-        return self._post(user, text, channel, webhook, reply_to and reply_to.id)
+        return self._post(user, text, channel, webhook, reply_to, attachments, ping)
 
     @on_loop
-    def dm(self, user, text):
-        return self._post(user, text, self._world.dm_channel(user), webhook=False)
+    def dm(self, user, text, attachments=()):
+        return self._post(user, text, self._world.dm_channel(user), attachments=attachments)
+
+    @on_loop
+    def dm_channel_id(self, user):
+        return self._world.dm_channel(user).id
 
     @on_loop
     def redeliver(self, message):
@@ -132,15 +210,50 @@ class FakeDiscord:
     def delete_message(self, message_id):
         self._world.delete_message(message_id)
 
+    # Interactions. Each call waits for the bot's first answer, except on a running event loop,
+    # which may be the bot's own. What follows a deferral comes later, so poll the record for it.
+
+    def command(self, user, name, /, channel_id=None, **options):
+        """Run a synced command. A subcommand is named in full: "logs errors"."""
+        return self._answer_to(self._invoke(COMMAND, user, name, channel_id, options))
+
+    def autocomplete(self, user, name, option, typed, channel_id=None):
+        options = {option: typed}
+        return self._answer_to(self._invoke(AUTOCOMPLETE, user, name, channel_id, options))
+
+    def press(self, user, message, label):
+        """Press a button as `message` showed it, even if an edit has since taken it away."""
+        return self._answer_to(self._press(user, message, label))
+
     # What the bot did
+
+    @property
+    def commands(self):
+        """The synced commands by name, global ones and the first guild's."""
+        return self._interactions.commands_in(self.guild_id)
+
+    @property
+    def typing(self):
+        """The id of the channel, for each time that the bot began to type."""
+        return list(self._world.typing)
+
+    @on_loop
+    def message(self, message_id):
+        """A message as it stands, or None if it is deleted or still only "thinking"."""
+        message = self._world.messages.get(message_id)
+        if message and not message.flags & Flag.LOADING:
+            return self._world.snapshot(message)
+        return None
 
     @on_loop
     def bot_messages(self, channel_id=None):
-        """The bot's undeleted messages, oldest first, in one channel or in all of them."""
+        """The bot's public messages, oldest first, in one channel or in all of them."""
         return [
             self._world.snapshot(message)
             for message in self._world.messages.values()
-            if message.author.id == self.bot_id and channel_id in (None, message.channel.id)
+            if message.author.id == self.bot_id
+            and channel_id in (None, message.channel.id)
+            and not message.flags & (Flag.EPHEMERAL | Flag.LOADING)
         ]
 
     def replies_to(self, message):
@@ -203,13 +316,33 @@ class FakeDiscord:
     def _connected(self):
         return self._world.gateway.connected
 
-    def _post(self, author, text, channel, webhook, reference_id=None):
+    @on_loop
+    def _invoke(self, kind, user, name, channel_id, options):
+        channel = self._world.channels[channel_id or self.channel_id]
+        return self._interactions.invoke(kind, user, name, channel, options)
+
+    @on_loop
+    def _press(self, user, message, label):
+        return self._interactions.press(user, message, label)
+
+    def _answer_to(self, interaction, timeout=15):
+        try:
+            asyncio.get_running_loop()
+        except RuntimeError:
+            deadline = time.monotonic() + timeout
+            while not interaction.answered and time.monotonic() < deadline:
+                time.sleep(0.005)
+        return InteractionRecord(self, interaction)
+
+    def _post(self, author, text, channel, webhook=False, reply_to=None, attachments=(), ping=True):
         content = re.sub(r"@Sportello\b", f"<@{self.bot_id}>", text).strip()
-        mentions = self._world.parse_mentions(channel, content)
+        pinged = self._world.messages.get(reply_to.id) if reply_to and ping else None
+        mentions = self._world.parse_mentions(channel, content, replied_to=pinged)
         message = Message(
             self._world.ids.next(), channel, author, content, mentions, webhook=webhook
         )
-        message.reference_id = reference_id
+        message.reference_id = reply_to and reply_to.id
+        message.attachments = [self._world.add_file(*file) for file in attachments]
         self._world.create_message(message)
         return self._world.snapshot(message)
 
@@ -220,6 +353,7 @@ class FakeDiscord:
         # Roomy, so that an oversized upload meets Discord's refusal rather than aiohttp's.
         app = web.Application(client_max_size=4 * MAX_REQUEST_BYTES)
         app.router.add_get("/ws", self._world.gateway.serve)
+        app.router.add_get(r"/cdn/attachments/{channel}/{file:\d+}/{name}", self._rest.serve_file)
         app.router.add_route("*", "/{path:.*}", self._rest.serve)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
         await self._runner.setup()

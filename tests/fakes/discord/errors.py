@@ -18,5 +18,17 @@ def invalid(path, code, message):
     return Refusal(400, 50035, "Invalid Form Body", errors, f"in {path}: {message}")
 
 
+def archived_thread():
+    return Refusal(400, 50083, "Thread is archived")
+
+
+def locked_thread():
+    return Refusal(403, 160005, "Thread is locked")
+
+
+def wrong_channel_type():
+    return Refusal(400, 50024, "Cannot execute action on this channel type")
+
+
 def missing_permissions():
     return Refusal(403, 50013, "Missing Permissions")

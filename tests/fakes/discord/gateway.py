@@ -87,7 +87,7 @@ class Gateway:
 
     def dispatch(self, event, intent, data, without_content=None):
         for session in self._sessions.values():
-            if session.intents & intent:
+            if intent is None or session.intents & intent:
                 reads_content = session.intents & Intent.MESSAGE_CONTENT
                 session.dispatch(event, data if reads_content else without_content or data)
 

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from .errors import Refusal, invalid
 from .model import embed_texts
 
+LINK_BUTTON = 5
 MAX_FILES = 10
 MAX_FILE_BYTES = 10 * 2**20
 MAX_REQUEST_BYTES = 25 * 2**20
@@ -24,6 +25,61 @@ def check_message(body):
         check_length("nonce", str(body["nonce"]), 25)
     check_embeds(body.get("embeds") or [])
     check_allowed_mentions(body.get("allowed_mentions") or {})
+    check_components(body.get("components") or [])
+    if body.get("poll"):
+        check_poll(body["poll"])
+
+
+def check_components(rows):
+    check_length("components", rows, 5)
+    custom_ids = set()
+    for row_index, row in enumerate(rows):
+        check_text(f"components.{row_index}.components", row["components"], 5)
+        for index, button in enumerate(row["components"]):
+            path = f"components.{row_index}.components.{index}"
+            check_length(f"{path}.label", button.get("label"), 80)
+            if button.get("style") == LINK_BUTTON:
+                check_text(f"{path}.url", button.get("url"), 512)
+                if not well_formed(button["url"], may_be_attachment=False):
+                    raise invalid(f"{path}.url", "URL_TYPE_INVALID_URL", "Not a well formed URL.")
+                continue
+            check_text(f"{path}.custom_id", button.get("custom_id"), 100)
+            if button["custom_id"] in custom_ids:
+                raise invalid(path, "COMPONENT_CUSTOM_ID_DUPLICATED", "Custom id is duplicated")
+            custom_ids.add(button["custom_id"])
+
+
+def check_poll(poll):
+    check_text("poll.question.text", poll["question"].get("text"), 300)
+    check_text("poll.answers", poll["answers"], 10)
+    for index, answer in enumerate(poll["answers"]):
+        check_text(f"poll.answers.{index}.poll_media.text", answer["poll_media"].get("text"), 55)
+    if not 1 <= poll.get("duration", 24) <= 768:
+        raise invalid("poll.duration", "NUMBER_TYPE_MAX", "Must be between 1 and 768.")
+
+
+def check_commands(path, commands, most):
+    """Commands, subcommands and options share their rules."""
+    check_length(path, commands, most)
+    for index, command in enumerate(commands):
+        where = f"{path}.{index}"
+        if not re.fullmatch(r"[-\w]{1,32}", command["name"]) or not command["name"].islower():
+            raise invalid(f"{where}.name", "APPLICATION_COMMAND_INVALID_NAME", "Invalid name")
+        check_text(f"{where}.description", command.get("description"), 100)
+        check_choices(f"{where}.choices", command.get("choices") or [])
+        check_commands(f"{where}.options", command.get("options") or [], 25)
+
+
+def check_choices(path, choices):
+    check_length(path, choices, 25)
+    for index, choice in enumerate(choices):
+        check_text(f"{path}.{index}.name", choice["name"], 100)
+        check_length(f"{path}.{index}.value", str(choice["value"]), 100)
+
+
+def check_text(path, value, limit):
+    if not value or len(value) > limit:
+        raise invalid(path, "BASE_TYPE_BAD_LENGTH", f"Must be between 1 and {limit} in length.")
 
 
 def check_uploads(uploads):

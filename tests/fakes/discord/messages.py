@@ -2,11 +2,11 @@
 
 import copy
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from . import limits, payloads
-from .errors import Refusal, invalid, missing_permissions
-from .model import Attachment, Message, Permission
+from .errors import Refusal, archived_thread, invalid, locked_thread, missing_permissions
+from .model import Flag, Message, Permission
 
 
 @dataclass(frozen=True)
@@ -18,12 +18,24 @@ class Upload:
     data: bytes
 
 
-def create(world, channel, body, uploads):
-    if not channel.allows(channel.send_permission):
+def create(world, channel, body, uploads, interaction=None):
+    rights = unrestricted(channel) if interaction else channel
+    if not rights.allows(channel.send_permission):
         raise missing_permissions()
+    if body.get("poll") and not rights.allows(Permission.SEND_POLLS):
+        raise missing_permissions()
+    if rights.locked:
+        raise locked_thread()
     target = reply_target(world, channel, body.get("message_reference"))
-    attachments = attach(world, channel, [], body.get("attachments"), uploads, editing=False)
-    content, embeds = visible(world, channel, body.get("content"), body.get("embeds"), attachments)
+    attachments = attach(world, rights, [], body.get("attachments"), uploads, editing=False)
+    content, embeds = visible(
+        world,
+        rights,
+        body.get("content"),
+        body.get("embeds"),
+        attachments,
+        body.get("components") or body.get("poll") or (body.get("flags") or 0) & Flag.LOADING,
+    )
     message = Message(
         id=world.ids.next(),
         channel=channel,
@@ -35,27 +47,38 @@ def create(world, channel, body, uploads):
         reference_id=target and target.id,
         nonce=body.get("nonce"),
         flags=body.get("flags") or 0,
+        components=body.get("components") or [],
+        poll=body.get("poll"),
+        interaction=interaction,
     )
     world.create_message(message)
     return message
 
 
-def edit(world, message, body, uploads):
+def edit(world, message, body, uploads, by_interaction=False):
     if message.author != world.bot:
         raise Refusal(403, 50005, "Cannot edit a message authored by another user")
     channel = message.channel
+    if channel.archived and not message.flags & Flag.EPHEMERAL:
+        raise archived_thread()
+    rights = unrestricted(channel) if by_interaction else channel
+    components = body.get("components", message.components) or []
+    poll = message.poll or (body.get("poll") if message.flags & Flag.LOADING else None)
     listed = body.get("attachments")
-    attachments = attach(world, channel, message.attachments, listed, uploads, editing=True)
+    attachments = attach(world, rights, message.attachments, listed, uploads, editing=True)
     message.content, message.embeds = visible(
         world,
-        channel,
+        rights,
         body.get("content", message.content),
         body.get("embeds", message.embeds),
         attachments,
+        components or poll,
     )
-    message.attachments = attachments
+    message.attachments, message.components, message.poll = attachments, components, poll
     if body.get("flags") is not None:
-        message.flags = body["flags"]
+        # Who can see a message is settled when it is made.
+        message.flags = body["flags"] & ~Flag.EPHEMERAL.value | message.flags & Flag.EPHEMERAL
+    message.flags &= ~Flag.LOADING.value
     if "content" in body:
         message.mentions = world.parse_mentions(
             channel,
@@ -64,6 +87,11 @@ def edit(world, message, body, uploads):
             world.messages.get(message.reference_id),
         )
     world.message_edited(message)
+
+
+def unrestricted(channel):
+    """Answers to interactions go through a webhook, which the bot's overwrites do not bind."""
+    return replace(channel, parent=None, denied=0, locked=False)
 
 
 def reply_target(world, channel, reference):
@@ -101,19 +129,19 @@ def attach(world, channel, existing, listed, uploads, editing):
         if keep_all or upload.placeholder in entries:
             name = entries.get(upload.placeholder, {}).get("filename") or upload.filename
             safe_name = re.sub(r"[^\w.-]", "", name.replace(" ", "_"), flags=re.ASCII)
-            files.append(Attachment(world.ids.next(), safe_name, upload.data))
+            files.append(world.add_file(safe_name, upload.data))
     limits.check_file_count(files)
     return files
 
 
-def visible(world, channel, content, embeds, attachments):
+def visible(world, channel, content, embeds, attachments, has_more):
     """The content and embeds that people will see."""
     content = (content or "").strip()
     embeds = [copy.deepcopy(embed) | {"type": "rich"} for embed in embeds or []]
-    if not (content or embeds or attachments):
+    if not (content or embeds or attachments or has_more):
         raise Refusal(400, 50006, "Cannot send an empty message")
     if not channel.allows(Permission.EMBED):
-        if not (content or attachments):
+        if not (content or attachments or has_more):
             raise missing_permissions()
         return content, []
 

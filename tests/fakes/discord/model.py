@@ -8,6 +8,7 @@ DISCORD_EPOCH_MS = 1_420_070_400_000
 
 
 class Permission(IntFlag):
+    MANAGE_SERVER = 1 << 5
     ADD_REACTIONS = 1 << 6
     VIEW = 1 << 10
     SEND = 1 << 11
@@ -17,6 +18,18 @@ class Permission(IntFlag):
     MENTION_EVERYONE = 1 << 17
     CREATE_THREADS = 1 << 35
     SEND_IN_THREADS = 1 << 38
+    SEND_POLLS = 1 << 49
+
+
+EVERYDAY_PERMISSIONS = sum(Permission) - Permission.MANAGE_SERVER
+
+
+class Flag(IntFlag):
+    SUPPRESS_EMBEDS = 1 << 2
+    HAS_THREAD = 1 << 5
+    EPHEMERAL = 1 << 6
+    LOADING = 1 << 7
+    SUPPRESS_NOTIFICATIONS = 1 << 12
 
 
 class Snowflakes:
@@ -36,6 +49,8 @@ class User:
     id: int
     name: str
     bot: bool = False
+    roles: tuple[int, ...] = ()
+    manage_server: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,6 +58,8 @@ class Guild:
     id: int
     owner_id: int
     bot_role_id: int
+    manager_role_id: int
+    roles: dict[int, str] = field(default_factory=dict, compare=False)
 
 
 @dataclass
@@ -55,6 +72,10 @@ class Channel:
     parent: "Channel | None" = None
     recipient: User | None = None
     denied: int = 0
+    owner_id: int | None = None
+    members: set[int] = field(default_factory=set)
+    archived: bool = False
+    locked: bool = False
 
     def allows(self, permission):
         # Threads have no overwrites of their own.
@@ -70,6 +91,7 @@ class Attachment:
     id: int
     filename: str
     data: bytes = field(repr=False)
+    content_type: str | None = None
 
 
 @dataclass(frozen=True)
@@ -109,6 +131,39 @@ class Message:
     edited_at: str | None = None
     pinged: set[int | str] = field(default_factory=set)
     history: list[Version] = field(default_factory=list)
+    components: list[dict] = field(default_factory=list)
+    poll: dict | None = None
+    reactions: list[str] = field(default_factory=list)
+    interaction: "Interaction | None" = None
+
+
+@dataclass(eq=False)
+class Interaction:
+    """A command, a keystroke in an autocompleted option, or a press of a button on `source`."""
+
+    id: int
+    type: int
+    token: str
+    user: User
+    channel: Channel
+    name: str
+    source: Message | None = None
+    answered: bool = False
+    original_id: int | None = None
+    message_ids: list[int] = field(default_factory=list)
+    choices: list[dict] | None = None
+
+
+@dataclass(frozen=True)
+class ThreadSnapshot:
+    id: int
+    parent_id: int
+    name: str
+    owner_id: int
+    members: frozenset[int]
+    joined: bool
+    archived: bool
+    locked: bool
 
 
 @dataclass(frozen=True)
@@ -123,6 +178,17 @@ class Snapshot:
     reference_id: int | None
     pinged: set[int | str]
     history: list[Version] = field(repr=False)
+    components: list[dict] = field(repr=False)
+    poll: dict | None
+    reactions: list[str]
+    ephemeral: bool
+
+    @property
+    def buttons(self):
+        """The message's buttons in order, by label."""
+        return {
+            button.get("label"): button for row in self.components for button in row["components"]
+        }
 
     @property
     def text(self):

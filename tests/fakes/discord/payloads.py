@@ -1,18 +1,18 @@
 """Stored objects in the JSON shapes Discord sends."""
 
 import copy
+import itertools
 import mimetypes
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from urllib.parse import quote
 
 from .limits import EMBED_IMAGES, lookup
-from .model import DISCORD_EPOCH_MS, Permission
+from .model import DISCORD_EPOCH_MS, EVERYDAY_PERMISSIONS, Flag, Permission
 
 TEXT_CHANNEL, DM_CHANNEL, PUBLIC_THREAD = 0, 1, 11
-DEFAULT_MESSAGE, REPLY = 0, 19
+DEFAULT_MESSAGE, REPLY, COMMAND_RESPONSE = 0, 19, 20
 MEMBER_OVERWRITE = 1
 MESSAGE_CONTENT_ENABLED = 1 << 19
-# A reserved name, so that nothing following an attachment's URL can reach a real host.
-CDN = "https://cdn.discord.invalid"
 
 
 def created_at(snowflake):
@@ -49,8 +49,13 @@ def application(world):
 
 
 def member(world, home, who):
-    return {
-        "roles": [str(home.bot_role_id)] if who == world.bot else [],
+    roles = [role_id for role_id in who.roles if role_id in home.roles]
+    roles += [home.bot_role_id] if who == world.bot else []
+    roles += [home.manager_role_id] if who.manage_server else []
+    unset = ("avatar", "banner", "communication_disabled_until", "nick", "premium_since")
+    return dict.fromkeys(unset) | {
+        "roles": [str(role_id) for role_id in roles],
+        "pending": False,
         "joined_at": created_at(home.id),
         "deaf": False,
         "mute": False,
@@ -58,11 +63,20 @@ def member(world, home, who):
     }
 
 
-def role(role_id, name, position):
+def thread_member(thread, user_id):
+    return {
+        "id": str(thread.id),
+        "user_id": str(user_id),
+        "join_timestamp": created_at(thread.id),
+        "flags": 0,
+    }
+
+
+def role(role_id, name, position, permissions=EVERYDAY_PERMISSIONS):
     return {
         "id": str(role_id),
         "name": name,
-        "permissions": str(sum(Permission)),
+        "permissions": str(int(permissions)),
         "position": position,
         "color": 0,
         "colors": {"primary_color": 0, "secondary_color": None, "tertiary_color": None},
@@ -84,9 +98,13 @@ def guild(world, home):
         "roles": [
             role(home.id, "@everyone", 0),
             role(home.bot_role_id, world.bot.name, 1) | managed,
+            role(home.manager_role_id, "Managers", 2, Permission.MANAGE_SERVER),
+            *(role(role_id, name, 1) for role_id, name in home.roles.items()),
         ],
         "channels": [channel(world, place) for place in places if not place.parent],
-        "threads": [channel(world, place) for place in places if place.parent],
+        "threads": [
+            channel(world, place) for place in places if place.parent and not place.archived
+        ],
         # A complete member list spares the client from asking for chunks.
         "members": [member(world, home, world.bot) | {"user": user(world.bot)}],
         "member_count": 1,
@@ -105,16 +123,18 @@ def channel(world, place):
 
     payload |= {"guild_id": str(place.guild.id), "name": place.name, "rate_limit_per_user": 0}
     if place.parent:
+        if world.bot.id in place.members:
+            payload["member"] = thread_member(place, world.bot.id)
         return payload | {
             "type": PUBLIC_THREAD,
             "parent_id": str(place.parent.id),
-            "owner_id": str(place.guild.owner_id),
+            "owner_id": str(place.owner_id),
             "message_count": len(ids),
             "total_message_sent": len(ids),
-            "member_count": 1,
+            "member_count": len(place.members),
             "thread_metadata": {
-                "archived": False,
-                "locked": False,
+                "archived": place.archived,
+                "locked": place.locked,
                 "auto_archive_duration": 1440,
                 "archive_timestamp": created_at(place.id),
             },
@@ -137,7 +157,7 @@ def channel(world, place):
 
 
 def message(world, item, content_intent, nested=False):
-    embeds, attachments = embeds_and_attachments(item)
+    embeds, attachments = embeds_and_attachments(world, item)
     payload = {
         "id": str(item.id),
         "type": REPLY if item.reference_id else DEFAULT_MESSAGE,
@@ -146,19 +166,24 @@ def message(world, item, content_intent, nested=False):
         "content": item.content,
         "embeds": embeds,
         "attachments": attachments,
-        "components": [],
+        "components": components(item),
         "mentions": [user(who) for who in item.mentions.users],
         "mention_roles": [str(role_id) for role_id in item.mentions.roles],
         "mention_everyone": item.mentions.everyone,
         "timestamp": created_at(item.id),
         "edited_timestamp": item.edited_at,
-        "flags": item.flags,
+        "flags": int(item.flags),
         "pinned": False,
         "tts": False,
     }
-    involves_bot = world.bot in (item.author, *item.mentions.users)
-    if not (content_intent or involves_bot or item.channel.recipient):
-        payload |= {"content": "", "embeds": [], "attachments": []}
+    if item.poll:
+        payload["poll"] = poll(item)
+    if not (content_intent or readable_without_intent(world, item)):
+        payload |= {"content": "", "embeds": [], "attachments": [], "components": []}
+    if thread := world.channels.get(item.id):
+        payload |= {"thread": channel(world, thread), "flags": int(item.flags | Flag.HAS_THREAD)}
+    if item.interaction:
+        payload |= interaction_origin(world, item)
     if item.webhook:
         payload["webhook_id"] = str(item.author.id)
     if item.reference_id:
@@ -171,6 +196,56 @@ def message(world, item, content_intent, nested=False):
             target = world.messages.get(item.reference_id)
             payload["referenced_message"] = target and message(world, target, content_intent, True)
     return payload
+
+
+def readable_without_intent(world, item):
+    if item.author == world.bot or item.channel.recipient:
+        return True
+    target = world.messages.get(item.reference_id)
+    if target and target.interaction:
+        # The ping of a reply counts only when the reply is to an ordinary message.
+        return f"<@{world.bot.id}>" in item.content
+    return world.bot in item.mentions.users
+
+
+def components(item):
+    ids = itertools.count(1)
+    return [
+        row
+        | {"id": next(ids), "components": [each | {"id": next(ids)} for each in row["components"]]}
+        for row in item.components
+    ]
+
+
+def poll(item):
+    lasts = timedelta(hours=item.poll.get("duration", 24))
+    return {
+        "question": item.poll["question"],
+        "answers": [
+            {"answer_id": number, "poll_media": answer["poll_media"]}
+            for number, answer in enumerate(item.poll["answers"], 1)
+        ],
+        "expiry": (datetime.fromisoformat(created_at(item.id)) + lasts).isoformat(),
+        "allow_multiselect": bool(item.poll.get("allow_multiselect")),
+        "layout_type": 1,
+        "results": {"answer_counts": [], "is_finalized": False},
+    }
+
+
+def interaction_origin(world, item):
+    interaction = item.interaction
+    metadata = {
+        "id": str(interaction.id),
+        "type": interaction.type,
+        "user": user(interaction.user),
+        "authorizing_integration_owners": {},
+    }
+    payload = {"webhook_id": str(world.bot.id), "application_id": str(world.bot.id)}
+    if interaction.source:
+        metadata["interacted_message_id"] = str(interaction.source.id)
+    else:
+        payload["type"] = COMMAND_RESPONSE
+    return payload | {"interaction_metadata": metadata}
 
 
 def message_event(world, item, content_intent):
@@ -193,11 +268,24 @@ def location(place):
     return payload | {"guild_id": str(place.guild.id)} if place.guild else payload
 
 
-def embeds_and_attachments(item):
+def attachment(world, place, file):
+    url = f"{world.cdn_url}/attachments/{place.id}/{file.id}/{quote(file.filename)}"
+    payload = {
+        "id": str(file.id),
+        "filename": file.filename,
+        "size": len(file.data),
+        "url": url,
+        "proxy_url": url,
+    }
+    # Discord leaves the type out when it cannot tell.
+    content_type = file.content_type or mimetypes.guess_type(file.filename)[0]
+    return payload | {"content_type": content_type} if content_type else payload
+
+
+def embeds_and_attachments(world, item):
     """A file that an embed shows gets a CDN address there and leaves the attachment list."""
     urls = {
-        file.filename: f"{CDN}/attachments/{item.channel.id}/{file.id}/{file.filename}"
-        for file in item.attachments
+        file.filename: attachment(world, item.channel, file)["url"] for file in item.attachments
     }
     embeds = copy.deepcopy(item.embeds)
     shown = set()
@@ -205,14 +293,7 @@ def embeds_and_attachments(item):
         embed[part][key] = urls[filename]
         shown.add(filename)
     attachments = [
-        {
-            "id": str(file.id),
-            "filename": file.filename,
-            "size": len(file.data),
-            "url": urls[file.filename],
-            "proxy_url": urls[file.filename],
-            "content_type": mimetypes.guess_type(file.filename)[0] or "application/octet-stream",
-        }
+        attachment(world, item.channel, file)
         for file in item.attachments
         if file.filename not in shown
     ]

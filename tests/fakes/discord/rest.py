@@ -9,16 +9,20 @@ from http import HTTPStatus
 
 from aiohttp import web
 
-from . import limits, messages, payloads, spec
+from . import limits, messages, payloads
+from .bodies import read_message
 from .errors import Refusal, invalid, missing_permissions
 from .model import Permission
+from .places import Places
 
 READ_LIMIT = (50, 1.0)
 MESSAGES = r"/channels/(\d+)/messages"
+# Well-formed requests that met a state the bot could not have known about.
+BLAMELESS_CODES = {50083, 160004}
 
 
 class Rest:
-    def __init__(self, world, create_limit, edit_limit, global_limit):
+    def __init__(self, world, interactions, create_limit, edit_limit, global_limit):
         self.world = world
         self.logins = 0
         self.rate_limited = 0
@@ -36,6 +40,10 @@ class Rest:
             ("POST", MESSAGES, self.create_message, create_limit),
             ("GET", MESSAGES + r"/(\d+)", self.get_message, READ_LIMIT),
             ("PATCH", MESSAGES + r"/(\d+)", self.edit_message, edit_limit),
+            ("DELETE", MESSAGES + r"/(\d+)", self.delete_message, READ_LIMIT),
+            ("PUT", MESSAGES + r"/(\d+)/reactions/([^/]+)/@me", self.react, READ_LIMIT),
+            ("DELETE", MESSAGES + r"/(\d+)/reactions/([^/]+)/@me", self.unreact, READ_LIMIT),
+            *((*route, READ_LIMIT) for route in Places(world).routes + interactions.routes),
         ]
 
     def release(self):
@@ -47,26 +55,35 @@ class Rest:
         for method, pattern, handler, limit in self._routes:
             match = re.fullmatch(f"/api/v10{pattern}", request.path)
             if match and method == request.method:
-                return await self._answer(request, handler, limit, [*map(int, match.groups())])
+                ids = [int(part) if part.isdecimal() else part for part in match.groups()]
+                return await self._answer(request, handler, limit, ids)
         self._violation(request, "unknown route")
         return bare_error(404)
 
+    async def serve_file(self, request):
+        file = self.world.files.get(int(request.match_info["file"]))
+        return web.Response(body=file.data) if file else web.Response(status=404)
+
     async def _answer(self, request, handler, limit, ids):
-        if request.headers.get("Authorization") != f"Bot {self.world.token}":
+        # An interaction's token is its own authority, and is outside the global limit.
+        as_bot = not request.path.startswith(("/api/v10/interactions/", "/api/v10/webhooks/"))
+        if as_bot and request.headers.get("Authorization") != f"Bot {self.world.token}":
             return bare_error(401)
-        if not self._global.take():
+        if as_bot and not self._global.take():
             return self._too_many(self._global.reset_after, {"X-RateLimit-Global": "true"})
         name = handler.__name__
         bucket = self._buckets.setdefault((name, *ids[:1]), limits.Bucket(name, *limit))
         if not bucket.take():
             return self._too_many(bucket.reset_after, bucket.headers())
-        if "/messages" in request.path and self.failures[request.method]:
+        if re.search(MESSAGES + r"(/\d+)?$", request.path) and self.failures[request.method]:
             return self._injected(self.failures[request.method].popleft(), bucket)
 
         try:
-            return respond(200, await handler(request, *ids), bucket.headers())
+            if (body := await handler(request, *ids)) is None:
+                return web.Response(status=204, headers=bucket.headers())
+            return respond(200, body, bucket.headers())
         except Refusal as refusal:
-            if refusal.status in (400, 413):
+            if refusal.status in (400, 413) and refusal.body["code"] not in BLAMELESS_CODES:
                 self._violation(request, refusal)
             return respond(refusal.status, refusal.body, bucket.headers())
         except ConnectionError:
@@ -84,15 +101,15 @@ class Rest:
         return payloads.application(self.world)
 
     async def get_channel(self, request, channel_id):
-        return payloads.channel(self.world, self._channel(channel_id))
+        return payloads.channel(self.world, self.world.channel(channel_id))
 
     async def get_message(self, request, channel_id, message_id):
-        if not self._channel(channel_id).allows(Permission.HISTORY):
+        if not self.world.channel(channel_id).allows(Permission.HISTORY):
             raise missing_permissions()
-        return self._render(self._message(channel_id, message_id))
+        return self._render(self.world.message(channel_id, message_id))
 
     async def list_messages(self, request, channel_id):
-        channel = self._channel(channel_id)
+        channel = self.world.channel(channel_id)
         query = {key: int(value) for key, value in request.query.items()}
         limit = query.pop("limit", 50)
         if not 1 <= limit <= 100:
@@ -108,8 +125,8 @@ class Rest:
         return [self._render(message) for message in reversed(page)]
 
     async def create_message(self, request, channel_id):
-        body, uploads = await self._read_message(request, "MessageCreateRequest")
-        channel = self._channel(channel_id)
+        body, uploads = await read_message(self.world, request, "MessageCreateRequest")
+        channel = self.world.channel(channel_id)
         # Nonces are unique per author, not per channel.
         nonce = None if body.get("nonce") is None else str(body["nonce"])
         message = self.world.messages.get(self.nonces.get(nonce))
@@ -125,31 +142,26 @@ class Rest:
         return payload
 
     async def edit_message(self, request, channel_id, message_id):
-        body, uploads = await self._read_message(request, "MessageEditRequestPartial")
-        message = self._message(channel_id, message_id)
+        body, uploads = await read_message(self.world, request, "MessageEditRequestPartial")
+        message = self.world.message(channel_id, message_id)
         messages.edit(self.world, message, body, uploads)
         return self._render(message)
 
-    async def _read_message(self, request, schema):
-        body, uploads = await read_body(request)
-        limits.check_uploads(uploads)
-        limits.check_message(body)
-        # Recorded but not refused, so the fake answers alike with and without the description.
-        for error in spec.request_errors(schema, body):
-            self._violation(request, f"does not match {schema} at {error}")
-        return body, uploads
+    async def delete_message(self, request, channel_id, message_id):
+        if self.world.message(channel_id, message_id).author != self.world.bot:
+            raise missing_permissions()
+        self.world.delete_message(message_id)
 
-    def _channel(self, channel_id):
-        if channel_id not in self.world.channels:
-            raise Refusal(404, 10003, "Unknown Channel")
-        return self.world.channels[channel_id]
+    async def react(self, request, channel_id, message_id, emoji):
+        message = self.world.message(channel_id, message_id)
+        if not message.channel.allows(Permission.ADD_REACTIONS):
+            raise missing_permissions()
+        if emoji not in message.reactions:
+            message.reactions.append(emoji)
 
-    def _message(self, channel_id, message_id):
-        channel = self._channel(channel_id)
-        message = self.world.messages.get(message_id)
-        if not message or message.channel is not channel:
-            raise Refusal(404, 10008, "Unknown Message")
-        return message
+    async def unreact(self, request, channel_id, message_id, emoji):
+        message = self.world.message(channel_id, message_id)
+        message.reactions = [each for each in message.reactions if each != emoji]
 
     def _render(self, message):
         # HTTP requests carry no intents, so the application's own switch decides.
@@ -176,20 +188,6 @@ class Rest:
 
     def _violation(self, request, problem):
         self.world.violations.append(f"{request.method} {request.path}: {problem}")
-
-
-async def read_body(request):
-    if request.content_type != "multipart/form-data":
-        return json.loads(await request.read()), []
-    body, uploads = {}, []
-    async for part in await request.multipart():
-        data = bytes(await part.read())
-        if part.name == "payload_json":
-            body = json.loads(data)
-        else:
-            placeholder = part.name.removeprefix("files[").removesuffix("]")
-            uploads.append(messages.Upload(placeholder, part.filename, data))
-    return body, uploads
 
 
 def respond(status, body, headers=None):

@@ -6,11 +6,10 @@ import secrets
 import time
 
 from . import payloads
+from .errors import Refusal
 from .gateway import Gateway, Intent
-from .model import Channel, Guild, Mentions, Snapshot, Snowflakes, User, Version
+from .model import Attachment, Channel, Flag, Guild, Mentions, Snapshot, Snowflakes, User, Version
 
-SUPPRESS_EMBEDS = 1 << 2
-SUPPRESS_NOTIFICATIONS = 1 << 12
 ALLOW_ALL_MENTIONS = {"parse": ["users", "roles", "everyone"], "replied_user": True}
 
 
@@ -23,19 +22,34 @@ class World:
         self.guilds = {}
         self.channels = {}
         self.messages = {}
+        self.files = {}
+        self.cdn_url = None
+        self.typing = []
         self.violations = []
         self.gateway = Gateway(self)
         self.bot = self.add_user("Sportello", bot=True)
         self.owner = self.add_user("owner", bot=False)
         self._create_events = {}
 
-    def add_user(self, name, bot):
-        user = User(self.ids.next(), name, bot)
+    def add_user(self, name, bot, roles=(), manage_server=False):
+        user = User(self.ids.next(), name, bot, tuple(roles), manage_server)
         self.users[user.id] = user
         return user
 
+    def add_role(self, name, guild_id):
+        role_id = self.ids.next()
+        self.guilds[guild_id].roles[role_id] = name
+        event = {"guild_id": str(guild_id), "role": payloads.role(role_id, name, 1)}
+        self.gateway.dispatch("GUILD_ROLE_CREATE", Intent.GUILDS, event)
+        return role_id
+
+    def add_file(self, filename, data, content_type=None):
+        file = Attachment(self.ids.next(), filename, data, content_type)
+        self.files[file.id] = file
+        return file
+
     def add_guild(self):
-        guild = Guild(self.ids.next(), self.owner.id, self.ids.next())
+        guild = Guild(self.ids.next(), self.owner.id, self.ids.next(), self.ids.next())
         channel = Channel(self.ids.next(), "general", guild)
         self.guilds[guild.id] = guild
         self.channels[channel.id] = channel
@@ -48,12 +62,31 @@ class World:
         self._announce_channel("CHANNEL_CREATE", channel)
         return channel.id
 
-    def add_thread(self, parent_id, name):
+    def add_thread(self, parent_id, name, owner, message_id=None):
         parent = self.channels[parent_id]
-        thread = Channel(self.ids.next(), name, parent.guild, parent)
+        thread = Channel(message_id or self.ids.next(), name, parent.guild, parent)
+        thread.owner_id, thread.members = owner.id, {owner.id}
         self.channels[thread.id] = thread
         self._announce_channel("THREAD_CREATE", thread, newly_created=True)
         return thread.id
+
+    def join_thread(self, thread, user):
+        if user.id in thread.members:
+            return
+        thread.members.add(user.id)
+        # News of anybody else's membership needs the Server Members intent.
+        if user == self.bot:
+            event = {
+                "id": str(thread.id),
+                "guild_id": str(thread.guild.id),
+                "member_count": len(thread.members),
+                "added_members": [payloads.thread_member(thread, user.id)],
+            }
+            self.gateway.dispatch("THREAD_MEMBERS_UPDATE", Intent.GUILDS, event)
+
+    def update_thread(self, thread, **changes):
+        vars(thread).update(changes)
+        self._announce_channel("THREAD_UPDATE", thread)
 
     def dm_channel(self, user):
         for channel in self.channels.values():
@@ -77,8 +110,24 @@ class World:
         channel.denied |= permission
         self._announce_channel("CHANNEL_UPDATE", channel)
 
+    def channel(self, channel_id):
+        if channel_id not in self.channels:
+            raise Refusal(404, 10003, "Unknown Channel")
+        return self.channels[channel_id]
+
+    def message(self, channel_id, message_id):
+        channel = self.channel(channel_id)
+        message = self.messages.get(message_id)
+        if not message or message.channel is not channel or message.flags & Flag.EPHEMERAL:
+            raise Refusal(404, 10008, "Unknown Message")
+        return message
+
     def messages_in(self, channel):
-        return [message for message in self.messages.values() if message.channel is channel]
+        return [
+            message
+            for message in self.messages.values()
+            if message.channel is channel and not message.flags & Flag.EPHEMERAL
+        ]
 
     def parse_mentions(self, channel, content, allowed=None, replied_to=None):
         if allowed is None:
@@ -102,12 +151,18 @@ class World:
         return Mentions(tuple(users), tuple(roles), everyone)
 
     def create_message(self, message):
-        if not message.flags & SUPPRESS_NOTIFICATIONS:
+        if not message.flags & Flag.SUPPRESS_NOTIFICATIONS:
             mentions = message.mentions
             message.pinged = {user.id for user in mentions.users} | set(mentions.roles)
             message.pinged |= {"everyone"} if mentions.everyone else set()
         self.messages[message.id] = message
         self._record_version(message)
+        if message.flags & Flag.EPHEMERAL:
+            return
+        if message.channel.archived:
+            self.update_thread(message.channel, archived=False)
+        if message.channel.parent and not message.webhook:
+            self.join_thread(message.channel, message.author)
         self._create_events[message.id] = (
             message.channel,
             [payload | payloads.nonce(message) for payload in self._message_events(message)],
@@ -121,6 +176,8 @@ class World:
     def message_edited(self, message):
         message.edited_at = payloads.created_at(self.ids.next())
         self._record_version(message)
+        if message.flags & Flag.EPHEMERAL:
+            return
         events = self._message_events(message)
         self.gateway.dispatch("MESSAGE_UPDATE", message_intent(message.channel), *events)
 
@@ -140,10 +197,14 @@ class World:
             reference_id=message.reference_id,
             pinged=set(message.pinged),
             history=history,
+            components=copy.deepcopy(message.components),
+            poll=copy.deepcopy(message.poll),
+            reactions=list(message.reactions),
+            ephemeral=bool(message.flags & Flag.EPHEMERAL),
         )
 
     def _record_version(self, message):
-        embeds = [] if message.flags & SUPPRESS_EMBEDS else copy.deepcopy(message.embeds)
+        embeds = [] if message.flags & Flag.SUPPRESS_EMBEDS else copy.deepcopy(message.embeds)
         message.history.append(Version(message.content, embeds, time.monotonic()))
 
     def _message_events(self, message):
