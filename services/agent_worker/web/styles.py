@@ -10,6 +10,7 @@ HEADINGS = {"numbered": "Sources", "apa": "References", "mla": "Works Cited", "c
 # These cite by title and list alphabetically; the others go by number.
 BY_TITLE = ("apa", "mla")
 SHORT_TITLE_WORDS = 4
+DANGLING = frozenset({"a", "an", "the", "and", "or", "of", "in", "on", "for", "to", "with"})
 
 
 def in_text(style: str, numbers: Sequence[int], sources: Sequence[Source]) -> str:
@@ -53,6 +54,8 @@ def _short(source: Source, sources: Sequence[Source]) -> str:
     words = name_of(source).split()
     others = [name_of(other).split() for other in sources if other is not source]
     length = SHORT_TITLE_WORDS
-    while length < len(words) and any(other[:length] == words[:length] for other in others):
+    while length < len(words) and (
+        words[length - 1].lower() in DANGLING or any(o[:length] == words[:length] for o in others)
+    ):
         length += 1
     return " ".join(words[:length]).rstrip(" ,:;|–—-")
