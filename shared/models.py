@@ -64,17 +64,23 @@ def named_models(settings: Settings) -> dict[str, str]:
     return {presets.default: presets.default, **_read(SHIPPED)["presets"], **presets.presets}
 
 
+def model_named(settings: Settings, wish: str) -> str:
+    """Its id. The `ValueError` lists the names."""
+    models, wish = named_models(settings), wish.strip().lower()
+    for name, id_ in models.items():
+        if wish in (name.lower(), id_.lower()):
+            return id_
+    raise ValueError(f"The models are: {', '.join(models)}.")
+
+
 def choose_model(
     connection: Connection, settings: Settings, guild_id: int | None, wish: str
 ) -> str:
     """Store a server's choice, or with no server the host's, and return the model's id."""
-    models, wish = named_models(settings), wish.strip().lower()
-    for name, id_ in models.items():
-        if wish in (name.lower(), id_.lower()):
-            choice = {"id": id_, "instead_of": load_presets(settings).default}
-            remember(connection, _fact(guild_id), choice)
-            return id_
-    raise ValueError(f"The models are: {', '.join(models)}.")
+    chosen = model_named(settings, wish)
+    choice = {"id": chosen, "instead_of": load_presets(settings).default}
+    remember(connection, _fact(guild_id), choice)
+    return chosen
 
 
 def chosen_model(connection: Connection, settings: Settings, guild_id: int | None) -> str:

@@ -11,7 +11,7 @@ from shared.jobs.model import Intent
 from shared.jobs.permissions import refusal_of_intent, refuse
 from shared.jobs.run import Outcome
 from shared.llm.calls import Model
-from shared.models import choose_model
+from shared.models import choose_model, model_named
 
 GIT = frozenset({Intent.GIT})
 
@@ -64,6 +64,7 @@ class SetModel(Tool):
 
     def run(self, workspace: Workspace, model: Model) -> str:
         run, asker = workspace.run, workspace.run.work.asker
+        chosen = model_named(workspace.settings, self.model)
         if not run.work.admin:
             workspace.outcome = refuse(run, "Only an admin can switch my model, man.")
         elif asker and asker.guild_id is None:
@@ -71,7 +72,7 @@ class SetModel(Tool):
         else:
             guild_id = asker.guild_id if asker else None
             with run.changing() as change:
-                chosen = choose_model(change.connection, workspace.settings, guild_id, self.model)
+                choose_model(change.connection, workspace.settings, guild_id, chosen)
             reply = f"Done, man. I'm thinking with {chosen} from now on."
             workspace.outcome = Outcome(Result.ANSWERED, reply)
         return "Done."
