@@ -51,6 +51,14 @@ def install() -> None:
 
 
 @app.command()
+def doctor() -> None:
+    """Check the set-up, and say what to do next. Exits with 1 if anything fails."""
+    from sportello.doctor import doctor
+
+    raise typer.Exit(doctor())
+
+
+@app.command()
 def ask(
     text: Annotated[list[str], typer.Argument(help="What you want, in your own words.")],
     conversation: Annotated[

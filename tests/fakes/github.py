@@ -19,6 +19,8 @@ class FakeGitHub:
         self.latest_build = None
         self.served_commit = None
         self.source_path = "/"
+        self.pages_on = True
+        self.may_push = True
 
     def __enter__(self):
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -62,6 +64,7 @@ class _Handler(BaseHTTPRequestHandler):
             "build_type": "legacy",
             "source": {"branch": github.remote.branch, "path": github.source_path},
         }
+        site = site if github.pages_on else None
         answer = {"pages": site, "pages/builds/latest": github.latest_build}.get(path)
         if self.headers["Authorization"] != f"Bearer {TOKEN}":
             self._send(401, b'{"message": "Bad credentials"}')
@@ -82,6 +85,10 @@ class _Handler(BaseHTTPRequestHandler):
         login = base64.b64encode(f"x-access-token:{TOKEN}".encode()).decode()
         if self.headers["Authorization"] != f"Basic {login}":
             self._send(401, b"Invalid username or token.", {"WWW-Authenticate": "Basic"})
+            return
+        if "git-receive-pack" in self.path and not self.server.github.may_push:
+            denial = b"Permission to doc/site.git denied to doc."
+            self._send(403, denial, {"Content-Type": "text/plain"})
             return
         environment = {
             "PATH": os.environ["PATH"],

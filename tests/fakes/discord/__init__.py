@@ -122,6 +122,11 @@ class FakeDiscord:
         return self._world.add_guild()
 
     @on_loop
+    def leave_guild(self, guild_id):
+        """Remove the bot from a guild."""
+        self._world.leave_guild(guild_id)
+
+    @on_loop
     def add_channel(self, name, guild_id=None):
         return self._world.add_channel(name, guild_id or self.guild_id)
 

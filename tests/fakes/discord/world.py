@@ -56,6 +56,11 @@ class World:
         self.gateway.dispatch("GUILD_CREATE", Intent.GUILDS, payloads.guild(self, guild))
         return guild.id, channel.id
 
+    def leave_guild(self, guild_id):
+        guild = self.guilds.pop(guild_id)
+        self.channels = {key: each for key, each in self.channels.items() if each.guild != guild}
+        self.gateway.dispatch("GUILD_DELETE", Intent.GUILDS, {"id": str(guild_id)})
+
     def add_channel(self, name, guild_id):
         channel = Channel(self.ids.next(), name, self.guilds[guild_id])
         self.channels[channel.id] = channel

@@ -1,0 +1,83 @@
+"""`sportello doctor`: try everything that Sportello depends on, and say what to do next."""
+
+import re
+from collections.abc import Callable, Iterator
+from urllib.parse import unquote
+
+from pydantic import SecretStr
+
+from shared.errors import SetupError, first_line
+from shared.logs import configure_logs
+from shared.settings import Settings, load_settings
+from sportello.checking import show
+from sportello.doctor_discord import check_discord
+from sportello.doctor_machine import check_browser, check_ports, check_postgres, check_redis
+from sportello.doctor_model import check_model
+from sportello.doctor_results import Result, Verdict
+from sportello.doctor_site import check_site
+
+Check = Callable[[Settings], Iterator[Result]]
+
+# Each with its subject and next step for when it raises.
+CHECKS: list[tuple[Check, str, str]] = [
+    (check_discord, "Discord", "Check the network, and DISCORD_API_URL if you set it."),
+    (check_model, "Model", "Correct the model's settings; docs/settings.md lists them."),
+    (check_site, "Push", "Correct the site's settings; docs/settings.md lists them."),
+    (check_browser, "Browser", "Point CHROMIUM_PATH at a Chromium that works, or unset it."),
+    (check_postgres, "PostgreSQL", "Start it, or correct DATABASE_URL. Unset, Sportello runs one."),
+    (check_redis, "Redis", "Start it, or correct REDIS_URL. Unset, Sportello runs one."),
+    (check_ports, "Ports", "Correct GUI_HOST, GUI_PORT or SITE_PORT."),
+]
+# Anything shorter, such as a local model's dummy key, would be found inside ordinary words.
+SHORTEST_SECRET = 6
+
+
+def doctor() -> int:
+    try:
+        settings = load_settings()
+    except SetupError as error:
+        advice = "Correct it in .env or the environment. Nothing else can be checked until then."
+        _show(Result(Verdict.FAIL, "Settings", str(error), advice), [])
+        return 1
+    configure_logs("doctor", "error")
+
+    secrets, failed = _secrets(settings), []
+    for result in _results(settings):
+        _show(result, secrets)
+        if result.verdict is Verdict.FAIL:
+            failed.append(result.subject)
+    if failed:
+        show(f"\nBummer, man. Fix {', '.join(dict.fromkeys(failed))}, then run this again.")
+    else:
+        show("\nNothing's broken, man.")
+    return int(bool(failed))
+
+
+def _results(settings: Settings) -> Iterator[Result]:
+    for check, subject, next_step in CHECKS:
+        try:
+            yield from check(settings)
+        except Exception as error:
+            # The other checks still run, and a traceback could hold a secret.
+            found = str(error) if isinstance(error, SetupError) else first_line(error)
+            yield Result(Verdict.FAIL, subject, found, next_step)
+
+
+def _show(result: Result, secrets: list[str]) -> None:
+    text = f"{result.verdict:<6}{result.subject:<12}{result.found}"
+    if result.next_step:
+        text += f"\n{'':<18}Next: {result.next_step}"
+    for secret in secrets:
+        text = text.replace(secret, "…")
+    show(re.sub(r"://[^/\s]*:[^/\s]*@", "://…@", text))
+
+
+def _secrets(settings: Settings) -> list[str]:
+    """Tokens, and passwords in URLs. Longest first, in case one holds another."""
+    found = set()
+    for _, value in settings:
+        if isinstance(value, SecretStr):
+            found.add(value.get_secret_value())
+        elif isinstance(value, str) and (login := re.search(r"://[^/:]*:(.+)@", value)):
+            found |= {login[1], unquote(login[1])}
+    return sorted((each for each in found if len(each) >= SHORTEST_SECRET), key=len, reverse=True)

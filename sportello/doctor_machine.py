@@ -1,0 +1,91 @@
+"""The doctor's checks of this machine: the browser, PostgreSQL, Redis and the two ports."""
+
+import contextlib
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import httpx
+
+from services.debug_worker.checking.checker import Checker
+from services.debug_worker.checking.chromium import find_chromium
+from services.debug_worker.checking.libraries import Libraries
+from shared.errors import SetupError
+from shared.jobs.bus import Bus
+from shared.ports import listen
+from shared.settings import Settings
+from sportello.database import database_for
+from sportello.doctor_results import Result, Verdict
+from sportello.embedded import Servers
+
+HEALTH_SECONDS = 5
+
+
+def check_browser(settings: Settings) -> Iterator[Result]:
+    chromium = find_chromium(settings.chromium_path)
+    if not chromium:
+        advice = "Run `sportello install`, or set CHROMIUM_PATH."
+        yield Result(Verdict.FAIL, "Browser", "Chromium is missing", advice)
+        return
+    with contextlib.closing(Checker(chromium, Libraries(offline=True))) as checker:
+        checker.warm_up()
+    yield Result(Verdict.OK, "Browser", f"{chromium} starts")
+
+
+def check_postgres(settings: Settings) -> Iterator[Result]:
+    if settings.database_url:
+        with database_for(settings):
+            pass
+        yield Result(Verdict.OK, "PostgreSQL", "the server at DATABASE_URL answers")
+        return
+    try:
+        with database_for(settings):
+            pass
+    except SetupError as error:
+        advice = "Mend that, or set DATABASE_URL to a server of your own."
+        yield Result(Verdict.FAIL, "PostgreSQL", str(error), advice)
+    else:
+        yield Result(Verdict.OK, "PostgreSQL", "the embedded server answers")
+
+
+def check_redis(settings: Settings) -> Iterator[Result]:
+    if settings.redis_url:
+        Bus(settings.redis_url)
+        yield Result(Verdict.OK, "Redis", "the server at REDIS_URL answers")
+        return
+    try:
+        # Valkey keeps nothing, so a spare one shows as much as the one that may be running.
+        with tempfile.TemporaryDirectory() as home, Servers(Path(home), postgres=False) as servers:
+            Bus(servers.urls["redis_url"])
+    except SetupError as error:
+        advice = "Mend that, or set REDIS_URL to a server of your own."
+        yield Result(Verdict.FAIL, "Redis", str(error), advice)
+    else:
+        yield Result(Verdict.OK, "Redis", "the embedded Valkey starts and answers")
+
+
+def check_ports(settings: Settings) -> Iterator[Result]:
+    try:
+        listen(settings.gui_host, settings.gui_port, "GUI_PORT").close()
+    except SetupError:
+        if (services := _running_services(settings)) is None:
+            raise
+        if down := [name for name, ready in services.items() if not ready]:
+            found = f"Sportello is running without {', '.join(down)}"
+            yield Result(Verdict.FAIL, "Services", found, "Unless it is starting, read its log.")
+        else:
+            found = f"running at {settings.gui_address}; a restart picks up changed settings"
+            yield Result(Verdict.OK, "Services", found)
+        return
+    listen(settings.gui_host, settings.site_port, "SITE_PORT").close()
+    found = f"{settings.gui_port} and {settings.site_port} are free"
+    yield Result(Verdict.OK, "Ports", found, "Start Sportello with `make run`.")
+
+
+def _running_services(settings: Settings) -> dict[str, bool] | None:
+    """None if whatever has the API's port is not Sportello."""
+    url = f"{settings.gui_address}/healthz"
+    try:
+        return dict(httpx.get(url, timeout=HEALTH_SECONDS, trust_env=False).json()["services"])
+    except (httpx.HTTPError, ValueError, KeyError, TypeError):
+        return None
