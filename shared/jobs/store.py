@@ -21,6 +21,7 @@ from shared.jobs.flow import Result, first_stage, next_step
 from shared.jobs.model import ACTIVE, CHANGES_SITE, OPEN, Intent, Job, Stage, State, Work
 from shared.settings import Settings
 
+TRYING_AGAIN = "Trying again"
 CALLED_OFF = "Called off, man. Nothing was published."
 
 
@@ -97,17 +98,17 @@ class Change:
         """In the job's own, and in the thread that was opened from its request."""
         key = select(jobs.c.key).where(jobs.c.id == self.job.id).correlate(None).scalar_subquery()
         following = self.connection.execute(
-            select(jobs.c.stage, jobs.c.id)
+            select(jobs.c.conversation, jobs.c.stage, jobs.c.id)
             .where(
                 or_(jobs.c.conversation == self.job.conversation, jobs.c.conversation == key),
                 jobs.c.state == State.QUEUED,
                 jobs.c.intent.in_(CHANGES_SITE),
                 jobs.c.id != self.job.id,
             )
-            .distinct(jobs.c.conversation)
-            .order_by(jobs.c.conversation, jobs.c.number)
+            .order_by(jobs.c.number.desc())
         )
-        self.to_send += [(Stage(row.stage), row.id) for row in following]
+        oldest = {row.conversation: (Stage(row.stage), row.id) for row in following}
+        self.to_send += oldest.values()
 
 
 class Jobs:
@@ -300,7 +301,7 @@ def in_conversation(name: str) -> ColumnElement[bool]:
 
 def _retry(change: Change) -> None:
     job = change.job
-    change.record(Kind.STATE, "Trying again", state=State.QUEUED)
+    change.record(Kind.STATE, TRYING_AGAIN, state=State.QUEUED)
     change.move(Result.RETRIED)
     afresh = {"repairs": 0, "repair_fault": None, "returns": 0, "conflicts": 0}
     work = job.work.model_copy(update={**afresh, "retries": job.work.retries + 1})

@@ -1,5 +1,7 @@
 """The real discord.py, in the real gateway, against a fake Discord."""
 
+import re
+
 import pytest
 
 from tests.fakes.discord import FakeDiscord
@@ -43,20 +45,27 @@ def replies(discord, message, count):
     return eventually(lambda: len(found := discord.replies_to(message)) >= count and found)
 
 
-def test_a_mention_becomes_one_message_that_ends_as_a_card_and_one_ping(discord, model):
+def in_thread(discord, request, count):
+    return eventually(lambda: len(found := discord.bot_messages(request.id)) >= count and found)
+
+
+def test_a_mention_becomes_a_thread_with_one_card_and_one_ping(discord, model):
     held = Held(COUNTER)
     script_a_build(model, held, title="Wave *Counter* @everyone")
     user, request = say(discord, "@Sportello make a page that counts waves")
     discord.redeliver(request)
 
-    eventually(lambda: "▸ Building it" in replies(discord, request, 1)[0].content)
+    eventually(lambda: "▸ Building it" in in_thread(discord, request, 1)[0].content)
     held.release()
-    card, ping = replies(discord, request, 2)
+    card, ping = in_thread(discord, request, 2)
 
     [embed] = card.embeds
     assert embed["title"] == "🌊 Wave \\*Counter\\* @everyone"
     assert embed["url"].startswith(f"{SITE}/src/wave-counter") and embed["url"] in card.content
     assert card.files[embed["image"]["url"].removeprefix("attachment://")].startswith(b"\xff\xd8")
+    assert [field["name"] for field in embed["fields"]] == ["Test score", "Time", "Cost"]
+    assert list(card.buttons) == ["Open", "Diff", "Undo"] and "site is public" in card.content
+    assert discord.bot_messages(request.channel_id) == []
     assert (card.pinged, ping.pinged) == (set(), {user.id})
     assert embed["url"] in ping.content
     assert "<request>\nmake a page that counts waves\n" in model.asked("builder")[0].text
@@ -66,24 +75,41 @@ def test_a_mention_becomes_one_message_that_ends_as_a_card_and_one_ping(discord,
 def test_a_change_ends_as_a_card_with_its_facts_and_can_be_undone(discord, model):
     script_a_build(model, slug="tides")
     user, request = say(discord, "@Sportello make a page that counts waves")
-    replies(discord, request, 2)
+    in_thread(discord, request, 2)
 
     model.will("edit", replace("<h1>Waves", "<h1>Tides", "src/tides.html"), "Renamed, man.")
-    change = discord.say(user, "@Sportello change the heading to Tides", request.channel_id)
+    change = discord.say(user, "@Sportello change the heading to Tides", request.id)
     card, _ = replies(discord, change, 2)
     assert "src/tides.html: +1 −1 lines" in card.content and "Renamed, man." in card.content
     assert card.embeds[0]["url"] == f"{SITE}/src/tides.html" and card.files
 
-    card, _ = replies(discord, discord.say(user, "@Sportello undo", request.channel_id), 2)
+    diff = discord.press(user, card, "Diff")
+    assert re.search(r"^-.*<h1>Waves.*\n\+.*<h1>Tides", eventually(lambda: diff.text), re.MULTILINE)
+
+    undo = discord.press(user, card, "Undo")
+    card, _ = replies(discord, eventually(lambda: undo.messages)[0], 2)
     assert "The undo is published" in card.content
+
+
+def test_stop_ends_a_build_and_nothing_comes_of_it_later(discord, model):
+    held = Held(COUNTER)
+    script_a_build(model, held, slug="stopped")
+    user, request = say(discord, "@Sportello make a page that counts waves")
+    eventually(held.reached.is_set)
+    discord.press(user, in_thread(discord, request, 1)[0], "Stop")
+    eventually(held.hung_up.is_set)
+    held.release()
+    eventually(lambda: "Called off" in in_thread(discord, request, 1)[0].content)
+    [card] = discord.bot_messages(request.id)
+    assert card.buttons == {} and not model.asked("scribe")
 
 
 def test_a_failure_says_what_failed_and_has_no_link(discord, model):
     script_a_build(model, BROKEN_COUNTER)
     model.always("repair", "No idea.")
-    card, ping = replies(discord, say(discord, "@Sportello make a wave page")[1], 2)
+    card, ping = in_thread(discord, say(discord, "@Sportello make a wave page")[1], 2)
     assert "wavez is not defined" in card.content and "nothing was published" in ping.content
-    assert SITE not in card.text and card.embeds == []
+    assert SITE not in card.text and card.embeds == [] and list(card.buttons) == ["Retry"]
 
 
 def test_a_reply_is_delivered_once_by_a_gateway_that_died_sending_it(discord, stack, model):

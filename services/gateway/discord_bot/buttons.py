@@ -2,8 +2,7 @@
 
 import asyncio
 import io
-import re
-from typing import Any, Self
+from datetime import UTC, datetime
 
 import discord
 import structlog
@@ -16,9 +15,11 @@ from services.gateway.discord_bot.outbox import Outbox
 from services.gateway.discord_bot.splitting import FENCE, MAX_CONTENT, shorten
 from shared.access import Asker, Level, refusal, refusal_to_steer
 from shared.errors import first_line
-from shared.jobs.model import ACTIVE, CHANGES_SITE, Intent, Job, State
-from shared.jobs.store import Conflict, Jobs, NoSuchJob, Recipient
+from shared.jobs.admission import MINUTE
+from shared.jobs.model import ACTIVE, CHANGES_SITE, Job, State
+from shared.jobs.store import TRYING_AGAIN, Conflict, Jobs, NoSuchJob, Recipient
 from shared.settings import Settings
+from shared.spending import in_words
 
 log = structlog.get_logger()
 
@@ -28,27 +29,19 @@ DATABASE_DOWN = "Sorry, man, my database isn't answering. Press it again in a mi
 
 
 def register(client: discord.Client, intake: Intake, jobs: Jobs, settings: Settings) -> None:
-    presses = Presses(intake, jobs)
+    presses = Presses(intake, jobs, settings)
 
-    class JobButton(discord.ui.DynamicItem[discord.ui.Button[Any]], template=CUSTOM_ID):
-        def __init__(self, control: Control) -> None:
-            super().__init__(discord.ui.Button(custom_id=control.custom_id))
-            self.control = control
-
-        @classmethod
-        async def from_custom_id(
-            cls, _: discord.Interaction, item: discord.ui.Item[Any], match: re.Match[str], /
-        ) -> Self:
-            return cls(Control.read(match))
-
-        async def callback(self, interaction: discord.Interaction) -> None:
-            await presses.answer(interaction, self.control)
-
-    client.add_dynamic_items(JobButton)
+    # Not a DynamicItem, which leaves a press unanswered if an edit has just taken its button away.
+    @client.event
+    async def on_interaction(interaction: discord.Interaction) -> None:
+        custom_id = interaction.data.get("custom_id") if interaction.data else None
+        if match := CUSTOM_ID.fullmatch(str(custom_id)):
+            await presses.answer(interaction, Control.read(match))
 
 
 class Presses:
-    def __init__(self, intake: Intake, jobs: Jobs) -> None:
+    def __init__(self, intake: Intake, jobs: Jobs, settings: Settings) -> None:
+        self._settings = settings
         self._intake = intake
         self._jobs = jobs
 
@@ -94,10 +87,22 @@ class Presses:
         if refused := refusal_to_steer(asker, job.work.asker):
             return refused
         if action is Action.RETRY:
-            builds = job.intent in CHANGES_SITE or job.intent is Intent.RESEARCH
-            return await self._intake.refusal(asker, Level.BUILD if builds else Level.CHAT)
-        # Calling off one's own job takes no role, and no limit stands in its way.
+            needs = Level.BUILD if job.intent in CHANGES_SITE else Level.CHAT
+            refused = await self._intake.refusal(asker, needs)
+            return refused or await asyncio.to_thread(self._retried_too_often, job)
+        # No limit stands in the way of calling off a job, or of taking one back.
         return refusal(asker, Level.BUILD) if action in (Action.PUBLISH, Action.UNDO) else None
+
+    def _retried_too_often(self, job: Job) -> str | None:
+        """A retry is no new job, so the rate limit on those does not see it."""
+        limit, now = self._settings.requests_per_minute, datetime.now(UTC)
+        retries = [event.at for event in self._jobs.events(job.id) if event.message == TRYING_AGAIN]
+        if len(retries) < limit or (until := retries[-limit] + MINUTE) <= now:
+            return None
+        return (
+            f"Easy, man. You've hit the rate limit of {limit} a minute. "
+            f"It lifts in {in_words(until - now)}."
+        )
 
     async def _show_diff(self, interaction: discord.Interaction, job: Job) -> None:
         if not job.commit and job.state is not State.WAITING:
@@ -114,7 +119,7 @@ class Presses:
 
     async def _undo(self, interaction: discord.Interaction, job: Job, asker: Asker) -> None:
         """An undo is a job of its own, so it gets a request that everyone can see."""
-        assert interaction.channel_id
+        assert interaction.channel
         request = await interaction.followup.send(
             f"{interaction.user.mention} asked me to undo commit `{job.commit or '':.7}`.",
             allowed_mentions=discord.AllowedMentions.none(),
@@ -125,7 +130,7 @@ class Presses:
                 self._jobs.undo,
                 job.id,
                 asker=asker,
-                recipient=Recipient(interaction.channel_id, request.id, asker.user_id),
+                recipient=Recipient(interaction.channel.id, request.id, asker.user_id),
                 conversation=self._intake.conversation(interaction.channel, interaction.user),
             )
             if not await asyncio.to_thread(Outbox(self._jobs.engine).job_of, request.id):

@@ -12,7 +12,7 @@ from services.gateway.discord_bot.controls import Control, controls_for
 from services.gateway.discord_bot.results import Result
 from services.gateway.discord_bot.splitting import MAX_CONTENT, closed, shorten, split
 from shared.jobs.events import Event, Kind
-from shared.jobs.model import CHANGES_SITE, Intent, Job, Stage, State
+from shared.jobs.model import CHANGES_SITE, Job, Stage, State
 
 MAX_STEPS_SHOWN = 10
 # An answer that needs more messages than this is attached instead.
@@ -57,7 +57,7 @@ def progress_card(job: Job, events: list[Event], so_far: str, *, listens: bool) 
     ]
     if so_far:
         content = shorten(closed(f"{so_far} …"))
-    elif steps and (job.intent in CHANGES_SITE or job.intent is Intent.RESEARCH):
+    elif steps and job.intent in CHANGES_SITE:
         title = f": **{_plain(job.work.plan.title)}**" if job.work.plan else "."
         done = [f"✓ {stage.doing}" for stage in steps[-MAX_STEPS_SHOWN:-1]]
         hint = [f"-# {NO_MENTION_NEEDED}"] if listens else []

@@ -111,8 +111,9 @@ class Courier:
 
     async def _progress(self, messages: Messages, job: Job) -> Card:
         so_far = fit_to_show(job.streamed or "")
-        if so_far and await asyncio.to_thread(thinks_unmarked, self._jobs.engine):
-            so_far = ""
+        if so_far:
+            unsafe = await asyncio.to_thread(thinks_unmarked, self._jobs.engine)
+            so_far = "" if unsafe else so_far
         events = await asyncio.to_thread(self._jobs.events, job.id)
         return progress_card(job, events, so_far, listens=await self._listens(messages))
 
