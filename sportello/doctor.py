@@ -64,12 +64,14 @@ def _results(settings: Settings) -> Iterator[Result]:
 
 
 def _show(result: Result, secrets: list[str]) -> None:
-    text = f"{result.verdict:<6}{result.subject:<12}{result.found}"
-    if result.next_step:
-        text += f"\n{'':<18}Next: {result.next_step}"
+    # Only what was found quotes other programs.
+    found = result.found
     for secret in secrets:
-        text = text.replace(secret, "…")
-    show(re.sub(r"://[^/\s]*:[^/\s]*@", "://…@", text))
+        found = found.replace(secret, "…")
+    found = re.sub(r"://[^/\s]*:[^/\s]*@", "://…@", found)
+    show(f"{result.verdict:<6}{result.subject:<12}{found}")
+    if result.next_step:
+        show(f"{'':<18}Next: {result.next_step}")
 
 
 def _secrets(settings: Settings) -> list[str]:
