@@ -1,11 +1,15 @@
 """What the agent is told: its mode's prompt, the conversation, the request and its pages."""
 
 import re
+from contextlib import closing
 
 from services.agent_worker.tools.reading import show_file
 from services.agent_worker.workspace import ToolError, Workspace
+from shared.jobs.flow import Result
 from shared.jobs.model import Intent
-from shared.jobs.run import Run
+from shared.jobs.run import Outcome, Run
+from shared.llm.background import about_files, talk_around
+from shared.llm.calls import Model
 from shared.llm.presets import named_models
 from shared.llm.types import Message
 from shared.prompts import module, section, system_prompt
@@ -15,6 +19,8 @@ from shared.site.paths import THEME
 MAX_FILES = 3
 MAX_REFERENCE = 700
 HISTORY_LENGTH = 700
+TALK_LENGTH = 500
+TEXT_FILES_LENGTH = 24_000
 
 
 def system_message(workspace: Workspace, mode: Intent) -> Message:
@@ -71,6 +77,7 @@ def history(workspace: Workspace) -> list[Message]:
 def request_message(workspace: Workspace, mode: Intent, summary: str) -> Message:
     run, work = workspace.run, workspace.run.work
     parts = [section("earlier", summary)] if summary else []
+    parts += filter(None, [talk_around(work, TALK_LENGTH), _attached(workspace, mode)])
     if mode not in (Intent.CHAT, Intent.CONFIG):
         parts.append(section("site", "\n".join(_site_facts(workspace, mode))))
     if mode in (Intent.READ, Intent.EDIT, Intent.FIX):
@@ -88,6 +95,26 @@ def request_message(workspace: Workspace, mode: Intent, summary: str) -> Message
     return Message(
         role="user", content="".join(parts) + (section("request", request) if parts else request)
     )
+
+
+def _attached(workspace: Workspace, mode: Intent) -> str:
+    run, settings = workspace.run, workspace.settings
+    if not workspace.attached or mode in (Intent.GIT, Intent.CONFIG):
+        return ""
+    room = min(TEXT_FILES_LENGTH, settings.llm_context_tokens // 2)
+    changing = mode in (Intent.EDIT, Intent.FIX)
+    with closing(Model(settings)) as model:
+        files = about_files(run, model, workspace.attached, room, as_assets=changing)
+    workspace.caveats += [caveat for caveat in files.caveats if caveat not in workspace.caveats]
+    only_asks = mode is Intent.CHAT and not run.work.may_want_change
+    if files.blind and only_asks and run.jobs.attachments(run.job.id):
+        # Said by code, because a model would be tempted to guess.
+        workspace.outcome = Outcome(
+            Result.ANSWERED,
+            f"{files.blind}, man, so I can't tell what's in the picture. "
+            "Describe it to me, or tell me which page to put it on.",
+        )
+    return files.text
 
 
 def _lost_requests(run: Run) -> list[str]:

@@ -9,7 +9,9 @@ from rapidfuzz import fuzz, process
 from shared.jobs.conversation import Conversation
 from shared.jobs.events import Kind
 from shared.jobs.run import Outcome, Run
+from shared.llm.background import files_for
 from shared.settings import Settings
+from shared.site.assets import assets_of, used_in
 from shared.site.mirror import Mirror
 from shared.site.paths import HUB, INVENTORY, METADATA, THEME, is_private, link, may_change
 
@@ -50,6 +52,12 @@ class Workspace:
         self._inherited = (dict(self.draft), list(self.entries))
         # How much of each file, from its start, the model has before it.
         self.seen: dict[str, int] = {}
+        self.attached = files_for(run, conversation)
+        self._assets = {
+            path: content
+            for path, content in assets_of(self.attached).items()
+            if path not in self.site
+        }
         # Set by a tool whose effect is the whole answer.
         self.outcome: Outcome | None = None
 
@@ -101,6 +109,8 @@ class Workspace:
 
     def require(self, path: str) -> None:
         if path not in self.site:
+            if path in self._assets:
+                raise ToolError(f"{path} is attached, and is added once a page refers to it.")
             near = process.extract(
                 path, self.visible(), scorer=fuzz.ratio, limit=3, score_cutoff=70
             )
@@ -141,6 +151,15 @@ class Workspace:
         self.run.record(
             Kind.FILE, f"{'Deleted' if content is None else 'Changed'} {path}", path=path
         )
+        self._keep_used_assets()
+
+    def _keep_used_assets(self) -> None:
+        used = used_in(self.draft, self._assets)
+        for path in self._assets:
+            if path in used:
+                self.base[path], self.draft[path] = None, used[path]
+            elif path in self.draft:
+                del self.base[path], self.draft[path]
 
     def write_text(self, path: str, text: str) -> None:
         knew_it_all = path not in self.site or self.has_seen_all(path)

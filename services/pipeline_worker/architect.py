@@ -39,7 +39,9 @@ LIKELY_COLLECTION = {
 def plan_page(run: Run, model: Model | None) -> Outcome:
     if model is None:
         return _plan_stock_page(run)
-    messages = prompt("architect", recurring_faults(run.jobs.engine) + request_in_context(run))
+    messages = prompt(
+        "architect", recurring_faults(run.jobs.engine) + request_in_context(run, model)
+    )
     for turn in range(MAX_CALLS):
         try:
             completion = model.ask(run, "architect", messages, turn)

@@ -4,7 +4,7 @@ import re
 from html import escape
 from pathlib import Path
 
-from services.pipeline_worker.context import request_in_context
+from services.pipeline_worker.context import assets_for, request_in_context
 from services.pipeline_worker.slugs import reserve_slug
 from services.pipeline_worker.stock_pages import STOCK
 from shared.jobs.events import Kind
@@ -14,8 +14,9 @@ from shared.llm.calls import Model, nothing_published
 from shared.llm.errors import Failure, ModelError
 from shared.llm.types import Message
 from shared.prompts import prompt, section
+from shared.site.assets import used_in
 from shared.site.markup import dress, is_whole, page_in
-from shared.site.mirror import Mirror
+from shared.site.mirror import Mirror, Snapshot
 from shared.site.paths import page_path
 from shared.site.plan import ContentType, Pattern, Plan
 
@@ -62,7 +63,8 @@ def build_page(run: Run, model: Model | None, mirror: Mirror) -> Outcome:
     html = dress(html, run.plan, run.slug, site.url)
     run.record(Kind.FILE, f"Wrote {path}, {len(html.splitlines())} lines", path=path)
     run.work.page, run.work.entries, run.work.confirmed = path, [], False
-    return Outcome(draft={path: html.encode(errors="replace")})
+    page = {path: html.encode(errors="replace")}
+    return Outcome(draft=page | _new(used_in(page, assets_for(run)), mirror.at(site.head)))
 
 
 def shell_for(plan: Plan) -> str:
@@ -98,11 +100,15 @@ def join_parts(start: str, rest: str) -> str:
     return start + (rest[overlap:] if len(rest[:overlap].strip()) >= MIN_OVERLAP else rest)
 
 
+def _new(assets: dict[str, bytes], site: Snapshot) -> dict[str, bytes]:
+    return {path: content for path, content in assets.items() if path not in site}
+
+
 def _write(run: Run, model: Model) -> str:
     shell = shell_for(run.plan)
     # Weak models do what they read last, so the shell comes first and the order at the end.
     task = section("shell", shell) + recurring_faults(run.jobs.engine)
-    task += brief(request_in_context(run), run.plan)
+    task += brief(request_in_context(run, model), run.plan)
     fault = None
     for build in range(BUILDS):
         again = f"Your last page was of no use: {fault}. Make it shorter, and complete. "

@@ -2,15 +2,28 @@
 
 from shared.jobs.conversation import conversation_of
 from shared.jobs.run import Run
+from shared.llm.background import about_files, files_for, talk_around
+from shared.llm.calls import Model
 from shared.prompts import section
+from shared.site.assets import assets_of
 
 MESSAGES = 4
 MESSAGE_LENGTH = 1_500
+TALK_LENGTH = 1_500
+TEXT_FILES_LENGTH = 24_000
 
 
-def request_in_context(run: Run) -> str:
-    recent = conversation_of(run.jobs, run.job).messages()[1][-MESSAGES:]
+def request_in_context(run: Run, model: Model) -> str:
+    conversation = conversation_of(run.jobs, run.job)
+    recent = conversation.messages()[1][-MESSAGES:]
     lines = "\n".join(f"{said.role}: {said.text[:MESSAGE_LENGTH]}" for said in recent)
     background = "Background only; use it if the request refers to it.\n"
     before = section("earlier_messages", background + lines) if recent else ""
-    return before + section("request", run.job.request)
+    files = about_files(run, model, files_for(run, conversation), TEXT_FILES_LENGTH, as_assets=True)
+    run.work.caveats += [caveat for caveat in files.caveats if caveat not in run.work.caveats]
+    talk = talk_around(run.work, TALK_LENGTH)
+    return before + talk + files.text + section("request", run.job.request)
+
+
+def assets_for(run: Run) -> dict[str, bytes]:
+    return assets_of(files_for(run, conversation_of(run.jobs, run.job)))

@@ -6,6 +6,7 @@ import unicodedata
 from PIL import Image, ImageOps
 
 from services.pipeline_worker.builder import brief
+from services.pipeline_worker.context import assets_for
 from services.pipeline_worker.stock_pages import STOCK
 from shared.jobs.run import Outcome, Run
 from shared.jobs.waiting import waiting_reply
@@ -13,6 +14,7 @@ from shared.llm.calls import Model
 from shared.llm.errors import ModelError
 from shared.llm.replies import object_in, one_line
 from shared.prompts import prompt, section
+from shared.site.assets import used_in
 from shared.site.paths import page_path, thumbnail_path
 from shared.site.plan import ContentType, Entry, EntryChange
 
@@ -39,6 +41,10 @@ def describe_page(run: Run, model: Model | None) -> Outcome:
         icon = STOCK[stock].icon if stock else ICONS[plan.content_type]
 
     draft = run.jobs.draft(run.job.id)
+    # A repair may have taken a picture off the page.
+    assets = assets_for(run)
+    for unused in assets.keys() - used_in(draft, assets).keys():
+        draft.pop(unused, None)
     screenshot = run.jobs.screenshot(run.job.id)
     if screenshot:
         draft[thumbnail_path(run.slug)] = thumbnail(screenshot)

@@ -99,7 +99,10 @@ class Request:
 
 
 def _wire(message: Message) -> Json:
-    wire = message.model_dump(exclude={"tool_calls"}, exclude_none=True)
+    wire = message.model_dump(exclude={"tool_calls", "images"}, exclude_none=True)
+    if message.images:
+        pictures = [{"type": "image_url", "image_url": {"url": url}} for url in message.images]
+        wire["content"] = [{"type": "text", "text": message.content}, *pictures]
     if message.tool_calls:
         wire["tool_calls"] = [
             {"type": "function", "function": {"name": call.name, "arguments": call.arguments}}
@@ -115,6 +118,6 @@ def _mark_for_caching(messages: list[Json], *, continued: bool) -> None:
     if continued and messages and messages[-1]["role"] in ("user", "tool"):
         marked.append(messages[-1])
     for message in marked:
-        if text := message["content"]:
+        if (text := message["content"]) and isinstance(text, str):
             part = {"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}
             message["content"] = [part]

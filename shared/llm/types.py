@@ -17,6 +17,8 @@ class ToolCall(BaseModel):
 class Message(BaseModel):
     role: Literal["system", "user", "assistant", "tool"]
     content: str
+    # As data: URLs, for a model that can see.
+    images: list[str] = Field(default_factory=list)
     tool_calls: list[ToolCall] = Field(default_factory=list)
     tool_call_id: str | None = None
     # Thinking models refuse the next turn unless their reasoning returns under the name it came

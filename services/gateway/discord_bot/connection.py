@@ -29,11 +29,13 @@ async def stay_on_discord(settings: Settings, jobs: Jobs, news: News) -> None:
         DiscordWebSocket.DEFAULT_GATEWAY = yarl.URL(settings.discord_gateway_url)
     discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
 
-    pause = 2
+    pause, ask_for_content = 2, True
     while True:
         try:
-            async with Bot(settings, jobs, news) as bot:
+            async with Bot(settings, jobs, news, ask_for_content=ask_for_content) as bot:
                 await bot.start(settings.discord_token.get_secret_value())
+        except discord.PrivilegedIntentsRequired:
+            ask_for_content = False
         except Exception as error:
             closed_with = error.code if isinstance(error, discord.ConnectionClosed) else None
             if isinstance(error, discord.LoginFailure) or closed_with == AUTHENTICATION_FAILED:

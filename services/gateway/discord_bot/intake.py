@@ -47,15 +47,17 @@ class Intake:
         listed, here = self._settings.channel_id, {channel.id, _parent_id(channel)}
         if not listed or listed & here:
             return True
-        return self._settings.follow_mentions and await asyncio.to_thread(
-            self._channels.any_active, here
-        )
+        if not self._settings.follow_mentions:
+            return False
+        # A build's thread outlasts the half hour of the channel that it was opened in.
+        is_ours = isinstance(channel, discord.Thread) and channel.owner_id == guild.me.id
+        return is_ours or await asyncio.to_thread(self._channels.any_active, here)
 
     async def follows_mentions_in(self, guild: discord.Guild | None) -> bool:
         return self._settings.follow_mentions and guild in await self.served_guilds()
 
     async def activate(self, channel: discord.abc.Snowflake) -> None:
-        if self._settings.channel_id:
+        if self._settings.channel_id and self._settings.follow_mentions:
             await asyncio.to_thread(self._channels.activate, channel.id)
 
     async def asker(self, user: Person, guild: discord.Guild | None) -> Asker:

@@ -1,6 +1,5 @@
 """The Discord side of the gateway alone, on a loop of its own. The tests play the workers."""
 
-
 import pytest
 import structlog
 from sqlalchemy import text

@@ -1,0 +1,113 @@
+"""Taking in a message's files. They are fetched at once, because Discord's links expire."""
+
+import asyncio
+import codecs
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import replace
+
+import discord
+
+from services.gateway.discord_bot.context import UNREACHABLE
+from shared.jobs.attachments import Attachment
+
+MAX_FILES = 5
+MAX_DOWNLOAD = 10 * 2**20
+# Whatever a page uses stays in the site's history for good.
+MAX_ASSET = 5 * 2**20
+MAX_TEXT = 200 * 2**10
+DOWNLOAD_SECONDS = 30
+TAKEN = "I take pictures (PNG, JPEG, GIF, WebP), sounds (MP3, OGG, WAV, FLAC) and plain text."
+
+_PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP", re.DOTALL)
+_SOUNDS = {
+    "mp3": rb"ID3[\x02-\x04]\x00|\xff[\xe2\xe3\xf2\xf3\xfa\xfb]",
+    "ogg": rb"OggS.{24,40}(?:OpusHead|\x01vorbis|\x7fFLAC)",
+    "wav": rb"RIFF....WAVE",
+    "flac": rb"fLaC[\x00\x80]",
+}
+
+
+class Refused(Exception):
+    """The message says which file, and what would do instead."""
+
+
+async def receive(files: Sequence[discord.Attachment]) -> list[Attachment]:
+    """All of them or none: a request without one of its files would be another request."""
+    if len(files) > MAX_FILES:
+        raise Refused(f"That's {len(files)} files, and I can hold {MAX_FILES} at a time.")
+    for file in files:
+        _check_size(file.filename, file.size, MAX_DOWNLOAD, "a file")
+    received: dict[str, Attachment] = {}
+    for number, file in enumerate(files, 1):
+        try:
+            async with asyncio.timeout(DOWNLOAD_SECONDS):
+                content = await file.read()
+        except UNREACHABLE:
+            shown = _shown(file.filename)
+            raise Refused(f"Discord wouldn't hand me {shown}. Send it again.") from None
+        taken = await asyncio.to_thread(accept, file.filename, content)
+        while taken.name in received:
+            taken = replace(taken, name=f"{number}-{taken.name}")
+        received[taken.name] = taken
+    return list(received.values())
+
+
+def accept(filename: str, content: bytes) -> Attachment:
+    """The content decides what a file is. Its name and declared type are the sender's word."""
+    stem, dot, ending = filename.rpartition(".")
+    stem, ending = (_slug(stem), _slug(ending)[:8]) if dot else (_slug(filename), "")
+    if not content:
+        raise Refused(f"{_shown(filename)} is empty.")
+    if _PICTURE.match(content):
+        content, ending = _picture(filename, content)
+        _check_size(filename, len(content), MAX_ASSET, "a picture, once I've unpacked it,")
+        return Attachment(f"{stem or 'picture'}.{ending}", "image", content)
+    for sound, start in _SOUNDS.items():
+        if re.match(start, content, re.DOTALL):
+            _check_size(filename, len(content), MAX_ASSET, "a sound")
+            return Attachment(f"{stem or 'sound'}.{sound}", "sound", content)
+    if (text := _text(content)) is None:
+        raise Refused(f"I can't use {_shown(filename)}. {TAKEN}")
+    _check_size(filename, len(content), MAX_TEXT, "a text file")
+    return Attachment(f"{stem or 'text'}.{ending or 'txt'}", "text", text.encode())
+
+
+def _picture(filename: str, content: bytes) -> tuple[bytes, str]:
+    # Imported only when wanted, to keep the gateway's start short.
+    from services.gateway.discord_bot import photos
+
+    try:
+        return photos.clean(content)
+    except photos.TooLarge:
+        raise Refused(
+            f"{_shown(filename)} is too much picture: I can take {photos.MAX_PIXELS // 10**6} "
+            f"megapixels, counting every frame, and {photos.MAX_FRAMES} frames."
+        ) from None
+    except ValueError:
+        raise Refused(f"{_shown(filename)} is damaged, and won't open as a picture.") from None
+
+
+def _text(content: bytes) -> str | None:
+    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = content.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError:
+        return None
+    return None if re.search(r"\A%PDF-|[\x00-\x08\x0e-\x1a]", text) else text
+
+
+def _check_size(filename: str, size: int, limit: int, what: str) -> None:
+    if size > limit:
+        most = f"{limit // 2**20} MB" if limit >= 2**20 else f"{limit // 2**10} KB"
+        raise Refused(f"{_shown(filename)} is too big: {what} can be {most} at most.")
+
+
+def _slug(text: str) -> str:
+    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
+    return "-".join(re.findall(r"[a-z0-9]+", plain))[:40].strip("-")
+
+
+def _shown(filename: str) -> str:
+    return f"`{filename.replace('`', '')[:80]}`"

@@ -1,0 +1,76 @@
+"""What surrounds a request: the talk before it and the message that it replies to, as text."""
+
+import asyncio
+import contextlib
+import re
+from datetime import timedelta
+
+import aiohttp
+import discord
+
+RECENT_MESSAGES = 10
+RECENT = timedelta(hours=2)
+LINE_LENGTH = 300
+REPLY_LENGTH = 2_000
+# Context is worth having, but not worth keeping someone waiting for.
+PATIENCE_SECONDS = 3
+UNREACHABLE = (discord.HTTPException, aiohttp.ClientError, OSError)
+
+
+def is_from_a_person(message: discord.Message) -> bool:
+    return not (message.author.bot or message.webhook_id or message.is_system())
+
+
+def words_of(message: discord.Message, bot_id: int) -> str:
+    """Without the mention of the bot, and with names for other ids."""
+    role = message.guild.self_role if message.guild else None
+    names = {
+        **{f"@{user.id}": user.display_name for user in message.mentions},
+        **{f"@&{role.id}": role.name for role in message.role_mentions},
+        **{f"#{channel.id}": f"#{channel.name}" for channel in message.channel_mentions},
+        f"@{bot_id}": "",
+        f"@&{role.id if role else 0}": "",
+    }
+    text = re.sub(
+        r"<(@&|@|#)!?(\d+)>", lambda tag: names.get(tag[1] + tag[2], tag[0]), message.content
+    )
+    return text.strip().lstrip(",:").strip()
+
+
+def without_the_call(words: str) -> str:
+    """So that "hey bot, undo" is a bare "undo", which needs no model to be understood."""
+    call = r"\A(?:(?:hey|hi|yo|ok|okay)[ ,]+)?bot[\s,:!]+|,\s*bot[.!]*\Z"
+    return re.sub(call, "", words, flags=re.IGNORECASE) or words
+
+
+def line_of(message: discord.Message, bot_id: int, length: int = LINE_LENGTH) -> str | None:
+    parts = [words_of(message, bot_id)]
+    parts += [text for embed in message.embeds for text in (embed.title, embed.description) if text]
+    parts += [f"[attached {file.filename}]" for file in message.attachments]
+    if not (text := " ".join(filter(None, parts))):
+        return None
+    return f"{message.author.display_name}: {text[:length]}{'…' if len(text) > length else ''}"
+
+
+async def messages_before(message: discord.Message) -> list[discord.Message]:
+    """People's, oldest first. None without permission to read the history."""
+    found: list[discord.Message] = []
+    with contextlib.suppress(*UNREACHABLE):
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            history = message.channel.history(limit=RECENT_MESSAGES, before=message)
+            found = [earlier async for earlier in history]
+    since = message.created_at - RECENT
+    return [m for m in reversed(found) if is_from_a_person(m) and m.created_at > since]
+
+
+async def replied_to(message: discord.Message) -> discord.Message | None:
+    reference = message.reference
+    if message.type is not discord.MessageType.reply or not (reference and reference.message_id):
+        return None
+    if reference.resolved is not None:
+        return reference.resolved if isinstance(reference.resolved, discord.Message) else None
+    # Discord does not always send it along.
+    with contextlib.suppress(*UNREACHABLE):
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            return await message.channel.fetch_message(reference.message_id)
+    return None

@@ -1,0 +1,32 @@
+"""What the job table says about messages and threads, for deciding how to take a new one."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import Engine, or_, select
+
+from shared.db.tables import jobs
+from shared.jobs.model import Job
+
+
+def key_of(message_id: int) -> str:
+    return f"discord:{message_id}"
+
+
+def are_requests(engine: Engine, message_ids: Iterable[int]) -> set[int]:
+    keys = {key_of(message_id): message_id for message_id in message_ids}
+    with engine.connect() as connection:
+        found = connection.scalars(select(jobs.c.key).where(jobs.c.key.in_(keys)))
+        return {keys[key] for key in found}
+
+
+def latest_in(engine: Engine, conversation: str) -> Job | None:
+    """A thread's first job is the request that it was opened for, whose key is its name."""
+    query = (
+        select(jobs)
+        .where(or_(jobs.c.conversation == conversation, jobs.c.key == conversation))
+        .order_by(jobs.c.number.desc())
+        .limit(1)
+    )
+    with engine.connect() as connection:
+        row = connection.execute(query).mappings().first()
+    return Job.model_validate(row) if row else None

@@ -1,0 +1,38 @@
+import io
+
+import pytest
+from PIL import ExifTags, Image
+
+from services.gateway.discord_bot.attachments import Refused, accept
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
+def test_a_photo_loses_its_metadata_and_stays_upright(kind):
+    exif, photo = Image.Exif(), io.BytesIO()
+    exif[ExifTags.Base.Orientation] = 6
+    exif[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSAreaInformation: "Gordita"}
+    Image.new("RGB", (40, 20)).save(photo, kind, exif=exif, comment="Gordita", xmp=b"Gordita")
+    taken = accept("../My Café.txt", photo.getvalue() + b"Gordita")
+    picture = Image.open(io.BytesIO(taken.content))
+    assert (taken.kind, taken.name.partition(".")[0]) == ("image", "my-cafe")
+    assert picture.size == (20, 40) and not picture.getexif() and b"Gordita" not in taken.content
+
+
+@pytest.mark.parametrize("kind", ["GIF", "PNG", "WEBP"])
+def test_an_animation_keeps_moving(kind):
+    first, second = (Image.new("RGB", (8, 8), colour) for colour in ("red", "blue"))
+    first.save(film := io.BytesIO(), kind, save_all=True, append_images=[second], duration=50)
+    assert Image.open(io.BytesIO(accept("a", film.getvalue()).content)).n_frames == 2
+
+
+def test_content_decides_what_a_file_is():
+    assert accept("a.png", b"RIFF\0\0\0\0WAVEfmt ").name == "a.wav"
+    assert accept("notes.txt", "héllo".encode("utf-16")).content == "héllo".encode()
+    for content, why in (
+        (b"PK\x03\x04\0", "I take pictures"),
+        (b"\x89PNG\r\n\x1a\nrubbish", "damaged"),
+        (b"", "empty"),
+        (b"a" * 300_000, "200 KB"),
+    ):
+        with pytest.raises(Refused, match=why):
+            accept("a.png", content)

@@ -1,0 +1,56 @@
+"""With the Message Content intent."""
+
+import pytest
+
+from tests.fakes.discord import FakeDiscord
+from tests.services.gateway.test_discord_bot import column, job_of
+from tests.support.discord import online
+from tests.support.waiting import eventually
+
+
+@pytest.fixture
+def server(discord):
+    with FakeDiscord(create_limit=(50, 1.0)) as fake:
+        fake.member = fake.user("member")
+        yield fake
+    assert fake.violations == []
+
+
+def test_a_request_comes_with_its_context_and_files_and_refusals_are_rationed(server, jobs):
+    old_thread = server.add_thread(server.channel_id, "old")
+    with online(server, jobs, requests_per_minute=1):
+        new_thread = server.add_thread(server.channel_id, "new")
+        pat = server.user("Pat")
+        idea = server.say(pat, "owls would be fun")
+        server.say(pat, "the bot is slow")
+        bad = server.say(pat, "bot, use this", attachments=[("a.png", b"PK\0", "image/png")])
+        files = [("Notes.txt", b"hoot", "text/plain")]
+        job = job_of(
+            jobs, server.say(server.member, "bot, do it", reply_to=idea, attachments=files)
+        )
+        extra = [server.say(server.member, "hey bot") for _ in range(3)]
+        job_of(jobs, server.say(pat, f"<@&{server.bot_role_id}> hey"))
+        eventually(lambda: {t.id for t in server.threads() if t.joined} == {old_thread, new_thread})
+    assert (job.text, job.work.replied_to) == ("do it", "Pat: owls would be fun")
+    assert job.work.context[0] == "Pat: the bot is slow"
+    assert [(file.name, file.content) for file in jobs.attachments(job.id)] == [
+        ("notes.txt", b"hoot")
+    ]
+    assert "I take pictures" in server.replies_to(bad)[0].content
+    assert [len(server.replies_to(message)) for message in extra] == [1, 0, 0]
+
+
+def test_a_restart_catches_up_and_remembers_active_channels(server, jobs):
+    settings = {"channel_id": str(server.channel_id), "follow_mentions": True}
+    other = server.add_channel("other")
+    server.say(server.member, "@Sportello before its time")
+    with online(server, jobs, **settings):
+        server.say(server.member, "bot, not yet", other)
+        job_of(jobs, server.say(server.member, "@Sportello one", other))
+    missed = server.say(server.member, "@Sportello two")
+    with online(server, jobs, direct_messages=True, **settings):
+        job_of(jobs, missed)
+        job_of(jobs, server.say(server.member, "bot, three", other))
+        assert job_of(jobs, server.dm(server.member, "four")).work.asker.guild_id is None
+    texts = column(jobs, "SELECT text FROM jobs ORDER BY number")
+    assert texts == ["one", "two", "three", "four"]
