@@ -74,7 +74,7 @@ _QUOTED = re.compile(
 )
 
 _TO_PEOPLE = _pattern(
-    r"\A\W*(?:\w+\W+)?<@|\b(?:you guys|guys|y'?all|you all|folks|you two|bro)\b"
+    rf"\A\W*(?:(?:{_HELLO}|{_FILLER})\W+)?<@|\b(?:you guys|guys|y'?all|you all|folks|you two|bro)\b"
     r"|(?:\A\W*|\b(?:hey|hi|does|did|has|is|can) )(?:any|every|some)(?:one|body)\b"
     r"|\b(?:the|this|that) bot (?:is|was|has|did|does|can|keeps|made|just|seems|really)"
     r"|\b(?:ask|tell|get) (?:the bot|it to)\b|\bshould we\b"

@@ -188,7 +188,7 @@ class Listener:
             await self._intake.activate(channel)
         if recent is None:
             recent = await self._messages_before(message)
-        text, files = _request(context.words_of(message, self._bot_id), files)
+        text, files = _request(message, context.words_of(message, self._bot_id), files)
         await asyncio.to_thread(
             self._jobs.submit,
             text,
@@ -237,10 +237,13 @@ class Listener:
         )
 
 
-def _request(words: str, files: list[Attachment]) -> tuple[str, list[Attachment]]:
+def _request(
+    message: discord.Message, words: str, files: list[Attachment]
+) -> tuple[str, list[Attachment]]:
     if words:
         return context.without_the_call(words), files
-    for file in files:
+    # Their own paste only: someone else's must not run with this person's level.
+    for file in files if message.attachments else ():
         if (file.name, file.kind) == (PASTE, "text") and len(file.content) <= MAX_REQUEST_LENGTH:
             rest = [other for other in files if other is not file]
             return file.content.decode().strip() or "hey", rest

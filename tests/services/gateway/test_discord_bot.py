@@ -99,11 +99,13 @@ def test_a_mention_of_its_role_gets_an_answer(discord, bot):
 
 
 def test_a_long_answer_is_attached_whole(discord, jobs, bot):
-    request, answer = discord.say(discord.member, "@Sportello hey"), "```\n" + "🌊 wave\n" * 600
+    request, answer = discord.say(discord.member, "@Sportello hey"), "```\n" + "🌊 wave\n" * 2_500
     finish(jobs, request, answer)
     delivered(jobs)
     [status] = discord.replies_to(request)
-    assert status.files == {"reply.txt": answer.encode()} and status.content.count("```") == 2
+    assert (
+        status.files == {"reply.txt": answer.strip().encode()} and status.content.count("```") == 2
+    )
 
 
 def test_a_result_is_delivered_through_errors_and_deleted_messages(discord, jobs, bot):

@@ -54,3 +54,17 @@ def test_a_restart_catches_up_and_remembers_active_channels(server, jobs):
         assert job_of(jobs, server.dm(server.member, "four")).work.asker.guild_id is None
     texts = column(jobs, "SELECT text FROM jobs ORDER BY number")
     assert texts == ["one", "two", "three", "four"]
+
+
+def test_in_the_thread_of_a_build_follow_ups_need_no_mention(server, jobs):
+    with online(server, jobs):
+        request = server.say(server.member, "@Sportello make a game")
+        with jobs.changing(job_of(jobs, request).id) as change:
+            change.set(intent="create", stage="architect")
+            change.record("note", "Taken as a build")
+        [thread] = eventually(server.threads)
+        server.say(server.user("Pat"), "did you see the match?", thread.id)
+        server.say(server.member, "yeah, what a goal", thread.id)
+        job = job_of(jobs, server.say(server.member, "make it faster", thread.id))
+    assert job.conversation == f"discord:{request.id}"
+    assert column(jobs, "SELECT count(*) FROM jobs") == [2]

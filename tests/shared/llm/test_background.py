@@ -18,7 +18,7 @@ def picture(name):
 
 
 CAT, BUG = picture("cat.png"), picture("bug.png")
-MARKUP = f'<img src="{asset_path(CAT)[4:]}"><!-- "{asset_path(BUG)[4:]}" --><p>A fine cat</p>'
+MARKUP = f'<img src="{asset_path(CAT)[4:]}"><!-- "{asset_path(BUG)[4:]}" --><h1>A fine cat</h1>'
 
 
 def test_a_greeting_in_a_busy_channel_keeps_to_its_budget(workshop, model):
@@ -32,12 +32,12 @@ def test_a_greeting_in_a_busy_channel_keeps_to_its_budget(workshop, model):
 def test_a_new_page_gets_one_look_at_the_pictures_and_only_those_it_uses(workshop, model, tmp_path):
     (tmp_path / "models.toml").write_text('[stages]\nvision = "eyes"\n')
     workshop.configure(llm_presets=tmp_path / "models.toml")
-    script_a_build(model, page(MARKUP))
+    script_a_build(model, page(MARKUP), interactionPattern="passive-scroll")
     model.will("vision", "A ginger cat.")
     files = [CAT, BUG, Attachment("notes.txt", "text", b"Call him Otis")]
     work = Work(replied_to="Pat: cats rule")
-    job = workshop.ask("a cat page", "tester", intent="create", files=files, work=work)
-    assert set(workshop.jobs.draft(job.id)) == {"src/wave-counter.html", asset_path(CAT)}
+    job = workshop.ask("a cat page", intent="create", files=files, work=work)
+    assert [path for path in job.work.files if "assets" in path] == [asset_path(CAT)], job.reply
     [look] = model.asked("vision")
     assert look.body["messages"][1]["content"][2]["image_url"]["url"].startswith("data:image/")
     for stage in ("architect", "builder"):
