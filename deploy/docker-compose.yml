@@ -24,15 +24,20 @@ x-model: &model
   LLM_TIMEOUT: ${LLM_TIMEOUT:-}
   LLM_CONTEXT_TOKENS: ${LLM_CONTEXT_TOKENS:-}
   AGENT_MAX_ROUNDS: ${AGENT_MAX_ROUNDS:-}
+
+x-caps: &caps
   JOB_MAX_COST: ${JOB_MAX_COST:-}
+  RESEARCH_MAX_COST: ${RESEARCH_MAX_COST:-}
+  PERSON_DAILY_MAX_COST: ${PERSON_DAILY_MAX_COST:-}
   DAILY_MAX_COST: ${DAILY_MAX_COST:-}
+  TOKENS_PER_DOLLAR: ${TOKENS_PER_DOLLAR:-}
 
 services:
   gateway:
     <<: *service
     command: [serve, gateway]
     environment:
-      <<: *servers
+      <<: [*servers, *caps]
       # Every address of the container. The ports below decide who can reach it.
       GUI_HOST: 0.0.0.0
       GUI_PORT: ${GUI_PORT:-3001}
@@ -45,6 +50,12 @@ services:
       DISCORD_PING_AFTER: ${DISCORD_PING_AFTER:-}
       GUILD_IDS: ${GUILD_IDS:-}
       CHANNEL_ID: ${CHANNEL_ID:-}
+      FOLLOW_MENTIONS: ${FOLLOW_MENTIONS:-}
+      DIRECT_MESSAGES: ${DIRECT_MESSAGES:-}
+      CHAT_ROLE_IDS: ${CHAT_ROLE_IDS:-}
+      BUILD_ROLE_IDS: ${BUILD_ROLE_IDS:-}
+      ADMIN_ROLE_IDS: ${ADMIN_ROLE_IDS:-}
+      REQUESTS_PER_MINUTE: ${REQUESTS_PER_MINUTE:-}
     ports:
       - 127.0.0.1:${GUI_PORT:-3001}:${GUI_PORT:-3001}
       - 127.0.0.1:${SITE_PORT:-3002}:${SITE_PORT:-3002}
@@ -61,26 +72,26 @@ services:
     <<: *service
     command: [serve, router]
     environment:
-      <<: [*servers, *model]
+      <<: [*servers, *model, *caps]
 
   agent_worker:
     <<: *service
     command: [serve, agent_worker]
     environment:
-      <<: [*servers, *model]
+      <<: [*servers, *model, *caps]
 
   pipeline_worker:
     <<: *service
     command: [serve, pipeline_worker]
     environment:
-      <<: [*servers, *model]
+      <<: [*servers, *model, *caps]
 
   debug_worker:
     <<: *service
     build: {context: .., dockerfile: deploy/Dockerfile, target: browser}
     command: [serve, debug_worker]
     environment:
-      <<: [*servers, *model]
+      <<: [*servers, *model, *caps]
       REVIEW_CHANGES: ${REVIEW_CHANGES:-}
       SPORTELLO_OFFLINE: ${SPORTELLO_OFFLINE:-}
 

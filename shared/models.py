@@ -33,6 +33,7 @@ Role = Literal[
 # An ordinary model would make up what it cannot look up or see, so none stands in for these.
 SPECIAL: frozenset[Role] = frozenset({"search", "research", "vision"})
 
+MENU_FACT = "model_menu"
 SHIPPED = Path(__file__).parent / "llm" / "models.toml"
 
 
@@ -54,6 +55,20 @@ class Presets(BaseModel, extra="forbid"):
         return list(dict.fromkeys(self.id_of(name) for name in names))
 
 
+class Menu(BaseModel):
+    """The models that can be chosen, by name."""
+
+    default: str
+    models: dict[str, str]
+
+    def named(self, wish: str) -> str:
+        """Its id. The `ValueError` lists the names."""
+        for name, id_ in self.models.items():
+            if wish.strip().lower() in (name.lower(), id_.lower()):
+                return id_
+        raise ValueError(f"The models are: {', '.join(self.models)}.")
+
+
 def uses_openrouter(settings: Settings) -> bool:
     return not settings.llm_base_url or urlsplit(settings.llm_base_url).hostname == "openrouter.ai"
 
@@ -64,36 +79,39 @@ def named_models(settings: Settings) -> dict[str, str]:
     return {presets.default: presets.default, **_read(SHIPPED)["presets"], **presets.presets}
 
 
-def model_named(settings: Settings, wish: str) -> str:
-    """Its id. The `ValueError` lists the names."""
-    models, wish = named_models(settings), wish.strip().lower()
-    for name, id_ in models.items():
-        if wish in (name.lower(), id_.lower()):
-            return id_
-    raise ValueError(f"The models are: {', '.join(models)}.")
+def menu_of(settings: Settings) -> Menu:
+    presets = load_presets(settings)
+    return Menu(default=presets.default, models=named_models(settings))
 
 
-def choose_model(
-    connection: Connection, settings: Settings, guild_id: int | None, wish: str
-) -> str:
+def offer_menu(connection: Connection, settings: Settings) -> None:
+    """For the gateway, which is given none of the model's settings."""
+    remember(connection, MENU_FACT, menu_of(settings).model_dump() if settings.has_model else {})
+
+
+def offered_menu(connection: Connection) -> Menu | None:
+    """None if no model is set."""
+    menu = recall(connection, MENU_FACT)
+    return Menu.model_validate(menu) if menu else None
+
+
+def choose_model(connection: Connection, menu: Menu, guild_id: int | None, wish: str) -> str:
     """Store a server's choice, or with no server the host's, and return the model's id."""
-    chosen = model_named(settings, wish)
-    choice = {"id": chosen, "instead_of": load_presets(settings).default}
-    remember(connection, _fact(guild_id), choice)
+    chosen = menu.named(wish)
+    remember(connection, _fact(guild_id), {"id": chosen, "instead_of": menu.default})
     return chosen
 
 
-def chosen_model(connection: Connection, settings: Settings, guild_id: int | None) -> str:
+def chosen_model(connection: Connection, menu: Menu, guild_id: int | None) -> str:
     """The id of the model that answers on a server."""
-    presets = load_presets(settings)
-    return stored_choice(connection, presets, guild_id) or presets.id_of(presets.default)
+    return stored_choice(connection, menu.default, guild_id) or menu.named(menu.default)
 
 
-def stored_choice(connection: Connection, presets: Presets, guild_id: int | None) -> str | None:
+def stored_choice(connection: Connection, default: str, guild_id: int | None) -> str | None:
     """The server's, or else the host's. A choice lapses when the operator sets another default."""
     for fact in dict.fromkeys((_fact(guild_id), _fact(None))):
         choice = recall(connection, fact)
-        if choice and choice["instead_of"] == presets.default:
+        if choice and choice["instead_of"] == default:
             return str(choice["id"])
     return None
 

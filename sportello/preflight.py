@@ -4,7 +4,7 @@ import socket
 from urllib.parse import urlsplit
 
 from services.git_publisher.remote import choose_remote
-from shared.llm.presets import load_presets
+from shared.models import load_presets
 from shared.ports import listen
 from shared.settings import Settings
 

@@ -10,8 +10,8 @@ from shared.jobs.model import Intent
 from shared.jobs.run import Outcome, Run
 from shared.llm.background import about_files, talk_around
 from shared.llm.calls import Model
-from shared.llm.presets import named_models
 from shared.llm.types import Message
+from shared.models import named_models
 from shared.prompts import module, section, system_prompt
 from shared.site.metadata import list_pages
 from shared.site.paths import THEME

@@ -84,7 +84,13 @@ def undo(workspace: Workspace, commit: str | None, path: str | None) -> Outcome:
         if path:
             candidates = [job for job in published if path in (*job.work.files, job.work.page)]
         else:
-            candidates = [job for job in published if job.conversation == run.job.conversation]
+            # A build's thread inherits the request that it was opened for.
+            here = {job.id for job in workspace.conversation.jobs}
+            candidates = [
+                job
+                for job in published
+                if job.id in here or job.conversation == run.job.conversation
+            ]
         candidates = [job for job in candidates if not job.work.undoes and job.id not in undone]
         draft = _waiting(workspace)
         is_latest = draft and all(job.number < draft.number for job in candidates[:1])

@@ -20,8 +20,8 @@ from shared.jobs.events import Kind
 from shared.jobs.model import Intent
 from shared.llm.calls import Model
 from shared.llm.errors import Failure, ModelError
-from shared.llm.presets import Role
 from shared.llm.types import Completion, Message, ToolCall
+from shared.models import Role
 
 MIN_SECONDS = 600
 MAX_CALLS_A_ROUND = 30

@@ -27,7 +27,8 @@ def on_pages(work: Work, status: Deployment) -> str:
 
 
 def published(work: Work, commit: str, where: str, detail: str | None = None) -> str:
-    what = f"“{work.plan.title}”" if work.plan else "The undo" if work.undoes else "The change"
+    new = work.plan or work.entry
+    what = f"“{new.title}”" if new else "The undo" if work.undoes else "The change"
     lines = [" ".join(filter(None, [f"There you go, man. {what} is {where}", detail, _test(work)]))]
     if work.stock:
         lines.append(f"This is a stock page, not one made for you. {HOW_TO_ADD_A_MODEL}")

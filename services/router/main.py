@@ -9,6 +9,7 @@ from shared.jobs.runner import Handler
 from shared.jobs.store import open_jobs
 from shared.jobs.worker import work
 from shared.llm.calls import Model, open_model, stage_deadline
+from shared.models import offer_menu
 from shared.periodic import repeat
 from shared.services import Service
 from shared.settings import Settings
@@ -26,6 +27,8 @@ def handlers(model: Model | None, mirror: Mirror) -> dict[Stage, Handler]:
 def serve(settings: Settings) -> None:
     model = open_model(settings)
     jobs = open_jobs(settings)
+    with jobs.engine.begin() as connection:
+        offer_menu(connection, settings)
 
     def warm_up() -> None:
         # Wording that no rule matches has every pattern compiled.

@@ -24,6 +24,7 @@ WISHES = {
     Intent.CREATE: "a new page",
     Intent.EDIT: "a page changed",
     Intent.FIX: "a page fixed",
+    Intent.RESEARCH: "a research report published",
     Intent.GIT: "something published or undone",
 }
 _ASSENT = r"y|yes+|yeah?|yep|yup|sure|ok|okay|please|do|i do|do it|go ahead|ja|s[ií]|oui|man|thanks"

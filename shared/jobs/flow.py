@@ -79,9 +79,9 @@ def next_step(stage: Stage, result: Result, intent: Intent | None, work: Work) -
         # A report is text from the web, which no model that can write to the site may read.
         case Stage.TESTER, Result.FAULTY if intent is Intent.RESEARCH:
             return Step(State.FAILED, stage)
-        # Stock pages and undos are exact, so no model may touch them.
-        case Stage.TESTER, Result.FAULTY if (
-            work.repairs < MAX_REPAIRS and not work.stock and not work.undoes
+        # Stock pages, undos and parts of a draft are exact, so no model may touch them.
+        case Stage.TESTER, Result.FAULTY if work.repairs < MAX_REPAIRS and not (
+            work.stock or work.undoes or "part_of" in work.options
         ):
             return _queue(Stage.REPAIR)
         case Stage.PUBLISHER, Result.CONFIRMED:

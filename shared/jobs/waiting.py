@@ -5,7 +5,8 @@ from shared.site.changes import describe
 
 
 def waiting_reply(work: Work) -> str:
-    what = f"“{work.plan.title}” is built" if work.plan else "The change is drafted"
+    new = work.plan or work.entry
+    what = f"“{new.title}” is built" if new else "The change is drafted"
     return "\n".join(
         [
             f"{what} but not published, man: {work.hold}.",

@@ -146,7 +146,9 @@ class Model:
         asker = run.work.asker if run else None
         with engine.connect() as connection:
             self._check_allowed(connection, run, role)
-            chosen = stored_choice(connection, self._presets, asker.guild_id if asker else None)
+            chosen = stored_choice(
+                connection, self._presets.default, asker.guild_id if asker else None
+            )
         models = self._presets.models_for(role, chosen)
         if run and run.stop.is_set():
             raise Interrupted
@@ -205,8 +207,8 @@ def _estimate(messages: Sequence[Message], answer: Message | None = None) -> Usa
 
 
 def _streams(run: Run, role: Role) -> bool:
-    """Not where a change may have been wanted: that answer is checked for false claims first."""
-    return role == "chat" and not run.work.may_want_change
+    """Not where a change may have been wanted, or after a search: such answers are checked first."""
+    return role == "chat" and not (run.work.may_want_change or run.work.from_web)
 
 
 def open_model(settings: Settings) -> Model | None:

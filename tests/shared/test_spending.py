@@ -13,7 +13,7 @@ from shared.jobs.run import Run
 from shared.llm.calls import Model
 from shared.llm.errors import ModelError
 from shared.llm.types import Message
-from shared.models import choose_model, chosen_model
+from shared.models import choose_model, chosen_model, menu_of
 from shared.spending import cost_of, in_words, usage_today
 from tests.fakes.model import DONE, Held, HttpError, Raw, Say, delta
 from tests.support.editing import call
@@ -181,12 +181,12 @@ def test_each_server_keeps_its_own_model(workshop, model):
 
     with workshop.jobs.engine.begin() as connection:
         with pytest.raises(ValueError, match="The models are: fake, glm"):
-            choose_model(connection, workshop.settings, 10, "gpt-9")
-        choose_model(connection, workshop.settings, None, "glm")
-        assert chosen_model(connection, workshop.settings, 10) == KIMI
-        assert chosen_model(connection, workshop.settings, 11) == "z-ai/glm-4.6"
+            choose_model(connection, menu_of(workshop.settings), 10, "gpt-9")
+        choose_model(connection, menu_of(workshop.settings), None, "glm")
+        assert chosen_model(connection, menu_of(workshop.settings), 10) == KIMI
+        assert chosen_model(connection, menu_of(workshop.settings), 11) == "z-ai/glm-4.6"
         workshop.configure(llm_model="newer")
-        assert chosen_model(connection, workshop.settings, 10) == "newer"
+        assert chosen_model(connection, menu_of(workshop.settings), 10) == "newer"
 
 
 def test_stop_hangs_up_on_the_model_and_nothing_comes_late(workshop, model):

@@ -21,3 +21,12 @@ def test_each_service_gets_real_settings_and_only_its_own_secrets():
         for name in SERVICES[service]["environment"]:
             assert name.lower() in Settings.model_fields
             assert not name.startswith(withheld), (service, name)
+
+
+def test_no_setting_is_silently_left_out():
+    passed = {name.lower() for service in Service for name in SERVICES[service]["environment"]}
+    paths = {"sportello_home", "chromium_path", "llm_presets"}
+    for_fakes = {
+        name for name in Settings.model_fields if name.endswith(("api_url", "gateway_url"))
+    }
+    assert set(Settings.model_fields) - passed == paths | for_fakes

@@ -11,7 +11,7 @@ from shared.jobs.model import Intent
 from shared.jobs.permissions import refusal_of_intent, refuse
 from shared.jobs.run import Outcome
 from shared.llm.calls import Model
-from shared.models import choose_model, model_named
+from shared.models import choose_model, menu_of
 
 GIT = frozenset({Intent.GIT})
 
@@ -64,7 +64,8 @@ class SetModel(Tool):
 
     def run(self, workspace: Workspace, model: Model) -> str:
         run, asker = workspace.run, workspace.run.work.asker
-        chosen = model_named(workspace.settings, self.model)
+        menu = menu_of(workspace.settings)
+        chosen = menu.named(self.model)
         if not run.work.admin:
             workspace.outcome = refuse(run, "Only an admin can switch my model, man.")
         elif asker and asker.guild_id is None:
@@ -72,7 +73,7 @@ class SetModel(Tool):
         else:
             guild_id = asker.guild_id if asker else None
             with run.changing() as change:
-                choose_model(change.connection, workspace.settings, guild_id, chosen)
+                choose_model(change.connection, menu, guild_id, chosen)
             reply = f"Done, man. I'm thinking with {chosen} from now on."
             workspace.outcome = Outcome(Result.ANSWERED, reply)
         return "Done."

@@ -11,6 +11,8 @@ from shared.access import Asker, Level
 from shared.db import tables
 from shared.jobs.flow import Result
 from shared.jobs.model import Intent, Work
+from shared.models import offer_menu
+from shared.settings import Settings
 from tests.fakes.discord.errors import Refusal
 from tests.fakes.discord.interactions import Interactions
 from tests.support.discord import online
@@ -72,6 +74,10 @@ def test_commands_start_jobs_and_obey_channels_roles_and_limits(discord, jobs):
         asked = shown(discord.command(talker, "search", query="owls"), private=False)
         assert job_for(jobs, asked).intent == "search"
 
+        assert "no model" in told(discord.command(discord.owner, "set-model", model="kimi"))
+        with jobs.engine.begin() as connection:
+            offer_menu(connection, Settings(openrouter_api_key="key", llm_model="qwen"))
+        assert "qwen/qwen3-coder" in told(discord.command(talker, "usage"))
         assert "only an admin" in told(discord.command(builder, "set-model", model="kimi"))
         assert discord.autocomplete(builder, "set-model", "model", "").choices == []
         [choice] = discord.autocomplete(discord.owner, "set-model", "model", "KIMI").choices

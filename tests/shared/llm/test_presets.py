@@ -3,8 +3,8 @@ import pytest
 from shared.errors import SetupError
 from shared.jobs.run import Run
 from shared.llm.calls import Model
-from shared.llm.presets import load_presets
 from shared.llm.types import Message
+from shared.models import load_presets
 from shared.settings import Settings
 
 

@@ -8,7 +8,7 @@ from discord import app_commands
 from services.gateway.discord_bot.commands.desk import Call, Desk, Refused
 from services.gateway.discord_bot.commands.text import plain
 from shared.access import Asker, Level
-from shared.models import choose_model, chosen_model, named_models
+from shared.models import choose_model, chosen_model, offered_menu
 from shared.spending import Spend, in_dollars, usage_today
 
 INTRODUCTION = (
@@ -40,7 +40,8 @@ def add_commands(tree: app_commands.CommandTree, desk: Desk) -> None:
         interaction: discord.Interaction, typed: str
     ) -> list[app_commands.Choice[str]]:
         def options(_: Asker) -> list[tuple[str, str]]:
-            named = named_models(desk.settings)
+            with desk.jobs.engine.connect() as connection:
+                named = menu.models if (menu := offered_menu(connection)) else {}
             return [(n if n == id_ else f"{n} ({id_})", n) for n, id_ in named.items()]
 
         return await desk.suggest(interaction, Level.ADMIN, typed, options)
@@ -65,7 +66,9 @@ def _choose(desk: Desk, asker: Asker, wish: str) -> str:
         raise Refused("The model is chosen for a server, man, so ask me in one.")
     try:
         with desk.jobs.engine.begin() as connection:
-            return choose_model(connection, desk.settings, asker.guild_id, wish)
+            if (menu := offered_menu(connection)) is None:
+                raise Refused("I've got no model to switch, man. Whoever hosts me can add one.")
+            return choose_model(connection, menu, asker.guild_id, wish)
     except ValueError as error:
         raise Refused(f"I don't know “{plain(wish)}”, man. {error}") from None
 
@@ -74,7 +77,8 @@ def _usage(desk: Desk, asker: Asker) -> str:
     settings = desk.settings
     usage = usage_today(desk.jobs.engine, settings, asker)
     with desk.jobs.engine.connect() as connection:
-        model = chosen_model(connection, settings, asker.guild_id)
+        menu = offered_menu(connection)
+        model = chosen_model(connection, menu, asker.guild_id) if menu else "none"
     lines = ["Today's tab, man. It starts over at midnight UTC."]
     if usage.person:
         lines.append(f"• You: {_spent(usage.person)}")
