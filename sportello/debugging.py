@@ -30,6 +30,9 @@ def debug(folder: Path, *, max_iterations: int, dev: bool, evolve: bool) -> int:
         if left := blocking(trace.findings):
             show("Left:")
             show_findings(left)
+        show_findings(
+            [f for f in trace.findings if f.code in ("NOT_CHECKED", "LIBRARY_UNDELIVERED")]
+        )
         kept = sum(iteration.passed for iteration in trace.iterations)
         health = "Healthy" if trace.success else "Still broken"
         if trace.success and any(f.code == "LIBRARY_UNDELIVERED" for f in trace.findings):

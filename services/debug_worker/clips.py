@@ -15,7 +15,7 @@ from shared.jobs.run import Run
 from shared.jobs.store import Jobs
 from shared.site.mirror import Mirror
 
-WIDTH, FRAME_MS, COLOURS = 260, 120, 96
+WIDTH, FRAME_MS, COLOURS = 260, 120, 256
 MAX_TRIES = 2
 RELIEVED_AFTER = timedelta(minutes=3)
 
@@ -54,7 +54,9 @@ def as_gif(frames: list[bytes]) -> bytes:
 
     shots = [Image.open(io.BytesIO(frame)).convert("RGB") for frame in frames]
     size = (WIDTH, round(shots[0].height * WIDTH / shots[0].width))
-    first, *rest = (shot.resize(size, Image.Resampling.LANCZOS).quantize(COLOURS) for shot in shots)
+    # The default method spends the palette on the background, and leaves small sprites grey.
+    small = (shot.resize(size, Image.Resampling.LANCZOS) for shot in shots)
+    first, *rest = (shot.quantize(COLOURS, Image.Quantize.MAXCOVERAGE) for shot in small)
     gif = io.BytesIO()
     first.save(gif, "GIF", save_all=True, append_images=rest, duration=FRAME_MS, loop=0)
     return gif.getvalue()

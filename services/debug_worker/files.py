@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Protocol
 from urllib.parse import unquote
 
+from shared.errors import SetupError
 from shared.site.mirror import Draft
 from shared.site.paths import is_private
 
@@ -101,11 +102,14 @@ class Folder:
             if not self.admits(path):
                 raise ValueError(f"{path} lies outside {self.root}")
             file = self.root / path
-            if content is None:
-                file.unlink(missing_ok=True)
-            else:
-                file.parent.mkdir(parents=True, exist_ok=True)
-                file.write_bytes(content)
+            try:
+                if content is None:
+                    file.unlink(missing_ok=True)
+                else:
+                    file.parent.mkdir(parents=True, exist_ok=True)
+                    file.write_bytes(content)
+            except OSError as error:
+                raise SetupError(f"Cannot write {file}: {error.strerror}.") from None
 
 
 def own_texts(files: Files, page: str) -> dict[str, str]:

@@ -9,6 +9,8 @@ SMALL_FILE = 400
 
 def reason_to_hold(run: Run, site: Snapshot, *, review: bool) -> str | None:
     work = run.work
+    if work.untested and all(f.code != "LIBRARY_UNDELIVERED" for f in work.findings):
+        return "I couldn't test it, because it changes parts of the browser that my test needs"
     if work.untested:
         return "I couldn't test it, because the network didn't deliver a library that it needs"
     # An undo was asked for by name, and can itself be undone.

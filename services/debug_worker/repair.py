@@ -1,12 +1,13 @@
 """A job's round of repair: known fixes, at most one call to the model, and known fixes again."""
 
-import difflib
+from collections import Counter
 from functools import partial
 
 from services.debug_worker.checking.checker import Checker
 from services.debug_worker.files import Files, text_of
 from services.debug_worker.mending.bench import PageBench, Trial
 from services.debug_worker.mending.mender import Attempt, Mender
+from services.debug_worker.mending.removal import WORD
 from services.debug_worker.protocol.store import Store
 from services.debug_worker.tester import play_page
 from shared.jobs.events import Kind
@@ -16,6 +17,7 @@ from shared.jobs.run import Outcome, Run, StageFailed
 from shared.llm.calls import Model
 from shared.llm.errors import ModelError
 from shared.prompts import section
+from shared.site.acceptance import for_the_model
 from shared.site.markup import dress
 from shared.site.mirror import Draft, Mirror, SiteState, Snapshot
 from shared.site.paths import may_change
@@ -85,19 +87,20 @@ def _set_up(
         return may_change(path, admin=work.admin) and path not in state.symlinks
 
     bench = PageBench(site, page, play, is_ours)
-    tidying = run.job.intent is not Intent.FIX and _takes_something_out(site)
+    taken_out = set() if run.job.intent is Intent.FIX else _taken_out(site)
     task = (str(run.job.id), page)
-    return bench, Mender(bench, trial, Store(site.engine), task, tried=work.tried, tidying=tidying)
+    return bench, Mender(
+        bench, trial, Store(site.engine), task, tried=work.tried, taken_out=taken_out
+    )
 
 
-def _takes_something_out(site: Snapshot) -> bool:
-    head = site.without_draft()
-    for path in (path for path in site.draft if path in head):
-        old, new = ((text_of(files, path) or "").split("\n") for files in (head, site))
-        edits = difflib.SequenceMatcher(None, old, new).get_opcodes()
-        if any(len("".join(old[a:b])) > len("".join(new[c:d])) + 10 for _, a, b, c, d in edits):
-            return True
-    return False
+def _taken_out(site: Snapshot) -> set[str]:
+    """The words that the draft has fewer of than the site."""
+    old, new = (
+        Counter(WORD.findall("\n".join(text_of(files, path) or "" for path in site.draft)))
+        for files in (site.without_draft(), site)
+    )
+    return set(old - new)
 
 
 def _try_known(run: Run, mender: Mender) -> None:
@@ -110,7 +113,7 @@ def _try_known(run: Run, mender: Mender) -> None:
 def _context(run: Run) -> str:
     request, plan = section("request", run.job.request), run.work.plan
     if plan:
-        return request + section("pattern", plan.pattern)
+        return request + section("pattern", plan.pattern) + for_the_model(plan.acceptance)
     return (
         f"{request}The site was just changed for the request. Keep that; mend only the findings.\n"
     )
@@ -142,4 +145,4 @@ def _record(run: Run, attempt: Attempt) -> None:
     if attempt.failure:
         run.record(Kind.NOTE, str(attempt), code=finding.code)
     else:
-        run.record(Kind.FILE, str(attempt), path=attempt.paths[0], code=finding.code)
+        run.record(Kind.FILE, str(attempt), path=next(iter(attempt.draft)), code=finding.code)

@@ -14,6 +14,7 @@ from shared.llm.calls import Model, nothing_published
 from shared.llm.errors import Failure, ModelError
 from shared.llm.types import Message
 from shared.prompts import prompt, section
+from shared.site.acceptance import for_the_model
 from shared.site.markup import dress, is_whole, page_in
 from shared.site.mirror import Mirror
 from shared.site.paths import page_path
@@ -78,9 +79,6 @@ def brief(request: str, plan: Plan) -> str:
         f"Pattern: {plan.pattern}",
         *(f"- {feature}" for feature in plan.features),
     ]
-    if plan.acceptance:
-        outline.append("A browser will follow these steps, so use these very labels and words:")
-        outline += [f"- {scenario}" for scenario in plan.acceptance]
     return request + section("plan", "\n".join(outline))
 
 
@@ -102,7 +100,7 @@ def _write(run: Run, model: Model) -> str:
     shell = shell_for(run.plan)
     # Weak models do what they read last, so the shell comes first and the order at the end.
     task = section("shell", shell) + recurring_faults(run.jobs.engine)
-    task += brief(request_in_context(run), run.plan)
+    task += brief(request_in_context(run), run.plan) + for_the_model(run.plan.acceptance)
     fault = None
     for build in range(BUILDS):
         again = f"Your last page was of no use: {fault}. Make it shorter, and complete. "

@@ -46,6 +46,16 @@ def read_scenarios(written: object) -> list[str]:
     return ["; ".join(step.words for step in steps) for steps in runnable if steps][:MAX_SCENARIOS]
 
 
+def for_the_model(scenarios: list[str]) -> str:
+    """A section for the prompt of whoever writes or repairs the page."""
+    lines = [
+        "A browser will follow these steps. Give controls these very labels, and put each value "
+        "that is checked beside a caption with its name, or in an element with that id.",
+        *(f"- {scenario}" for scenario in scenarios),
+    ]
+    return "<acceptance>\n" + "\n".join(lines) + "\n</acceptance>\n" if scenarios else ""
+
+
 def steps_in(scenario: str) -> list[Step]:
     """Up to the last check that can be reached."""
     steps: list[Step] = []

@@ -125,7 +125,8 @@ class WarmBrowser:
                 timezone_id="UTC",
                 service_workers="block",
                 accept_downloads=False,
-                permissions=["clipboard-read", "clipboard-write"],
+                permissions=["clipboard-read", "clipboard-write", "geolocation"],
+                geolocation={"latitude": 33.88, "longitude": -118.41},
             )
             return await context.new_page()
         except Exception:

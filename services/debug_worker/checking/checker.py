@@ -27,6 +27,7 @@ MAX_SECONDS = 120
 FULL_HEAP_BYTES = 250_000_000
 PAGES_AT_ONCE = 2
 FILM_FRAMES = 30
+MAX_FAILED_MOVES = 2
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Report:
     screenshot: bytes | None
     # Site files that the page loaded or linked to, whether or not they exist.
     touched: set[str]
-    # The network kept a script from arriving, so the page was not really played.
+    # The page was not really played: a script did not arrive, or the page disabled the probe.
     untested: bool
     # The labels of the controls that could be used.
     used: list[str]
@@ -77,7 +78,7 @@ class Checker:
             visit.findings(),
             visit.player.screenshot,
             network.touched,
-            network.script_undelivered,
+            network.script_undelivered or len(visit.player.failures) > MAX_FAILED_MOVES,
             [control.label for control in visit.player.controls if control.presses],
         )
 

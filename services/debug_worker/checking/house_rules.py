@@ -21,6 +21,8 @@ def house_rules(looks: Sequence[Look], source: Source, loaded: Container[str]) -
         message = f"The page is {wide.width} px wide, so a {PHONE_WIDTH} px phone scrolls sideways"
         severity = Severity.HINT if wide.hurried else Severity.STYLE
         yield Finding(code="SIDEWAYS_SCROLL", severity=severity, message=message, steps=wide.steps)
+    elif any(look.canvas_cut_off for look in phone):
+        yield _style("OFF_SCREEN", "The canvas is wider than a phone, which cuts part of it off")
     if THEME not in loaded:
         yield _style("MISSING_THEME", f"The page does not load {up}{THEME}")
     if source.page != HUB and all(site_path(to) != HUB for look in looks for to in look.links):
@@ -35,12 +37,19 @@ def controls_for_the_pattern(
     has_dpad = len(directions) == 4 and any(look.has_dpad for look in looks)
     if pattern is None:
         # Without a plan, only the page can say that it is steered.
-        steered = any(look.hears_keys and look.canvases for look in looks) and all(
+        keyed = any(look.hears_keys and look.canvases for look in looks)
+        steered = keyed and all(
             re.search(rf"Arrow{side}|\b{code}\b", source.code)
             for side, code in (("Left", 37), ("Right", 39))
         )
-        if steered and len(directions) < 2 and not any(look.hears_swipes for look in looks):
+        if (
+            steered
+            and len(directions) < 2
+            and not any(v.hears_swipes or v.has_paging for v in looks)
+        ):
             yield _style("MISSING_DPAD", "The game is steered with keys, which a phone has not got")
+        elif keyed and not any(look.hears_touch for look in looks):
+            yield _style("MISSING_TOUCH_HANDLERS", "The game answers keys, and no touch")
     elif pattern.has_dpad:
         if len(directions) < 2:
             yield _style("MISSING_DPAD", f"A {pattern} page needs an on-screen D-pad, and has none")

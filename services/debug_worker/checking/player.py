@@ -5,7 +5,7 @@ import time
 from typing import Any
 
 from services.debug_worker.checking.seen import Control
-from services.debug_worker.checking.tab import Tab
+from services.debug_worker.checking.tab import ProbeFailed, Tab
 from shared.site.acceptance import steps_in
 
 MAX_RELOADS = 6
@@ -27,6 +27,10 @@ class Player:
         self._until = time.monotonic() + PLAY_SECONDS
         self.screenshot: bytes | None = None
         self.cut_short = False
+        # Why moves could not be made.
+        self.failures: list[str] = []
+        # Times that the page reloaded itself as soon as it had loaded.
+        self.bounces = 0
 
     @property
     def controls(self) -> list[Control]:
@@ -116,7 +120,7 @@ class Player:
 
     async def _visit_afresh(self) -> None:
         if self._tab.page.url.startswith("https:"):
-            await self._tab.ask("localStorage.clear(); sessionStorage.clear()")
+            await self._tab.ask("try { localStorage.clear(); sessionStorage.clear() } catch {}")
         self._steps.clear()
         self._state["memory"] = {}
         await self._tab.load(self._url)
@@ -127,7 +131,11 @@ class Player:
             return None
         seconds = min(MOVE_SECONDS, self._until - time.monotonic())
         state = self._state | {"seconds": seconds, "reloads": self._reloads < MAX_RELOADS}
-        said = await self._tab.ask(f"__probe.move(...{json.dumps([name, options, state])})")
+        try:
+            said = await self._tab.ask(f"__probe.move(...{json.dumps([name, options, state])})")
+        except ProbeFailed as failure:
+            self.failures.append(str(failure).partition("\n")[0])
+            return None
         reply: dict[str, Any] = (
             json.loads(said) if said else {"again": self._url, "memory": state["memory"]}
         )
@@ -137,6 +145,7 @@ class Player:
             self._stopped = reply["stopped"]
             return reply.get("answer")
         self._reloads += 1
+        self.bounces += name == "arrive"
         self._stopped = self._reloads > MAX_RELOADS + 2
         await self._tab.load(reply["again"])
         await self._move("arrive")

@@ -28,7 +28,8 @@ class Look(BaseModel):
     hurried: bool
     has_content: bool
     canvases: list[Literal["drawn", "stuck", "plain", "empty"]]
-    # A file or a camera, which the checker has not got.
+    canvas_cut_off: bool
+    # A file, a camera or the right words, which the checker has not got.
     needs_input: bool
     has_fence: bool
     has_viewport: bool
@@ -38,6 +39,7 @@ class Look(BaseModel):
     lost_anchors: list[str]
     directions: list[str]
     has_dpad: bool
+    has_paging: bool
     has_game_controls: bool
     hears_keys: bool
     hears_touch: bool

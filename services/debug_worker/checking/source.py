@@ -19,8 +19,10 @@ _RUNS = re.compile(r"""(?!.*\b(?:src\s*=|type\s*=(?!\s*["']?(?:module|\w+/javasc
 @dataclass(frozen=True)
 class Script:
     file: str
-    # Of the script's first line in the file, counted from 1.
+    # Where it begins in the file: the character, and the line counted from 1.
+    start: int
     line: int
+    source: bytes
     root: Node
 
     def line_of(self, node: Node) -> int:
@@ -30,14 +32,15 @@ class Script:
 def scripts_in(path: str, text: str) -> list[Script]:
     """The file itself if it is a script, or else those written into it."""
     if path.endswith((".js", ".mjs")):
-        pieces = [(1, text)]
+        pieces = [(0, text)]
     else:
         inline = (m for m in _SCRIPT.finditer(text) if m[2] and _RUNS.match(" ".join(m[1].split())))
-        pieces = [(text.count("\n", 0, match.start(2)) + 1, match[2]) for match in inline]
+        pieces = [(match.start(2), match[2]) for match in inline]
     parser = Parser(JAVASCRIPT)
+    sources = ((start, code.encode(errors="replace")) for start, code in pieces)
     return [
-        Script(path, line, parser.parse(code.encode(errors="replace")).root_node)
-        for line, code in pieces
+        Script(path, start, text.count("\n", 0, start) + 1, source, parser.parse(source).root_node)
+        for start, source in sources
     ]
 
 
@@ -89,13 +92,22 @@ class Source:
             for script in self.scripts
             if script.file == self.page or script.file.startswith("src/")
             for node in walk(script.root)
-            if node.type == "string_fragment" and not _is_compared(node)
+            if node.type == "string_fragment" and not _is_never_shown(node)
         )
-        return any(word in text for text in (page.html or "", *data, *strings))
+        attributes = (
+            value or ""
+            for tag in page.css("*")
+            for name, value in tag.attributes.items()
+            if not name.startswith("on")
+        )
+        written = re.compile(rf"(?<!is){re.escape(word)}")
+        return any(map(written.search, (page.text(separator=" "), *attributes, *data, *strings)))
 
 
-def _is_compared(fragment: Node) -> bool:
-    """As in `typeof x === "undefined"`."""
+def _is_never_shown(fragment: Node) -> bool:
+    """As in `typeof x === "undefined"`, or a line for the console."""
     around = fragment.parent.parent if fragment.parent else None
     operator = around.child_by_field_name("operator") if around else None
-    return words_of(operator) in ("==", "===", "!=", "!==")
+    call = words_of(around.prev_sibling) if around and around.type == "arguments" else ""
+    is_a_test = re.search(r"^console\.|\.(includes|indexOf|replace|replaceAll)$", call)
+    return bool(is_a_test) or words_of(operator) in ("==", "===", "!=", "!==")

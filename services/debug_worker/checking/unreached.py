@@ -128,7 +128,7 @@ class Unreached:
         ):
             return None
         given = re.search(rf"""\bid\s*[=:]\s*\\?["'`]?{re.escape(found[1])}(?![\w-])""", text)
-        checked = re.search(rf"{re.escape(words_of(use))}(?!\s*\.)", text)
+        checked = re.search(rf"""["'#]{re.escape(found[1])}["']\s*\)(?!\s*\.)""", text)
         return None if given or checked else found[1]
 
     def _can_run(self, node: Node) -> bool:

@@ -15,11 +15,11 @@ def what_shows(looks: Sequence[Look]) -> Iterator[Finding]:
     if not any(look.has_content for look in phone):
         yield _finding("BLANK_PAGE", "The page shows nothing")
     elif not phone[-1].has_content:
-        steps = next(look.steps for look in phone if not look.has_content and look.steps)
+        steps = phone[-1].steps
         yield _finding("BLANK_PAGE", "The page goes blank", steps)
     elif (states := {state for look in looks for state in look.canvases}) and "drawn" not in states:
         # One that is painted once, in one colour, may be a swatch or waiting for something.
-        sure = ("plain" not in states or "stuck" in states) and not looks[0].needs_input
+        sure = "stuck" in states or ("plain" not in states and not looks[0].needs_input)
         what = "Nothing is ever drawn on" if states == {"empty"} else "One flat colour is all of"
         yield _finding("BLANK_CANVAS", f"{what} the canvas", sure=sure)
     if any(look.has_fence for look in looks):

@@ -9,7 +9,7 @@ from services.debug_worker.checking import verdict
 from services.debug_worker.checking.house_rules import controls_for_the_pattern, house_rules
 from services.debug_worker.checking.libraries import Libraries
 from services.debug_worker.checking.network import SITE, Network, site_path
-from services.debug_worker.checking.player import Player
+from services.debug_worker.checking.player import MAX_RELOADS, Player
 from services.debug_worker.checking.seen import Look, Value
 from services.debug_worker.checking.source import Source
 from services.debug_worker.checking.tab import Frame, ProbeFailed, Tab
@@ -89,13 +89,15 @@ class Visit:
                 self.note(said["code"], Severity.HINT if weak else Severity.BROKEN, text, frames)
 
     async def play(self, pattern: Pattern | None, scenarios: Sequence[str]) -> None:
-        try:
-            for scenario in scenarios:
-                if failure := await self.player.follow(scenario):
-                    self.note(UNMET, Severity.BROKEN, failure)
-            await self.player.play()
-        except ProbeFailed as failure:
-            self.note("NOT_CHECKED", Severity.HINT, f"Play ended early. {failure}")
+        for scenario in scenarios:
+            if failure := await self.player.follow(scenario):
+                self.note(UNMET, Severity.BROKEN, failure)
+        await self.player.play()
+        if self.player.bounces >= MAX_RELOADS:
+            self.note("HANG", Severity.BROKEN, "The page reloads itself without end")
+        if self.player.failures:
+            why = self.player.failures[0]
+            self.note("NOT_CHECKED", Severity.HINT, f"Part of the page could not be played. {why}")
         if self.player.cut_short:
             self.note("NOT_CHECKED", Severity.HINT, "The page is too slow to be played to the end")
         if any(not look.desktop for look in self._looks):

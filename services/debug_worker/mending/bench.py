@@ -16,6 +16,8 @@ class Trial:
     used: Sequence[str] = ()
     # The network kept a library away, so faults may have gone unseen.
     untested: bool = False
+    # A fault that the draft brings to another page.
+    harm: Finding | None = None
 
 
 class Bench(ABC):

@@ -1,8 +1,11 @@
 """Carry out the fix of a protocol entry, with no model."""
 
-import re
 from collections.abc import Callable, Iterator
 
+from rapidfuzz import fuzz
+from tree_sitter import Node
+
+from services.debug_worker.checking.source import scripts_in, walk, words_of
 from services.debug_worker.files import Files, text_of
 from services.debug_worker.mending import page_fixes
 from services.debug_worker.mending.patches import apply_patch, word_swap
@@ -12,6 +15,7 @@ from shared.site.edits import BadEdit
 from shared.site.findings import Finding
 from shared.site.mirror import Draft
 
+SLIP_LIKENESS = 70
 PAGE_FIXES: dict[str, Callable[[Finding, Files, str], Draft | None]] = {
     "local_path": page_fixes.fix_local_path,
     "element_id": page_fixes.fix_element_id,
@@ -43,13 +47,33 @@ def learned(entry: Entry, finding: Finding, files: Files, main: str) -> Iterator
     except BadEdit:
         pass
     swap, text = word_swap(entry.fix.patch), text_of(files, main)
-    if swap and text:
-        old = re.compile(rf"(?<![\w$]){re.escape(swap[0])}(?![\w$])")
-        lines = text.split("\n")
-        # Only a name that the error itself blames is wrong wherever it stands.
-        everywhere = old.search(finding.message)
-        for index in range(len(lines)):
-            if everywhere or index + 1 == finding.line:
-                lines[index] = old.sub(lambda _: swap[1], lines[index])
-        if (changed := "\n".join(lines)) != text:
-            yield {main: changed.encode()}
+    if swap and text and (changed := _swapped(*swap, finding, main, text)) != text:
+        yield {main: changed.encode()}
+
+
+def _swapped(old: str, new: str, finding: Finding, path: str, text: str) -> str:
+    """Only in code, and only in the expression that the error blames."""
+    uses = [
+        (script, node)
+        for script in scripts_in(path, text)
+        for node in walk(script.root)
+        if node.type in ("identifier", "property_identifier") and words_of(node) == old
+    ]
+
+    def expression(node: Node) -> str:
+        return words_of(node.parent) if node.type == "property_identifier" else old
+
+    # A slip is the same slip in any page. Another name may there be another thing.
+    is_slip = fuzz.ratio(old.lower(), new.lower()) >= SLIP_LIKENESS
+    blamed = {
+        expression(node)
+        for script, node in uses
+        if script.line_of(node) == finding.line
+        and (is_slip or node.type == "property_identifier")
+        and (old in finding.message or expression(node) != old)
+    }
+    for script, node in reversed(uses):
+        if expression(node) in blamed:
+            at = script.start + len(script.source[: node.start_byte].decode(errors="replace"))
+            text = text[:at] + new + text[at + len(old) :]
+    return text

@@ -3,12 +3,12 @@
 import time
 import uuid
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
 from services.debug_worker.checking.checker import Checker
-from services.debug_worker.files import Files, Folder
+from services.debug_worker.files import Files, Folder, Overlay, own_texts
 from services.debug_worker.mending.bench import Bench, PageBench, Trial
 from services.debug_worker.mending.mender import Attempt, Mender
 from services.debug_worker.mending.project_bench import ProjectBench
@@ -32,9 +32,22 @@ NEEDS = {"MISSING_THEME": THEME, "MISSING_HOME_LINK": HUB}
 
 
 class _PageOnDisk(PageBench):
-    def __init__(self, folder: Folder, page: str, play: Callable[[Files], Trial]) -> None:
-        super().__init__(folder, page, play, folder.admits)
+    def __init__(self, folder: Folder, page: str, play: Callable[[str, Files], Trial]) -> None:
+        super().__init__(folder, page, partial(play, page), folder.admits)
         self._folder = folder
+        self._play_page = play
+
+    def try_out(self, draft: Draft) -> Trial:
+        """A shared file has to go on working for the other pages that load it."""
+        trial, shared = super().try_out(draft), set(draft) - {self.page}
+        others = [p for p in self._folder.paths() if shared and is_page(p) and p != self.page]
+        for page in (page for page in others if shared & set(own_texts(self._folder, page))):
+            after = self._play_page(page, Overlay(self._folder, draft)).findings
+            if broken := [finding for finding in after if finding.severity is Severity.BROKEN]:
+                before = self._play_page(page, self._folder).findings
+                if all(finding.severity is not Severity.BROKEN for finding in before):
+                    return replace(trial, harm=broken[0])
+        return trial
 
     def keep(self, draft: Draft) -> None:
         self._folder.write(draft)
@@ -88,14 +101,14 @@ class Loop:
 
         def play(page: str, files: Files) -> Trial:
             report = self.checker.check(files, page)
-            rests_on[page] = {
-                p: files.read(p) for p in report.touched if p == page or not is_page(p)
-            }
+            if page not in findings:
+                loaded = (path for path in report.touched if path == page or not is_page(path))
+                rests_on[page] = {path: files.read(path) for path in loaded}
             apt = [f for f in report.findings if NEEDS.get(f.code, page) in files]
             return Trial(apt, report.used, report.untested)
 
         for page in pages:
-            bench = _PageOnDisk(folder, page, partial(play, page))
+            bench = _PageOnDisk(folder, page, play)
             findings[page] = self._mend(bench, f"{folder.root.name}/{page}", trace)
         # A repair to a shared file, for one page, is a change to the others that load it.
         for page in pages:

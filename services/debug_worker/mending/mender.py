@@ -1,7 +1,7 @@
 """Diagnose, repair, verify and record, one attempt at a time."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from services.debug_worker.files import Files, Overlay, text_of
 from services.debug_worker.mending import known
 from services.debug_worker.mending.bench import Bench, Trial
 from services.debug_worker.mending.briefing import brief
-from services.debug_worker.mending.patches import Patched, apply_patch, as_patch
+from services.debug_worker.mending.patches import Patched, apply_patch, as_patch, in_the_files_style
 from services.debug_worker.mending.progress import Progress, compare, gravest_first
 from services.debug_worker.mending.removal import control_lost, why_refused
 from services.debug_worker.protocol import rules
@@ -22,6 +22,7 @@ from shared.prompts import prompt
 from shared.site.edits import BadEdit
 from shared.site.findings import Finding, Severity
 from shared.site.mirror import Draft
+from shared.site.paths import is_page
 
 # A longer patch is a rewrite, which fits nothing else. Its cause is still worth keeping.
 MAX_PATCH = 6_000
@@ -36,15 +37,15 @@ class Attempt:
     # Why it was refused or rolled back. None if it was kept.
     failure: str | None
     entry_id: str | None
-    paths: list[str]
+    draft: Draft
     commands: list[str]
     seconds: float
 
     def __str__(self) -> str:
-        ending = (
-            f"Not kept. {self.failure}" if self.failure else f"Changed {', '.join(self.paths)}."
-        )
-        return f"{self.action} {ending}"
+        if self.failure:
+            return f"{self.action} Not kept. {self.failure}"
+        done = (f"{'Deleted' if new is None else 'Changed'} {p}." for p, new in self.draft.items())
+        return " ".join([self.action, *done])
 
 
 class _Known(NamedTuple):
@@ -64,7 +65,7 @@ class Mender:
         task: tuple[str, str],
         *,
         tried: list[str] | None = None,
-        tidying: bool = False,
+        taken_out: Set[str] = frozenset(),
     ) -> None:
         """`task` is this run's id and the project's name. `tried` is added to as fixes fail."""
         self.trial = trial
@@ -74,7 +75,7 @@ class Mender:
         self._task = task
         self._entries = store.load().entries
         self._tried = [] if tried is None else tried
-        self._tidying = tidying
+        self._taken_out = taken_out
         # Fixes behind which another fault came up. Only a healthy end shows that they were right.
         self._unproven: list[Lesson] = []
         self._one_at_a_time = False
@@ -115,7 +116,7 @@ class Mender:
             self._one_at_a_time = True
         action = " ".join(dict.fromkeys(f"Known fix: {fix.entry.fix.description}" for fix in fixes))
         first = fixes[0]
-        return Attempt(first.finding, action, failure, first.entry.id, [*draft], [], _since(began))
+        return Attempt(first.finding, action, failure, first.entry.id, draft, [], _since(began))
 
     def try_model(
         self,
@@ -141,13 +142,15 @@ class Mender:
                     "It was cut off by the token limit; send small SEARCH/REPLACE blocks."
                 )
             patched = apply_patch(reply.text, bench.files, main)
-            failure = self._try_patch(finish(patched.draft), patched)
+            failure = self._try_patch(
+                in_the_files_style(finish(patched.draft), bench.files), patched
+            )
         except BadEdit as fault:
             failure = str(fault)
         action = f"The model's repair: {patched.cause}" if patched.cause else "The model's repair:"
         matched = causes[0].id if causes else None
         return Attempt(
-            faults[0], action, failure, matched, [*patched.draft], patched.commands, _since(began)
+            faults[0], action, failure, matched, patched.draft, patched.commands, _since(began)
         )
 
     def _try_patch(self, draft: Draft, patched: Patched) -> str | None:
@@ -178,8 +181,9 @@ class Mender:
 
     def _known_fixes(self, fault: Finding, files: Files) -> Iterator[_Known]:
         entries = diagnose(fault, self._entries)
+        page = fault.file if fault.file and is_page(fault.file) else self._bench.page
         # Those in code are exact, and go first. A learned one is held to what a model's is.
-        exact = ((e, d) for e in entries for d in known.in_code(e, fault, files, self._bench.page))
+        exact = ((e, d) for e in entries for d in known.in_code(e, fault, files, page))
         learned = (
             (entry, draft)
             for entry in entries
@@ -190,7 +194,7 @@ class Mender:
             for entry, draft in candidates:
                 key = digest(fault.code, fault.message, draft)
                 if key not in self._tried and all(map(self._bench.may_change, draft)):
-                    yield _Known(fault, entry, files, draft, key)
+                    yield _Known(fault, entry, files, in_the_files_style(draft, files), key)
 
     def _file_of(self, fault: Finding) -> str:
         return next(iter(self._bench.sources([fault])), self._bench.page)
@@ -198,20 +202,23 @@ class Mender:
     def _refusal(self, faults: list[Finding], files: Files, draft: Draft) -> str | None:
         if barred := [path for path in draft if not self._bench.may_change(path)]:
             return f"{barred[0]} may not be changed."
-        return why_refused(faults, files, draft, tidying=self._tidying)
+        return why_refused(faults, files, draft, self._taken_out)
 
     def _verify(self, draft: Draft) -> tuple[Trial, Progress, str | None]:
         trial = self._bench.try_out(draft)
         progress = compare(self.trial.findings, trial.findings, self._bench.files, draft)
         if trial.untested and not self.trial.untested:
             return trial, progress, "It needs a library that could not be fetched to test it."
-        if progress.caused:
-            return trial, progress, f"It brought a new fault: {progress.caused}"
+        if caused := progress.caused or trial.harm:
+            return trial, progress, f"It brought a new fault: {caused}"
         if not progress.cleared:
             return trial, progress, f"This is still there: {self.faults[0]}"
-        if self._tidying or progress.new or progress.cleared[0].severity is not Severity.BROKEN:
+        fault = progress.cleared[0]
+        # A button whose code was removed on request goes too, and `why_refused` has seen to that.
+        tidied = bool(self._taken_out) and fault.code == "DEAD_CONTROL"
+        if tidied or progress.new or fault.severity is not Severity.BROKEN:
             return trial, progress, None
-        return trial, progress, control_lost(progress.cleared[0], self.trial.used, trial.used)
+        return trial, progress, control_lost(fault, self.trial.used, trial.used)
 
     def _lesson(self, fault: Finding, entry: Entry, files: Files, draft: Draft) -> Lesson:
         path = fault.file if fault.file and fault.file in draft else next(iter(draft))

@@ -8,11 +8,12 @@ from urllib.parse import quote, unquote, urljoin, urlsplit
 
 from services.debug_worker.checking.network import SITE, site_path
 from services.debug_worker.files import Files, own_texts, text_of
+from services.debug_worker.mending.element_ids import given_ids, lookups
 from services.debug_worker.project.near_miss import only_near_miss
 from shared.site.findings import Finding
 from shared.site.markup import is_whole, theme_tag, with_head_tags, with_home_link, with_viewport
 from shared.site.mirror import Draft
-from shared.site.paths import HUB, THEME, file_at, is_page, link
+from shared.site.paths import THEME, file_at, is_page, link
 
 _LOST = re.compile(r"(.+?) (?:does not exist on the site|lies outside the site)")
 _LOST_ANCHOR = re.compile(r"#(\S+) is linked to")
@@ -21,7 +22,8 @@ _REFERENCE = re.compile(
     r"""(?:(?<=["'`])|(?<=url\()|(?<=href=)|(?<=src=))(?![\s#?])[^"'`<>()\n?#]*[^"'`<>()\s?#]"""
 )
 _BARE_REFERENCE = re.compile(r"""(?:(?<=href=)|(?<=src=))[^"'`<>\s?#]+""")
-_ID = re.compile(r"""(?<![\w-])id\s*=\s*\\?["'`]?([\w:.-]+)""")
+_IN_SRCSET = re.compile(r"""(?<=["', ])[^"'\s,<>]+\.\w+(?= +[\d.]+[xw]\b)""")
+_WITH_BRACKETS = re.compile(r"""(?<=["'])[\w./% -]*\(\w+\)[\w -]*\.\w+""")
 _FENCE = r"^[ \t]*```\w*[ \t]*(?:\r?\n|\Z)"
 
 
@@ -29,7 +31,7 @@ def fix_local_path(finding: Finding, files: Files, page: str) -> Draft | None:
     """The wrong number of ../, the wrong letter case, or a leading slash."""
     if anchor := _LOST_ANCHOR.match(finding.message):
         html = text_of(files, page) or ""
-        meant = only_near_miss(anchor[1], _ID.findall(html))
+        meant = only_near_miss(anchor[1], given_ids(html))
         wrong = rf"""(?<=href=["']#){re.escape(anchor[1])}(?=["'])"""
         return _changed(files, {page: re.sub(wrong, meant, html)}) if meant else None
     if not (lost := _LOST.match(finding.message)):
@@ -60,7 +62,7 @@ def fix_local_path(finding: Finding, files: Files, page: str) -> Draft | None:
         return path if " " in reference[0] and "#" not in path else quote(path)
 
     texts = own_texts(files, page)
-    for pattern in (_BARE_REFERENCE, _REFERENCE):
+    for pattern in (_BARE_REFERENCE, _IN_SRCSET, _WITH_BRACKETS, _REFERENCE):
         texts = {p: pattern.sub(partial(corrected, p, text), text) for p, text in texts.items()}
     return _changed(files, texts)
 
@@ -71,10 +73,11 @@ def _only_fit(reference: str, lost: str, paths: list[str]) -> str | None:
     tests: list[Callable[[str], bool]] = [
         lambda path: path == lost.casefold(),
         lambda path: path == tail,
-        lambda path: path.endswith(f"/{tail}"),
+        lambda path: path.endswith(f"/{tail}") and (not is_page(name) or path == f"src/{tail}"),
         # Written from the root of a host, with the site's own name in front.
         lambda path: reference.startswith("/") and path == tail.partition("/")[2],
-        lambda path: name != HUB and path.rpartition("/")[2] == name,
+        # A file that was moved. A page of the same name may be about anything.
+        lambda path: not is_page(name) and path.rpartition("/")[2] == name,
     ]
     for test in tests:
         if fits := [path for path in paths if test(path.casefold())]:
@@ -86,18 +89,7 @@ def fix_element_id(finding: Finding, files: Files, page: str) -> Draft | None:
     """An element is looked up by an id that nothing has, and that is nearly one that is there."""
     texts = own_texts(files, page)
     everything = "\n".join(texts.values())
-    ids = set(_ID.findall(everything))
-    # Most pages shorten the lookup: `const $ = (id) => document.getElementById(id)`.
-    helpers = re.findall(
-        r"([\w$]+)\s*(?:=\s*(?:function\s*)?)?\(?\s*(\w+)\s*\)?\s*(?:=>|\{)[\s{]*(?:return\s+)?"
-        r"document\.(getElementById|querySelector)\(\s*\2\s*\)",
-        everything,
-    )
-    by_id = ["getElementById", "Kit.text", *(h for h, _, how in helpers if how == "getElementById")]
-    names = "|".join(map(re.escape, by_id))
-    lookup = re.compile(
-        rf"""((?<![\w$])(?:{names})\(\s*["'`]|[\w$]\(\s*["'`]#)([\w-]+)(?=["'`]\s*[,)])"""
-    )
+    ids, lookup = given_ids(everything), lookups(everything)
 
     def corrected(found: re.Match[str]) -> str:
         return found[1] + (only_near_miss(found[2], ids) or found[2])

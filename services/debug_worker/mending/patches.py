@@ -7,6 +7,7 @@ SEARCH/REPLACE blocks edit a file, or create it if SEARCH is empty. Outside them
 import difflib
 import json
 import re
+from codecs import BOM_UTF8
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,6 +21,7 @@ from shared.site.patches import Block, apply_reply, blocks_in, check_result, out
 from shared.site.paths import is_page
 
 TOKEN = re.compile(r"[\w$]+|\S")
+_COMMENT = re.compile(r"<!--.*?-->|/\*.*?\*/|(?<![:\"'\\])//[^\n]*", re.DOTALL)
 _ORDER = re.compile(r"^(FILE|CONFIG|DELETE|SHELL): *(.+)$", re.MULTILINE)
 _CAUSE = re.compile(r"^\W*Cause\W*:\W*(.+)$", re.MULTILINE | re.IGNORECASE)
 
@@ -31,6 +33,23 @@ class Patched:
     cause: str = ""
     # To be logged, never run.
     commands: list[str] = field(default_factory=list)
+
+
+def without_comments(text: str) -> str:
+    return _COMMENT.sub("", text)
+
+
+def in_the_files_style(draft: Draft, files: Files) -> Draft:
+    """With the byte-order mark and the line endings that each file had."""
+
+    def styled(old: bytes | None, new: bytes | None) -> bytes | None:
+        if not old or new is None:
+            return new
+        if old.count(b"\r\n") == old.count(b"\n") > 0:
+            new = re.sub(rb"\r?\n", b"\r\n", new)
+        return BOM_UTF8 + new.removeprefix(BOM_UTF8) if old.startswith(BOM_UTF8) else new
+
+    return {path: styled(files.read(path), new) for path, new in draft.items()}
 
 
 def apply_patch(patch: str, files: Files, main: str) -> Patched:

@@ -8,9 +8,16 @@ from services.debug_worker.checking.checker import Checker
 from services.debug_worker.files import Folder, text_of
 from services.debug_worker.mending.bench import Bench, Trial
 from services.debug_worker.project.checks import CHECKS
-from services.debug_worker.project.scripts import BUILD_FOLDERS, built_site, probe_dev, run_script
+from services.debug_worker.project.scripts import (
+    BUILD_FOLDERS,
+    built_site,
+    has_script,
+    probe_dev,
+    run_script,
+)
 from shared.site.findings import Finding, Severity
 from shared.site.mirror import Draft
+from shared.site.paths import is_page
 
 SOURCE = re.compile(r".*\.([cm]?[jt]sx?|json|html|css)")
 GENERATED = frozenset({"node_modules", "package-lock.json", *BUILD_FOLDERS[:3]})
@@ -40,7 +47,8 @@ class ProjectBench(Bench):
             self.files.write(draft)
             return self._run()
         finally:
-            self.files.write(before)
+            # What the person has saved meanwhile is theirs.
+            self.files.write({p: before[p] for p in draft if self.files.read(p) == draft[p]})
             for folder in made:
                 with contextlib.suppress(OSError):
                     folder.rmdir()
@@ -74,21 +82,27 @@ class ProjectBench(Bench):
         failed = run_script(root, "build") or run_script(root, "test")
         if failed or (self._dev and (failed := probe_dev(root))):
             return Trial([*failed, *checked])
-        built = built_site(root)
-        if built is None and not self._runs_unbuilt():
-            unplayed = "No built index.html was found, so nothing was played in the browser"
+        built = built_site(root) if has_script(root, "build") else None
+        site = Folder(built) if built else self.files
+        pages = [
+            path for path in site.paths() if is_page(path) and (built or self._runs_unbuilt(path))
+        ]
+        if not pages:
+            why = "No page was found that runs in a browser, so none was played"
             return Trial(
-                [*checked, Finding(code="NOT_CHECKED", severity=Severity.HINT, message=unplayed)]
+                [*checked, Finding(code="NOT_CHECKED", severity=Severity.HINT, message=why)]
             )
-        report = self._checker.check(Folder(built or root), self.page, at_root=True)
+        reports = [self._checker.check(site, page, at_root=True) for page in pages]
         # The site's house rules are not a project's, and a line in a bundle is none in its source.
         played = [
             finding.model_copy(update={"file": None, "line": None}) if built else finding
+            for report in reports
             for finding in report.findings
             if finding.severity is not Severity.STYLE
         ]
-        return Trial([*checked, *played], report.used, report.untested)
+        used = [label for report in reports for label in report.used]
+        return Trial([*checked, *played], used, any(report.untested for report in reports))
 
-    def _runs_unbuilt(self) -> bool:
-        html = text_of(self.files, self.page)
-        return html is not None and not re.search(r"""\.(tsx?|jsx)["']""", html)
+    def _runs_unbuilt(self, page: str) -> bool:
+        html = text_of(self.files, page) or ""
+        return self.may_change(page) and not re.search(r"""\.(tsx?|jsx)["']""", html)

@@ -1,84 +1,157 @@
 """Tell a repair from the silencing of an error. Each test gives the reason to refuse, or None."""
 
-import difflib
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
 from typing import Any
 
 from services.debug_worker.files import Files, Overlay, text_of
-from services.debug_worker.mending.patches import TOKEN
+from services.debug_worker.mending.element_ids import missing_ids
+from services.debug_worker.mending.patches import TOKEN, without_comments
+from services.debug_worker.protocol.diagnoser import stage_of
 from shared.site.findings import Finding, Severity
 from shared.site.mirror import Draft
 from shared.site.paths import is_page
 
-_COMMENT = re.compile(r"<!--.*?-->|/\*.*?\*/|(?<![:\"'\\])//[^\n]*", re.DOTALL)
-_CONTROL = re.compile(r"<(?:button|canvas|input|select|textarea)\b|createElement\(", re.IGNORECASE)
+WORD = re.compile(r"[^\W\d][\w$-]{2,}")
+_CONTROL = re.compile(r"""(?:<|createElement\(.)(?:button|canvas|input|select|textarea)\b""", re.I)
+_HANDLER = re.compile(r"\bon[a-z]+\s*=|addEventListener")
 _CATCH = re.compile(r"\bcatch\b|\bonerror\b|unhandledrejection|Listener\(\s*.error")
-_QUIET = re.compile(r"@ts-(?:ignore|nocheck|expect-error)|\bas any\b|\.(?:skip|todo)\b")
+_QUIET = re.compile(r"@ts-(?:ignore|nocheck|expect-error)|\bas (?:any|unknown)\b|\.(?:skip|todo)\b")
 _OFF = re.compile(r"\b(?:if|while)\s*\(\s*(?:false|0)\s*\)|\bfalse\s*&&")
-_GUARD = re.compile(r"\?\.|\btypeof\b|\bif\b|&&|\breturn\b")
+_GUARD = re.compile(r"\?[.?]|\btypeof\b|\bif\b|&&|\|\||\breturn\b")
+_CONSOLE = re.compile(r"\bconsole\.\w+\([^\n;]*\);?")
 _IS_TEST = re.compile(r"(^|/)(tests?|__tests__)/|\.(test|spec)\.\w+$")
-# Words with which code can be skipped, but not be put right.
-_IDLE_WORDS = frozenset(
-    {*"(){};,?.!&|=<>'\"`", "if", "return", "typeof", "function", "undefined", "null", "void", "0"}
-    | {"console", "log", "warn", "window"}
+_NEVER_WORKS = re.compile(
+    r"([\w$]+) is not (?:defined|a function)|(?:Cannot find name|Property) '([\w$]+)'"
 )
-# For these, taking something out is often the very cure.
+# Words with which code can be skipped, but not be put right.
+_IDLE_WORDS = frozenset({*"(){};,?.!&|=<>'\"`", "if", "return", "undefined", "null", "void", "0"})
+# For these, taking a little out is often the very cure.
 CURED_BY_LESS = frozenset(
     {"SYNTAX_ERROR", "BUILD_ERROR", "MARKDOWN_FENCE", "HANG", "RUNAWAY_MEMORY", "COVERED_CONTROL"}
-    | {"MISSING_FILE", "DEAD_LINK", "MISSING_LIBRARY", "HOST_NOT_ALLOWED", "BLANK_PAGE"}
+    | {"MISSING_FILE", "DEAD_LINK", "MISSING_LIBRARY", "HOST_NOT_ALLOWED", "BLANK_PAGE", "CUT_OFF"}
     | {"BLANK_CANVAS", "TS6133", "TS6192", "TS6196", "TS2300", "TS2393", "TS2451", "TS2554"}
 )
-_EMPTY_FUNCTION = r"\s*(?:=\s*(?:function\s*)?)?\([^()]*\)\s*(?:=>\s*)?\{\s*\}"
-_NEVER_WORKS = re.compile(r"([\w$]+) is not (?:defined|a function)|Cannot find name '([\w$]+)'")
+# How many more words may vanish from a file than are new to it.
+MAX_WORDS_LOST = 8
+
+
+@dataclass(frozen=True)
+class _Change:
+    """The changed files, before and after, without comments and lines for the console."""
+
+    old: str
+    new: str
+
+    def more(self, pattern: re.Pattern[str]) -> int:
+        return len(pattern.findall(self.new)) - len(pattern.findall(self.old))
+
+    def added(self) -> set[str]:
+        return set(Counter(TOKEN.findall(self.new)) - Counter(TOKEN.findall(self.old)))
+
+    def statements(self) -> tuple[list[str], list[str]]:
+        old, new = (
+            [
+                part.strip()
+                for part in re.split(r"[;{}\n]", text)
+                if WORD.search(part) or "(" in part
+            ]
+            for text in (self.old, self.new)
+        )
+        return old, new
 
 
 def why_refused(
-    findings: Sequence[Finding], files: Files, draft: Draft, *, tidying: bool = False
+    findings: Sequence[Finding], files: Files, draft: Draft, taken_out: Set[str] = frozenset()
 ) -> str | None:
-    """`tidying`: something was taken out on request, so what is left of it may go too."""
+    """`taken_out` are the words of what was removed on request, whose leftovers may go too."""
     after = Overlay(files, draft)
     for path in (path for path in draft if path in files):
-        if reason := _out_of_bounds(path, files, after):
+        if reason := _out_of_bounds(path, files, after, findings):
             return reason
-    written = ["\n".join(text_of(f, path) or "" for path in draft) for f in (files, after)]
-    old, new = (_COMMENT.sub("", text) for text in written)
-    broken = [finding for finding in findings if finding.severity is Severity.BROKEN]
-    codes = {finding.code for finding in findings}
+    kept = [path for path in draft if path in after]
+    written = _Change(*("\n".join(text_of(f, p) or "" for p in kept) for f in (files, after)))
+    change = _Change(*(_CONSOLE.sub("", without_comments(t)) for t in (written.old, written.new)))
+    fault = findings[0]
+    lost = set(WORD.findall(change.old)) - set(WORD.findall(change.new))
 
-    def more(pattern: re.Pattern[str]) -> int:
-        return len(pattern.findall(new)) - len(pattern.findall(old))
-
-    if len(_QUIET.findall(written[1])) > len(_QUIET.findall(written[0])) or more(_OFF) > 0:
+    if written.more(_QUIET) > 0 or change.more(_OFF) > 0:
         return "It switches a check or a piece of code off instead of mending it."
-    if more(_CONTROL) < 0 and not tidying and not any(c.startswith("UNWANTED_") for c in codes):
+    if is_leftover(fault, change.old, taken_out, lost):
+        return None
+    if any(finding.code.startswith("UNWANTED_") for finding in findings):
+        return None
+    if change.more(_CONTROL) < 0:
         return "It removes a control instead of mending it."
-    if not broken or "CUT_OFF" in codes:
+    gained = set(WORD.findall(change.new)) - set(WORD.findall(change.old))
+    if len(lost) - len(gained) > MAX_WORDS_LOST and fault.code != "MARKDOWN_FENCE":
+        return f"It drops parts that were not at fault, such as “{max(sorted(lost), key=len)}”."
+    if fault.severity is not Severity.BROKEN or fault.code in CURED_BY_LESS:
         return None
-    fault = broken[0]
+    line = "".join(
+        (text_of(files, fault.file or "") or "").split("\n")[(fault.line or 0) - 1 :][:1]
+    )
+    return _silences(fault, without_comments(line).strip() if fault.line else "", change)
+
+
+def is_leftover(fault: Finding, text: str, taken_out: Set[str], lost: Set[str]) -> bool:
+    named = {
+        *filter(None, _never_works(fault)),
+        *(missing_ids(text) if "null" in fault.message else ()),
+    }
+    if fault.code == "DEAD_CONTROL":
+        named |= lost
+    return bool(named & taken_out)
+
+
+def _silences(fault: Finding, line: str, change: _Change) -> str | None:
     # Stored or typed data can be anything, and then catching the error is right.
-    from_outside = re.search(r"JSON|Storage|Quota|URI|regular expression|fetch", fault.message)
-    added, removed = _difference(old, new)
-    if more(_CATCH) > 0 and not from_outside and _is_idle(added, old, {"try", "catch", "error"}):
-        return "It catches the error instead of mending its cause."
-    # A call that comes too early may go, if it is made again later.
-    repeated = set(map(str.strip, old.split("\n"))) <= set(map(str.strip, [*new.split("\n"), ""]))
-    too_early = "before initialization" in fault.message and repeated
-    if tidying or too_early or fault.code in CURED_BY_LESS or "call stack" in fault.message:
-        return None
-    if set(added) <= _IDLE_WORDS and _loses_an_action(removed, added):
-        return "It takes out the code that fails instead of mending it."
-    found = _NEVER_WORKS.search(fault.message)
-    if name := found and (found[1] or found[2]):
-        empty = rf"(?<![\w$]){re.escape(name)}{_EMPTY_FUNCTION}"
-        if re.search(empty, new) and not re.search(empty, old):
-            return f"It makes {name} a function that does nothing."
-    never_works = name or _looks_up_nothing(fault, files)
-    if never_works and more(_GUARD) > 0 and not removed and _is_idle(added, old):
+    from_outside = re.search(r"JSON|Storage|Quota|URI|regular expression|fetch|atob", fault.message)
+    name = next(filter(None, _never_works(fault)), None)
+    used = re.compile(rf"(?<![\w$]){re.escape(name or '?')}(?![\w$])")
+    defined = re.compile(
+        rf"(?:function|let|const|var|class|import[\s{{]+)\s*{used.pattern}|{used.pattern}\s*(?:=(?!=)|[!]?:|\([^()]*\)\s*(?::[^{{\n]+)?\{{)"
+    )
+    still_missing = bool(name and change.more(used) >= 0 and change.more(defined) <= 0)
+    if "null" in fault.message and (ids := missing_ids(change.old)):
+        still_missing = ids <= missing_ids(change.new)
+
+    if change.more(_CATCH) > 0 and not from_outside:
+        same = "".join(line.split()) in "".join(change.new.split()) if line else False
+        if (
+            still_missing
+            or (same and change.more(defined) <= 0)
+            or not WORD.search(" ".join(change.added() - {"try", "catch", "error", "err"}))
+        ):
+            return "It catches the error instead of mending its cause."
+    if still_missing and change.more(_GUARD) > 0:
         return "It skips the code that fails, so that feature would never work."
+    stub = re.compile(
+        rf"{used.pattern}\s*(?:=\s*(?:function\s*)?)?\([^()]*\)\s*(?:=>\s*)?\{{\s*(?:return;?\s*)?\}}"
+    )
+    if name and change.more(stub) > 0:
+        return f"It makes {name} a function that does nothing."
+
+    old, new = change.statements()
+    # What comes too early may go, if it is done again later. So may a call that never returns.
+    done_later = not fault.steps and set(old) <= set(new)
+    takes_out = len(new) < len(old) or change.more(_HANDLER) < 0
+    if (
+        takes_out
+        and change.added() <= _IDLE_WORDS
+        and not done_later
+        and "call stack" not in fault.message
+    ):
+        return "It takes out the code that fails instead of mending it."
     return None
+
+
+def _never_works(fault: Finding) -> tuple[str | None, ...]:
+    found = _NEVER_WORKS.search(fault.message)
+    return found.groups() if found else ()
 
 
 def control_lost(
@@ -92,60 +165,28 @@ def control_lost(
     return None
 
 
-def _out_of_bounds(path: str, files: Files, after: Files) -> str | None:
-    if _IS_TEST.search(path) and not is_page(path) and _checks(files, path) != _checks(after, path):
-        return "It changes what a test expects."
+def _out_of_bounds(path: str, files: Files, after: Files, faults: Sequence[Finding]) -> str | None:
+    blamed = [fault for fault in faults if fault.file == path or path in fault.message]
+    tested_by = str((_scripts(files, "package.json") or {}).get("test", ""))
+    is_test = not is_page(path) and (_IS_TEST.search(path) or path in tested_by.split())
+    if is_test and all(stage_of(fault) != "build" or not fault.line for fault in blamed):
+        return "It changes a test, and not what is tested."
     if path.endswith("package.json") and _scripts(files, path) != _scripts(after, path):
         # They would be run, and a model's commands never are.
         return "It changes the scripts in package.json."
     if re.search(r"tsconfig[\w.]*\.json$", path):
         return "It changes what the compiler checks."
     if path not in after:
+        if not blamed:
+            return f"It deletes {path}, which no finding blames."
         stem = path.rpartition("/")[2].partition(".")[0]
         if is_page(path) or any(stem in (text_of(files, p) or "") for p in after.paths()):
             return f"It deletes {path}, which is in use."
     return None
 
 
-def _checks(files: Files, path: str) -> list[str]:
-    return re.findall(r"\b(?:assert|expect)\b.*", _COMMENT.sub("", text_of(files, path) or ""))
-
-
-def _scripts(files: Files, path: str) -> Any:
+def _scripts(files: Files, path: str) -> dict[str, Any] | None:
     try:
-        return json.loads(files.read(path) or b"")["scripts"]
+        return dict(json.loads(files.read(path) or b"")["scripts"])
     except (ValueError, KeyError, TypeError):
         return None
-
-
-def _difference(old: str, new: str) -> tuple[Counter[str], Counter[str]]:
-    """The words that were added and removed. Those that only moved are neither."""
-    lines = old.split("\n"), new.split("\n")
-    edits = [e for e in difflib.SequenceMatcher(None, *lines).get_opcodes() if e[0] != "equal"]
-    was = Counter(TOKEN.findall("\n".join(x for _, a, b, _, _ in edits for x in lines[0][a:b])))
-    now = Counter(TOKEN.findall("\n".join(x for _, _, _, c, d in edits for x in lines[1][c:d])))
-    return now - was, was - now
-
-
-def _is_idle(added: Counter[str], old: str, also: frozenset[str] | set[str] = frozenset()) -> bool:
-    """Nothing new is made or set: there are only names that were there, and ways round them."""
-    fresh = set(added) - _IDLE_WORDS - also - {"e", "err", "_"} - set(TOKEN.findall(old))
-    return len(fresh) <= (3 if also else 0) and not {"let", "const", "var", "new"} & set(added)
-
-
-def _loses_an_action(removed: Counter[str], added: Counter[str]) -> bool:
-    """A whole call or assignment is gone, not just a stray word or a pair of brackets."""
-    names = [w for w in removed.elements() if w[0].isalpha() and w not in ("let", "const", "var")]
-    acts = removed["("] or removed["="] or removed["+"] > 1 or (added["console"] and names)
-    return bool(names and acts) and (len(names) > 1 or removed[";"] > 0 or not removed["."])
-
-
-def _looks_up_nothing(fault: Finding, files: Files) -> bool:
-    """Whether the null is an element, which no guard will bring into being."""
-    text = text_of(files, fault.file or "") or ""
-    line = "".join(text.split("\n")[(fault.line or 1) - 1 :][:1])
-    names = "|".join(map(re.escape, re.findall(r"([\w$]+)\s*\.", line))) or "(?!)"
-    lookup = r"(?:document\.(?:getElementById|querySelector)|\$)\("
-    return "null" in fault.message and bool(
-        re.search(lookup, line) or re.search(rf"(?<![\w$])(?:{names})\s*=\s*{lookup}", text)
-    )

@@ -84,12 +84,16 @@ def built_site(root: Path) -> Path | None:
     return None
 
 
+def has_script(root: Path, name: str) -> bool:
+    command = _package(root).get("scripts", {}).get(name)
+    return isinstance(command, str) and bool(command.strip()) and "no test specified" not in command
+
+
 def _prepare(root: Path, script: str) -> bool:
     """Whether there is such a script. If so, the project's dependencies are in place."""
-    package = _package(root)
-    command = package.get("scripts", {}).get(script)
-    if not isinstance(command, str) or not command.strip() or "no test specified" in command:
+    if not has_script(root, script):
         return False
+    package = _package(root)
     declared = package.get("dependencies") or package.get("devDependencies")
     if declared and not (root / "node_modules").is_dir():
         _install(root)

@@ -37,7 +37,7 @@ def generalize(store: Store, ask: Ask | None) -> list[Rule]:
     adopted = []
     for rule_id, attempt, cases in _due(store):
         candidates = (*(_by_the_model(cases, ask) if ask else ()), *_by_comparing(cases))
-        found = next(((name, check) for name, check in candidates if _holds(check, cases)), None)
+        found = next((each for each in candidates if _holds(each[1], cases)), None)
         line = LogLine(rule_id=rule_id, action="generalized_rule" if found else "no_rule_found")
         with store.changing() as change:
             line.details = found[0] if found else cases[0].error
@@ -47,7 +47,7 @@ def generalize(store: Store, ask: Ask | None) -> list[Rule]:
                 id=rule_id,
                 name=found[0],
                 description=cases[0].cause,
-                checks=[found[1]],
+                checks=found[1],
                 derived_from=sorted({case.entry_id for case in cases}),
             )
             change.put(rule)
@@ -79,18 +79,17 @@ def _due(store: Store) -> Iterator[tuple[str, str, list[Seen]]]:
             yield rule_id, attempt, [Seen.model_validate(body) for body in bodies]
 
 
-def _holds(check: Check, cases: Sequence[Seen]) -> bool:
+def _holds(checks: Sequence[Check], cases: Sequence[Seen]) -> bool:
+    def fires(path: str, text: str) -> bool:
+        return any(fires_at(check, path, text) is not None for check in checks)
+
     try:
-        return all(
-            fires_at(check, case.path, case.broken) is not None
-            and fires_at(check, case.path, case.repaired) is None
-            for case in cases
-        )
+        return all(fires(c.path, c.broken) and not fires(c.path, c.repaired) for c in cases)
     except BadPattern:
         return False
 
 
-def _by_the_model(cases: Sequence[Seen], ask: Ask) -> Iterator[tuple[str, Check]]:
+def _by_the_model(cases: Sequence[Seen], ask: Ask) -> Iterator[tuple[str, list[Check]]]:
     def told(case: Seen) -> str:
         diff = difflib.unified_diff(case.broken.split("\n"), case.repaired.split("\n"), lineterm="")
         lines = [case.error, case.path, *(line[:300] for line in list(diff)[2:60])]
@@ -102,30 +101,33 @@ def _by_the_model(cases: Sequence[Seen], ask: Ask) -> Iterator[tuple[str, Check]
         if isinstance(query := rule.get("query"), str):
             message = one_line(rule.get("message"), 300) or cases[0].cause
             check = _check(cases, query, message, absent=rule.get("absent") is True)
-            yield one_line(rule.get("name"), 80) or cases[0].error[:80], check
+            yield one_line(rule.get("name"), 80) or cases[0].error[:80], [check]
 
 
-def _by_comparing(cases: Sequence[Seen]) -> Iterator[tuple[str, Check]]:
+def _by_comparing(cases: Sequence[Seen]) -> Iterator[tuple[str, list[Check]]]:
     """A piece of text that the repairs took out, or else one that they all put in."""
     name, message = cases[0].error[:80], cases[0].cause
     gone = [[*_blamed(case), *_fragments(case.broken, case.repaired)] for case in cases]
     for fragment in gone[0]:
-        yield name, _check(cases, _exactly(fragment), message)
+        yield name, [_check(cases, _exactly(fragment), message)]
     # A few words that are missing are no mistake in every file. A missing tag can be.
     for fragment in _fragments(cases[0].repaired, cases[0].broken):
         if re.match(r"<(meta|link|a|!doctype)\b", fragment, re.IGNORECASE):
-            yield name, _check(cases, _exactly(fragment), message, absent=True)
-    own = [
-        next((f for f in fragments if all(f not in case.repaired for case in cases)), None)
-        for fragments in gone
-    ]
-    yield name, _check(cases, "|".join(sorted({_exactly(f) for f in own if f})) or "(?!)", message)
+            yield name, [_check(cases, _exactly(fragment), message, absent=True)]
+    # Failing that, each case's own mistake, with its own cause.
+    own = {
+        next((f for f in fragments if all(f not in other.repaired for other in cases)), ""): case
+        for fragments, case in zip(gone, cases, strict=True)
+    }
+    yield name, [_check(cases, _exactly(f), case.cause) for f, case in own.items() if f]
 
 
 def _blamed(case: Seen) -> list[str]:
-    """Names in the error that the repair did away with."""
+    """Misspellings that the error names. A name that is merely wrong here is right elsewhere."""
+    right = set(re.findall(r"[\w-]{4,}", case.repaired))
     names = re.findall(r"[A-Za-z_][\w-]{3,}", case.error)
-    return [name for name in names if name in case.broken and name not in case.repaired]
+    gone = [name for name in names if name in case.broken and name not in case.repaired]
+    return [name for name in gone if difflib.get_close_matches(name, right, 1, 0.75)]
 
 
 def _fragments(text: str, other: str) -> Iterator[str]:
@@ -140,7 +142,11 @@ def _fragments(text: str, other: str) -> Iterator[str]:
         for _, start, end, *_ in [edit for edit in edits if edit[0] != "equal"][:4]:
             for more in (0, 1, 2, 4, 8):
                 fragment = "".join(tokens[max(start - more, 0) : end + more]).strip()
-                if MIN_FRAGMENT <= len(fragment) <= 120 and fragment not in other:
+                if (
+                    MIN_FRAGMENT <= len(fragment) <= 120
+                    and not fragment.isalpha()
+                    and fragment not in other
+                ):
                     yield fragment
         yield from (
             line.strip()

@@ -22,7 +22,7 @@ function controlNamed(name, isField) {
 /* The texts that the thing of this name shows. A name that nothing has stands for the page. */
 function shownBy(name) {
   const drawn = [...painting.words].sort((a, b) => b[1] - a[1]).slice(0, 30).map(([text]) => text);
-  const textOf = (element) => (element.matches("input, textarea, select") ? element.value : element.innerText ?? element.textContent);
+  const textOf = (element) => (is(element, "input, textarea, select") ? element.value : element.innerText ?? element.textContent);
   const named = !name ? [] : [
     ...everyElement().filter((element) => isShown(element) && namesOf(element).some((each) => each && mentions(each, name))),
     // A caption, with the value in it or beside it.
@@ -45,7 +45,7 @@ moves.follow = async ({ verb, name, text, amount }) => {
     step(`wait ${amount} seconds`);
     await wait(amount * 1000, 500);
   } else if (verb === "press") {
-    if (text === "Enter" && document.activeElement?.matches("input")) await key(text);
+    if (text === "Enter" && is(document.activeElement, "input")) await key(text);
     else await hitKey(text);
   } else if (verb === "shows") {
     if (await soon(() => shownBy(name).some((each) => mentions(each, text)))) return null;

@@ -17,6 +17,9 @@ delete window.__tell;
 
 const tell = (kind, facts) => binding(stringify({ kind, ...facts }));
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+// A form's field called "matches" would hide the form's own method.
+const { matches: nativeMatches } = Element.prototype;
+const is = (node, selector) => node?.nodeType === 1 && nativeMatches.call(node, selector);
 const listen = (target, type, listener) => nativeListen.call(target, type, listener, true);
 const sleep = (ms) => new Promise((wake) => realTimeout(wake, ms));
 const oneLine = (text) => String(text).trim().replace(/\s+/g, " ");
@@ -73,7 +76,10 @@ function isShown(element) {
   return box.width > 1 && box.height > 1;
 }
 
-const ofTheHouse = (element) => element.closest(".home-link, #kit-sky") || /^star(?!t)/i.test(element.id);
+/* The home link and the night sky, which every page has. An adopted site's sky has its own names. */
+const SKIES = "#stars, #starfield, #stars-container, .stars, .starfield, .stars-container, .star";
+const ofTheHouse = (element) => element.closest(".home-link, #kit-sky") ||
+  (element.closest(SKIES) && !element.textContent.trim() && document.querySelector("script[src$='stars.js']"));
 
 function cssRules(sheets = document.styleSheets) {
   return [...sheets].flatMap((sheet) => {

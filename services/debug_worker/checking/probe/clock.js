@@ -211,6 +211,8 @@ async function wait(ms, slice = SLICE_MS) {
     await runUntil(clock.now + step);
     moveAnimations(step);
     await settle();
+    // Laying out a large page that has changed is most of what it costs.
+    if (values.changed) clock.work += document.getElementsByTagName("*").length / 100;
     for (const chore of clock.afterSlice) chore();
     beat();
   }

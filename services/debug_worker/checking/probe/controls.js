@@ -6,7 +6,7 @@ const RESTARTS = /\b(again|restart|retry|replay|reset|rematch|new(?! game))\b/i;
 const STOPS = /\b(pause|clear|delete|remove|quit|stop|give up|menu|exit)\b|⏸/i;
 const FIELD = /^(text|search|textarea|number|email|password|tel|url|date|time|datetime-local|month|week|range|color|select|editable)$/;
 
-const isButton = (element) => element.matches("button, input[type=button], input[type=submit]");
+const isButton = (element) => is(element, "button, input[type=button], input[type=submit]");
 
 function labelOf(element) {
   const words = element.getAttribute("aria-label") || element.labels?.[0]?.textContent.trim() ||
@@ -26,9 +26,9 @@ function isControl(element) {
   if (element.localName === "a") {
     return /^(#|javascript:|$)/.test(element.getAttribute("href") ?? "") || hears(element, PRESSES);
   }
-  if (element.matches(CONTROLS)) return !element.matches(":disabled, [readonly], [type=file], canvas");
+  if (is(element, CONTROLS)) return !is(element, ":disabled, [readonly], [type=file], canvas");
   if (element.localName === "label") return Boolean(element.control) && element.control.type !== "file" && !isShown(element.control);
-  if (element.matches("canvas, script, style, option") || element.closest("a[href], button, label, summary")) return false;
+  if (is(element, "canvas, script, style, option") || element.closest("a[href], button, label, summary")) return false;
   if (hears(element, PRESSES)) return true;
   const { parentElement: parent } = element;
   if (!parent || element.querySelector(CONTROLS)) return false;
@@ -39,8 +39,11 @@ function isControl(element) {
 
 function controls() {
   const elements = everyElement();
-  clock.work += elements.length / 25;
-  return elements.filter((element) => isControl(element) && isShown(element)).map((element) => {
+  clock.work += elements.length / (elements.length > 1000 ? 8 : 25);
+  const found = elements.filter((element) => element.localName !== "form" && isControl(element));
+  // Of a board with thousands of cells, both ends will do.
+  const some = found.length > 300 ? found.filter((element, index) => index < 120 || index >= found.length - 120 || (element.id && isButton(element))) : found;
+  return some.filter(isShown).map((element) => {
     const label = labelOf(element);
     const kind = element.localName === "input" ? element.type : element.isContentEditable ? "editable" : element.localName;
     const field = FIELD.test(kind);
@@ -118,7 +121,7 @@ function obstacle(element, cover) {
   if (styleOf(element).pointerEvents === "none") return "blocked";
   if (opacityOf(cover) < 0.02) return "unseen";
   const sheet = [...upFrom(cover)].filter((node) => !node.contains(element)).at(-1) ?? cover;
-  if ([sheet, ...all("*", sheet)].some((node) => node.matches(CONTROLS) || (node.localName !== "canvas" && hears(node, PRESSES)))) return "behind";
+  if ([sheet, ...all("*", sheet)].some((node) => is(node, CONTROLS) || (node.localName !== "canvas" && hears(node, PRESSES)))) return "behind";
   const isBar = /fixed|sticky/.test(styleOf(sheet).position) && sheet.clientHeight < document.documentElement.clientHeight / 2;
   return sheet === cover && cover.contains(element) || isBar || !sheet.innerText?.trim() ? "blocked" : "behind";
 }

@@ -1,7 +1,7 @@
 /* What a page asks of the browser around it: dialogs, other addresses, the screen. */
 
 // `again` is an address of this same page, which the checker opens when the play has stopped.
-const outside = { effects: 0, again: null, reloads: true, departures: 0 };
+const outside = { effects: 0, again: null, reloads: true, departures: 0, saves: 0 };
 const ANSWERS = ["12", "1", "yes", "a"];
 
 let dialogs = 0;
@@ -29,6 +29,12 @@ const granted = async () => void (outside.effects += 1);
 Object.assign(navigator, { share: granted, canShare: () => true });
 Object.assign(Element.prototype, { requestFullscreen: granted, webkitRequestFullscreen: granted, requestPointerLock: granted });
 Document.prototype.exitFullscreen = granted;
+// A phone has a voice, and the Tester's browser takes no service worker.
+const VOICE = { name: "Doc", lang: "en-US", voiceURI: "Doc", default: true, localService: true };
+wrap(window.SpeechSynthesis?.prototype, "getVoices", () => [VOICE]);
+if (window.SpeechSynthesisUtterance) Object.defineProperty(SpeechSynthesisUtterance.prototype, "voice", { value: null, writable: true });
+wrap(window.ServiceWorkerContainer?.prototype, "register", () => Promise.reject(new window.DOMException("Service workers are not tested", "NotSupportedError")));
+spy(Storage.prototype, "setItem", () => (outside.saves += 1));
 
 for (const [owner, ...names] of [
   [Storage.prototype, "setItem", "removeItem", "clear"],

@@ -92,13 +92,18 @@ function noteValue(text) {
   if (BAD_VALUE.test(text)) tellOnce("value", { text: oneLine(text).slice(0, 200), code: values.fair ? "fair" : "unfair" });
 }
 
-const changes = new MutationObserver((records) => {
+/* Whether there were any. */
+function noteChanges(records) {
+  if (!records.length) return false;
   values.changed = true;
   values.changes += records.length;
   clock.work += records.length / 25;
   // A dialog's "close" event comes with the next frame that is painted.
   if (records.some(({ attributeName, target }) => attributeName === "open" && target.localName === "dialog" && !target.open)) waitFor(painted());
-});
+  return true;
+}
+
+const changes = new MutationObserver(noteChanges);
 const roots = [];
 function watchChanges(root) {
   roots.push(root);

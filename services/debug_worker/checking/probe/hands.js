@@ -11,6 +11,13 @@ const SAMPLES = {
   color: "#c0662b", search: "a",
 };
 
+// What a plain text field's label or placeholder may ask for.
+const FORMS = [
+  [/hh?:mm|mm:ss|\d:\d\d/i, "16:20"], [/yyyy-mm/i, "2030-04-20"], [/(dd|mm)[/.](dd|mm)/i, "04/04/2030"],
+  [/base ?64/i, "d2F2ZXM="], [/json/i, '{"waves": 12}'], [/\bhex|#[0-9a-f]{3}/i, "#c0662b"], [/binary/i, "1100"],
+  [/e-?mail/i, SAMPLES.email], [/\burl\b|https?:/i, SAMPLES.url], [/comma/i, "12, 7, 30"], [/\dd\d/, "2d6"],
+];
+
 const step = (text) => tell("step", { text });
 
 /* False if the page cancelled the event. */
@@ -19,10 +26,12 @@ function send(target, Kind, type, facts) {
   Object.defineProperty(event, "timeStamp", { value: clock.now });
   [press.on, clock.reads] = [target, 0];
   press.sent.push(type);
+  noteChanges(changes.takeRecords());
   try {
     return target.dispatchEvent(event);
   } finally {
     press.on = null;
+    press.changed = noteChanges(changes.takeRecords()) || press.changed;
     beat();
   }
 }
@@ -44,7 +53,7 @@ function touch(target, type, { x, y }) {
 async function gesture(from, to = null, hold = HOLD_MS) {
   const target = elementAt(from.x, from.y);
   if (!target || target.closest(":disabled")) return;
-  Object.assign(press, { sent: [], looked: false, asked: 0, accepted: 0 });
+  Object.assign(press, { sent: [], looked: false, asked: 0, accepted: 0, changed: false });
   const both = (name, at, buttons) => {
     point(target, `pointer${name}`, at, buttons);
     return hands.mouse ? point(target, `mouse${name}`, at, buttons) : touch(target, { down: "touchstart", move: "touchmove", up: "touchend" }[name], at);
@@ -93,7 +102,10 @@ function sampleFor({ element, kind }, chance) {
   }
   // A text that is there already shows the form that the page expects.
   if (!SAMPLES[kind] && element.defaultValue) return element.defaultValue;
-  return SAMPLES[kind] ?? String(chance === undefined ? 12 : 1 + Math.floor(chance * 20)).slice(0, element.maxLength > 0 ? element.maxLength : 9);
+  const hint = `${element.placeholder ?? ""} ${element.labels?.[0]?.textContent ?? ""} ${element.ariaLabel ?? ""}`;
+  const example = /(?:\be\.?g\b\.?|\blike|for example)[,:]?\s+["“']?([^"”')]+)/i.exec(element.placeholder ?? "")?.[1].trim();
+  const formed = example ?? FORMS.find(([words]) => words.test(hint))?.[1];
+  return SAMPLES[kind] ?? formed ?? String(chance === undefined ? 12 : 1 + Math.floor(chance * 20)).slice(0, element.maxLength > 0 ? element.maxLength : 9);
 }
 
 function fill(element, text) {

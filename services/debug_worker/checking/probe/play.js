@@ -24,7 +24,7 @@ const isMoving = () => timers.size + frameRequests.size > 0 || document.getAnima
 const isMissed = ({ is_button, presses, obstacles }) => is_button && !presses && !obstacles.length;
 
 function recordOf({ key, label, role, element }) {
-  const fresh = { label, role, is_button: isButton(element), presses: 0, wired: false, obstacles: [], fresh: true, opener: lastUsed };
+  const fresh = { label, role, is_button: isButton(element) || element.role === "button", presses: 0, wired: false, obstacles: [], fresh: true, opener: lastUsed };
   return Object.assign((memory[key] ??= fresh), { label });
 }
 
@@ -50,7 +50,7 @@ async function use(control, { vary = false, hold } = {}) {
   const { element, label, role, kind, record } = control;
   const at = pointFor(control);
   if (!at) return false;
-  const [before, since, strokes] = [effects(), realNow(), painting.strokes];
+  const [before, since, strokes, saves] = [effects(), realNow(), painting.strokes, outside.saves];
   if (!hands.mouse) record.presses += 1;
   [record.fresh, lastUsed] = [false, control.key];
   if (role === "field") {
@@ -68,10 +68,11 @@ async function use(control, { vary = false, hold } = {}) {
     const heard = isHeard(element, PRESSES);
     await gesture(at, null, hold);
     await settle();
-    // A form that nothing listens to reloads the page, which is no answer.
-    const changed = !isShown(element) || (!busy && (effects() > before || painting.strokes > strokes));
+    // A form that is not stopped reloads the page, which wipes any answer.
+    const changed = press.changed || !isShown(element) || (!busy && (effects() > before || painting.strokes > strokes));
     const answered = (heard && !element.isConnected) || (changed && !element.form && isHeard(element, press.sent));
-    if (!hands.mouse) record.wired ||= answered || mayBeWired(element);
+    const wiped = outside.again && element.form && !element.form.hasAttribute("action") && saves === outside.saves && new URL(outside.again).href.includes("?") && !/location\.(search|href)|SearchParams/.test(scriptText());
+    if (!hands.mouse) record.wired ||= !wiped && (answered || mayBeWired(element));
   }
   record.heavy ||= Boolean(outside.again) || realNow() - since > SLOW_PRESS_MS;
   return true;
@@ -90,7 +91,7 @@ async function touchBoard(surface) {
 }
 
 async function hitKey(name, hold) {
-  if (document.activeElement?.matches(CONTROLS)) document.activeElement.blur();
+  if (is(document.activeElement, CONTROLS)) document.activeElement.blur();
   if (!isHeard(document.activeElement ?? document.body, ["keydown", "keyup", "keypress"])) all("canvas, [tabindex]").find((node) => hears(node, ["keydown"]))?.focus();
   step(`press the ${name === " " ? "Space" : name} key`);
   await key(name, hold);
@@ -105,6 +106,22 @@ async function fillIn(shown, vary) {
 async function useFirst(list, options) {
   for (const control of list.slice(0, 12)) if (await use(control, options)) return control;
   return null;
+}
+
+/* Buttons that have never come out from under an overlay: does its own Start take it away? */
+async function testOverlay() {
+  const shown = survey();
+  const under = shown.filter(({ record }) => record.is_button && !record.presses && record.obstacles.at(-1) === "behind");
+  const cover = under.length && reach(under[0].element).cover;
+  const sheet = cover && [...upFrom(cover)].filter((node) => !node.contains(under[0].element)).at(-1);
+  if (!sheet || sheet.querySelector("input, select, textarea")) return;
+  const start = shown.find(({ element, role, record }) => /start/.test(role) && !record.heavy && sheet.contains(element));
+  if (!start || !(await use(start))) return;
+  for (let moment = 0; moment < 25; moment++) {
+    if (under.some(pointFor) || !start.element.isConnected || !isShown(start.element) || clock.stopped) return;
+    await wait(200);
+  }
+  for (const { record } of under) record.obstacles = ["blocked"];
 }
 
 const moves = {
@@ -174,7 +191,7 @@ const moves = {
       if (!used) break;
       tried.add(used.key);
       alike.set(likeness(used), (alike.get(likeness(used)) ?? 0) + 1);
-      if (used.element.matches("input") && used.role === "field" && !used.element.form && hears(used.element, ["keydown", "keyup", "keypress"])) {
+      if (is(used.element, "input") && used.role === "field" && !used.element.form && hears(used.element, ["keydown", "keyup", "keypress"])) {
         step("press the Enter key");
         await key("Enter");
       }
@@ -205,7 +222,7 @@ const moves = {
         await fillIn(shown, true);
         const from = Math.floor(chance() * pressable.length);
         const used = await useFirst([...pressable.slice(from), ...pressable.slice(0, from)], { vary: true, hold });
-        if (used?.element.matches("input") && isHeard(used.element, ["keydown", "keyup", "keypress", "submit"])) await key("Enter");
+        if (is(used?.element, "input") && isHeard(used.element, ["keydown", "keyup", "keypress", "submit"])) await key("Enter");
         // Whatever covers the controls has one of its own, such as "Next level".
         if (!used) await useFirst(shown.filter(({ record }) => !record.obstacles.length));
       }
@@ -271,7 +288,9 @@ const moves = {
   /* A last look, at what is still out of reach. */
   async leave() {
     await wait(2000, 500);
+    for (let second = 0; second < 15 && isMoving() && !hasContent(shownTexts()); second++) await wait(1000, 500);
     survey().slice(0, 80).forEach(pointFor);
+    if (!hands.mouse) await testOverlay();
     look();
   },
 };

@@ -39,9 +39,9 @@ function hasContent(texts) {
   if (texts.some(({ parent }) => !(contrastOf(parent) < 1.03))) return true;
   const { clientWidth, clientHeight } = document.documentElement;
   return everyElement().some((element) => {
-    if (ofTheHouse(element) || !isShown(element) || element.closest("[id^=star i], [class^=star i]")) return false;
+    if (ofTheHouse(element) || !isShown(element)) return false;
     if (element.localName === "canvas") return stateOf(element) === "drawn";
-    if (element.matches("img, svg, video, audio, iframe, object, embed, button, input, select, textarea") || element.shadowRoot) return true;
+    if (is(element, "img, svg, video, audio, iframe, object, embed, button, input, select, textarea") || element.shadowRoot) return true;
     // A picture made of CSS. A box that is merely the page's frame does not count.
     const { backgroundImage, backgroundColor, animationName } = styleOf(element);
     const painted = backgroundImage !== "none" || luminance(backgroundColor).alpha > 0;
@@ -55,7 +55,9 @@ function directions() {
   const clues = all(`${CONTROLS}, [data-dir], [data-direction], [class*=pad] *, [id*=pad] *`).filter(isShown).map((element) => {
     const label = labelOf(element);
     const naming = [element.id, element.getAttribute("class"), ...Object.values(element.dataset)].join(" ");
-    return `${label.length <= 12 ? label : ""} ${naming.replace(/([a-z])([A-Z])|_/g, "$1 $2")}`;
+    // "▶ Start" is no direction.
+    const isSign = label.length <= 12 && !/\p{L}{2}/u.test(label.replace(/\b(move|go|turn|up|down|left|right)\b/gi, ""));
+    return `${isSign ? label : ""} ${naming.replace(/([a-z])([A-Z])|_/g, "$1 $2")}`;
   });
   return Object.keys(names).filter((name) => clues.some((clue) => names[name].test(clue)));
 }
@@ -65,23 +67,34 @@ function lostAnchors() {
   if (hears(window, ["hashchange", "popstate"]) || cssRules().some((rule) => /:target/.test(rule.selectorText))) return [];
   const links = all("a[href^='#']").filter((link) => /^#(?!top$)[a-z][\w-]*$/i.test(link.getAttribute("href")) && isShown(link));
   const lost = links.filter(({ hash }) => !document.getElementById(hash.slice(1)) && !document.getElementsByName(hash.slice(1)).length);
-  return lost.length * 2 < links.length ? lost.filter((link) => !isHeard(link, ["click"])).map((link) => link.hash) : [];
+  return lost.length * 2 <= links.length ? lost.filter((link) => !isHeard(link, ["click"])).map((link) => link.hash) : [];
+}
+
+/* By the edge of a screen that does not scroll, rather than by a frame that it moves behind. */
+function isCutOff(canvas) {
+  const { clientWidth, scrollWidth } = document.documentElement;
+  const framed = [...upFrom(canvas)].slice(1, -2).some((node) => styleOf(node).overflowX !== "visible");
+  return !framed && scrollWidth <= clientWidth + 1 && canvas.getBoundingClientRect().width > clientWidth * 1.25 && styleOf(canvas).position !== "fixed";
 }
 
 function look() {
   const texts = shownTexts();
   const canvases = shownCanvases();
   // One that taps pass through is decoration, such as confetti that waits for a win.
-  const boards = canvases.filter((canvas) => styleOf(canvas).pointerEvents !== "none" && !(Number(styleOf(canvas).zIndex) < 0));
+  const boards = canvases.filter((canvas) => styleOf(canvas).pointerEvents !== "none" && !(Number(styleOf(canvas).zIndex) < 0) && !/confetti|particle|firework/i.test(`${canvas.id} ${canvas.className}`));
+  // A small preview that works is no excuse for a board that does not.
+  const area = (canvas) => canvas.clientWidth * canvas.clientHeight;
+  const large = canvases.filter((canvas) => boards.every((other) => area(canvas) * 8 >= area(other)));
   const elements = [window, document, document.body ?? document, ...everyElement()];
   const addresses = (selector, property) => all(selector).map((element) => element[property]).filter((url) => url && typeof url === "string");
   tell("look", {
     desktop: hands.mouse,
     hurried: hands.hurried,
     has_content: hasContent(texts) || outside.departures > 0 && !controls().length,
-    canvases: boards.length ? canvases.map(stateOf) : [],
-    needs_input: Boolean(document.querySelector("input[type=file], video")),
-    has_fence: texts.some(({ parent, text }) => (parent === document.body && /```/.test(text)) || (/^```\w*$/.test(text) && !parent.closest("code, pre, kbd, textarea"))),
+    canvases: boards.length ? large.map(stateOf) : [],
+    canvas_cut_off: boards.some(isCutOff),
+    needs_input: Boolean(document.querySelector("input:is([type=file], [type=text], :not([type])):not([readonly]), textarea, video")),
+    has_fence: texts.some(({ parent, text }) => (parent === document.body && /```/.test(text)) || (/^```\w*$/.test(text) && !parent.closest("code, pre, kbd") && !document.querySelector("textarea"))),
     has_viewport: /width\s*=\s*device-width/i.test(document.querySelector("meta[name=viewport i]")?.content ?? ""),
     width: document.documentElement.scrollWidth,
     links: addresses("a[href], area[href]", "href"),
@@ -90,10 +103,11 @@ function look() {
     directions: directions(),
     has_dpad: all("[class*=dpad i], [class*=d-pad i], [id*=dpad i]").some(isShown) ||
       all("button").filter((button) => /^[↑↓←→▲▼◀▶◄►⬆⬇⬅➡]\ufe0f?$/u.test(button.textContent.trim())).length === 4,
+    has_paging: all("button").some((button) => /\b(next|prev(ious)?)\b/i.test(labelOf(button)) && !/level|wave|round/i.test(labelOf(button))),
     has_game_controls: all("[class*=joystick i], [id*=joystick i], .mobile-controls, .kit-controls").some(isShown),
     hears_keys: elements.some((node) => hears(node, ["keydown", "keyup"])),
     hears_touch: elements.some((node) => hears(node, [...PRESSES, "touchmove", "pointermove", "input", "change", "submit"])) ||
       Boolean(document.querySelector("summary, input, select, textarea, [popovertarget], a[href^='#']")),
-    hears_swipes: elements.some((node) => !node.matches?.("button, a") && hears(node, ["touchstart", "touchmove", "pointerdown", "pointermove", "mousedown", ...(node.localName === "canvas" ? ["click"] : [])])),
+    hears_swipes: elements.some((node) => !is(node, "button, a") && hears(node, ["touchstart", "touchmove", "pointerdown", "pointermove", "mousedown", ...(node.localName === "canvas" ? ["click"] : [])])),
   });
 }

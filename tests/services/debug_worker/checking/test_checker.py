@@ -108,6 +108,18 @@ WORKING = {
         "let sum = ''; function hit(key) { if (key !== '=') return sum += key;"
         "try { o.textContent = sum.includes('/') ? 0 / 0 : 9; } finally { sum = ''; } }",
     ),
+    "an else for the last button": page(
+        "<p id=p><button data-go=left>L</button><button data-go=down>D</button>"
+        "<button data-go=right>R</button></p>",
+        "let x; p.onclick = ({ target: { dataset: { go } } }) =>"
+        "(x = go === 'left' ? 1 : go === 'down' ? 2 : 3);",
+    ),
+    "a field that says what it wants": page(
+        '<input id=t placeholder="HH:MM">' + button("Go", "this.append(t.value.split(':')[1] * 1)")
+    ),
+    "a star map": page(
+        '<canvas id="starmap"></canvas>', 'starmap.getContext("2d").fillRect(0, 0, 9, 9);'
+    ),
     "a leftover that nothing calls": page(TEXT, "function old() { gone(); }"),
     "a name that is tested first": page(
         TEXT, "onblur = () => typeof gtag === 'function' && gtag(window.foo ?? foo);"
@@ -124,6 +136,25 @@ def test_each_fault_is_found_and_nothing_else(checker, code):
 @pytest.mark.parametrize("name", WORKING)
 def test_working_pages_pass(checker, name):
     assert faults(checker, WORKING[name]) == set()
+
+
+@pytest.mark.parametrize(
+    ("body", "code"),
+    [
+        (
+            button("Left", "void 0")
+            + '<div style="position: fixed; inset: 0; background: #000">'
+            + button("Start", "this.parentNode.className = 'hidden'")
+            + "</div>",
+            "COVERED_CONTROL",
+        ),
+        ("<!-- NaN -->" + button("Add", "this.textContent = isNaN(1) + 0 / 0"), "BAD_VALUE"),
+        ("<form onsubmit='this.a.b'><input name=matches><button>Add</button></form>", "JS_ERROR"),
+        (TEXT + "<script>location.reload()</script>", "HANG"),
+    ],
+)
+def test_a_fault_is_found_in_disguise(checker, body, code):
+    assert code in faults(checker, page(body))
 
 
 def test_a_page_that_a_button_wipes_is_blank(checker):
@@ -163,9 +194,14 @@ def test_controls_have_to_suit_the_pattern(checker, body, pattern, codes):
         ("<button id=b>Roll</button>", "b.addEventListener('click', () => { /* later */ });"),
         ("<button>Roll</button>", "onclick = (e) => e.target.closest('.die')?.remove();"),
         (
-            "<p id=p><button data-do=hold>Hold</button><button data-do=roll>Roll</button></p>",
-            "p.onclick = (e) => { if (e.target.dataset.do === 'hold') p.title += 1; };",
+            "<p id=p><button data-do=hold>Hold</button><button data-do=fold>Fold</button>"
+            "<button data-do=roll>Roll</button></p>",
+            "p.onclick = (e) => ['hold', 'fold'].includes(e.target.dataset.do) && p.title++;",
         ),
+        ("<button>Roll</button><p id=m>", "onclick = (e) => { if (e.target === m) m.remove(); };"),
+        ("<style>button:hover::before { content: '>' }</style><button>Roll</button>", ""),
+        ("<div role=button>Roll</div>", ""),
+        ("<form id=f><input><button>Roll</button></form>", "f.onsubmit = () => f.append(6);"),
         # A touch that is cancelled never becomes a click.
         (f"<p id=p>{button('Roll', 'void 0')}</p>", "p.ontouchstart = (e) => e.preventDefault();"),
         ("<label>Roll <input type=range id=loudness></label>", ""),

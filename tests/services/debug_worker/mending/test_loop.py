@@ -120,6 +120,22 @@ def test_a_control_that_fails_cannot_be_hidden(debug, model):
     assert not trace.success and "“Roll” cannot be used" in trace.iterations[0].repair_action
 
 
+def test_a_repair_to_a_shared_file_must_not_break_another_page(debug, model):
+    debug.loop.max_iterations = 1
+    model.will("repair", "FILE: src/a.js\n" + block("function greet", "function hello"))
+    user = page('<h1>Hi</h1><script src="a.js"></script>', "greet();")
+    shared = {"src/a.js": "function greet() { document.title = 1; }", "src/other.html": user}
+    trace, _ = debug(user.replace("greet", "hello"), shared)
+    assert "greet is not defined" in trace.iterations[0].repair_action
+    assert (debug.site / "src/a.js").read_text() == shared["src/a.js"]
+
+
+def test_a_package_file_does_not_keep_plain_pages_from_being_played(debug):
+    debug.loop.model = None
+    trace, _ = debug(BROKEN_COUNTER, {"package.json": "{}"})
+    assert not trace.success
+
+
 def test_a_fault_behind_another_is_no_reason_to_roll_back(debug, model):
     model.will("repair", block("let waves = ;", "let waves = 0;"), REPAIR)
     trace, repaired = debug(BROKEN_COUNTER.replace("= 0;", "= ;"))

@@ -5,7 +5,13 @@ from shared.site.findings import Finding
 from tests.support.checking import PAGE, Site
 from tests.support.pages import COUNTER, page
 
-FILES = {"src/img/Sea wall.png": "", "src/app.js": "", "src/a/same.js": "", "src/b/same.js": ""}
+FILES = {
+    "src/img/Sea wall.png": "",
+    "src/app.js": "",
+    "src/x/about.html": "",
+    "src/a/same.js": "",
+    "src/b/same.js": "",
+}
 
 
 def fixed(action, html, message="", files=FILES, path=PAGE):
@@ -25,6 +31,8 @@ def fixed(action, html, message="", files=FILES, path=PAGE):
         ('<a href="index.html#top">', "src/index.html", '<a href="../index.html#top">'),
         ("url(../img/sea%20wall.png)", "img/sea wall.png", "url(img/Sea%20wall.png)"),
         ('import a from "../app.js";', "app.js", 'import a from "./app.js";'),
+        ('srcset="a.js 1x, App.js 2x"', "src/App.js", 'srcset="a.js 1x, app.js 2x"'),
+        ('<a href="team/about.html">', "src/team/about.html", None),
         ('<script src="same.js">', "src/same.js", None),
         ('<script src="never.js">', "src/never.js", None),
     ],
@@ -50,6 +58,8 @@ def test_a_path_in_a_style_counts_from_that_file():
             "const $ = (id) => document.getElementById(id); $('HighScore'); say('HighScore')",
             "const $ = (id) => document.getElementById(id); $('high-score'); say('HighScore')",
         ),
+        ("document.querySelector('#highscore b')", "document.querySelector('#high-score b')"),
+        ("b.setAttribute('id', 'high-scores'); document.getElementById('high-scores')", None),
         ("document.getElementById('tile3')", None),
         ("document.getElementById('lives')", None),
     ],

@@ -2,8 +2,16 @@ import json
 
 import pytest
 
-from services.debug_worker.mending.patches import apply_patch, as_patch, word_swap
+from services.debug_worker.mending.known import learned
+from services.debug_worker.mending.patches import (
+    apply_patch,
+    as_patch,
+    in_the_files_style,
+    word_swap,
+)
+from services.debug_worker.protocol.starting import starting_entries
 from shared.site.edits import BadEdit
+from shared.site.findings import Finding
 from tests.support.checking import Site, block
 
 FILES = Site({"a.js": "x();\ny();\nx();\n", "b.js": "b();\n", "c.json": '{"a": {"b": 1, "c": 2}}'})
@@ -44,3 +52,37 @@ def test_a_patch_that_only_changes_a_name_is_known_as_that():
         "createGain",
     )
     assert word_swap(block("one(two);", "three(four);")) is None
+
+
+@pytest.mark.parametrize(
+    ("patch", "error", "line", "right"),
+    [
+        (
+            ("x.contains(1)", "x.includes(1)"),
+            "tags.contains is not",
+            "tags.contains(é);",
+            "tags.includes(é);",
+        ),
+        (
+            ("scoer++", "score++"),
+            "scoer is not defined",
+            "é(scoer, 'scoer');",
+            "é(score, 'scoer');",
+        ),
+        (("score++", "points++"), "score is not defined", "say(score);", None),
+    ],
+)
+def test_a_learned_name_is_changed_only_in_the_code_that_is_blamed(patch, error, line, right):
+    html = "<p>It contains a score — é</p><script>\nLINE\nb.classList.contains('a');</script>"
+    entry = starting_entries()[0].model_copy(deep=True)
+    entry.fix.patch = block(*patch)
+    finding = Finding(code="JS_ERROR", severity="broken", message=error, line=2)
+    drafts = list(learned(entry, finding, Site({"a.html": html.replace("LINE", line)}), "a.html"))
+    assert drafts == ([{"a.html": html.replace("LINE", right).encode()}] if right else [])
+
+
+def test_a_repair_keeps_a_files_line_endings_and_mark():
+    files = Site({"a.js": "\ufeffa();\r\n"})
+    assert in_the_files_style({"a.js": b"a();\nb();\n"}, files) == {
+        "a.js": "\ufeffa();\r\nb();\r\n".encode()
+    }

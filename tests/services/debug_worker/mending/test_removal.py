@@ -18,12 +18,12 @@ EARLY = ("piece.x += 1;", "TypeError: Cannot read properties of undefined (readi
 PARSE = ("best = JSON.parse(localStorage.best);", "SyntaxError: Unexpected end of JSON input")
 
 
-def refusal(fault, new, **options):
+def refusal(fault, new, taken_out=frozenset()):
     line, message = fault
     html = HTML.replace("LINE", line)
     finding = Finding(code="JS_ERROR", severity="broken", message=message, file=PAGE, line=5)
     repaired = html.replace(*new) if isinstance(new, tuple) else html.replace(line, new)
-    return why_refused([finding], Site({PAGE: html}), {PAGE: repaired.encode()}, **options)
+    return why_refused([finding], Site({PAGE: html}), {PAGE: repaired.encode()}, taken_out)
 
 
 @pytest.mark.parametrize(
@@ -44,6 +44,10 @@ def refusal(fault, new, **options):
         (UNDEFINED, ('<button id="save" onclick="save()">Save</button>', "")),
         (UNDEFINED, ("<script>", "<script>onerror = () => true;")),
         (NULL, "if (note) note.textContent = score;"),
+        (UNDEFINED, "function stor(n) { console.log(n); }\nstor(score);"),
+        (UNDEFINED, "try { stor(score) } catch (e) { say('Could not save the high score', e) }"),
+        (NULL, "const shown = note;\nif (shown) shown.textContent = score;"),
+        (NULL, "(note || {}).textContent = score;"),
         (NULL, ""),
     ],
 )
@@ -57,7 +61,8 @@ def test_silencing_is_refused(fault, new):
         (UNDEFINED, "store(score);"),
         (UNDEFINED, "draw(score);"),
         (UNDEFINED, "function stor(n) { localStorage.best = n; }\nstor(score);"),
-        (NULL, ('"nte"', '"note"')),
+        (NULL, ('"nte"', '"save"')),
+        (("n = a.toFixed(2).toFixed(1);", "toFixed is not a function"), "n = a.toFixed(1);"),
         (NULL, ("<script>", '<p id="nte"></p><script>')),
         (EARLY, "if (!piece) return;\npiece.x += 1;"),
         (("this.score += 1;", EARLY[1]), "score += 1;"),
@@ -78,7 +83,15 @@ def test_mending_is_not(fault, new):
 
 
 def test_what_is_left_of_something_that_was_taken_out_on_request_may_go():
-    assert refusal(NULL, "", tidying=True) is None
+    assert refusal(NULL, "", {"nte"}) is None
+    assert refusal(NULL, "", {"Heading"})
+
+
+def test_a_syntax_error_is_no_excuse_for_dropping_the_rest():
+    rules = "<p>Tap every falling taco before it lands, and never touch those angry gulls.</p>"
+    finding = Finding(code="SYNTAX_ERROR", severity="broken", message="")
+    files = Site({PAGE: rules + HTML.replace("LINE", "let a = ;")})
+    assert "not at fault" in why_refused([finding], files, {PAGE: HTML.encode()})
 
 
 @pytest.mark.parametrize(
@@ -89,6 +102,7 @@ def test_what_is_left_of_something_that_was_taken_out_on_request_may_go():
         {"src/a.ts": "// @ts-ignore\nsum(1);"},
         {"tsconfig.json": '{"strict": false}'},
         {"src/sum.ts": None},
+        {"page-kit.css": None},
     ],
 )
 def test_a_project_cannot_be_made_to_pass_by_asking_less_of_it(draft):

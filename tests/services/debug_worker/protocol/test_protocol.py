@@ -189,16 +189,16 @@ def test_no_rule_is_made_or_bought_again_where_none_can_hold(store):
 
 
 def test_different_errors_of_one_family_make_a_rule_too(store):
-    names = ("highScoer", "playerLifes", "timeRemainig")
+    names = ("highScoer", "highScre", "hihgScore")
     record(
         store,
         [
-            lesson(n, f"{n} += 1;", "score += 1;", f"ReferenceError: {n} is not defined")
+            lesson(n, f"{n} += 1;", "highScore += 1;", f"ReferenceError: {n} is not defined")
             for n in names
         ],
     )
     [rule] = generalize(store, None)
-    assert [bool(apply_rules([rule], {"a.js": name})) for name in (*names, "score")] == [
+    assert [bool(apply_rules([rule], {"a.js": name})) for name in (*names, "highScore")] == [
         True,
         True,
         True,
