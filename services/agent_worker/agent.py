@@ -82,7 +82,7 @@ def _loop_for(workspace: Workspace, model: Model, mode: Intent) -> Loop:
     transcript = Transcript(
         briefing.system_message(workspace, mode),
         briefing.history(workspace),
-        briefing.request_message(workspace, mode, summary),
+        briefing.request_message(workspace, model, mode, summary),
     )
     return Loop(workspace, model, transcript, tools)
 

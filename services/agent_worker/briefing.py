@@ -1,7 +1,6 @@
 """What the agent is told: its mode's prompt, the conversation, the request and its pages."""
 
 import re
-from contextlib import closing
 
 from services.agent_worker.tools.reading import show_file
 from services.agent_worker.workspace import ToolError, Workspace
@@ -74,10 +73,10 @@ def history(workspace: Workspace) -> list[Message]:
     return messages
 
 
-def request_message(workspace: Workspace, mode: Intent, summary: str) -> Message:
+def request_message(workspace: Workspace, model: Model, mode: Intent, summary: str) -> Message:
     run, work = workspace.run, workspace.run.work
     parts = [section("earlier", summary)] if summary else []
-    parts += filter(None, [talk_around(work, TALK_LENGTH), _attached(workspace, mode)])
+    parts += filter(None, [talk_around(work, TALK_LENGTH), _attached(workspace, model, mode)])
     if mode not in (Intent.CHAT, Intent.CONFIG):
         parts.append(section("site", "\n".join(_site_facts(workspace, mode))))
     if mode in (Intent.READ, Intent.EDIT, Intent.FIX):
@@ -97,14 +96,13 @@ def request_message(workspace: Workspace, mode: Intent, summary: str) -> Message
     )
 
 
-def _attached(workspace: Workspace, mode: Intent) -> str:
+def _attached(workspace: Workspace, model: Model, mode: Intent) -> str:
     run, settings = workspace.run, workspace.settings
     if not workspace.attached or mode in (Intent.GIT, Intent.CONFIG):
         return ""
     room = min(TEXT_FILES_LENGTH, settings.llm_context_tokens // 2)
     changing = mode in (Intent.EDIT, Intent.FIX)
-    with closing(Model(settings)) as model:
-        files = about_files(run, model, workspace.attached, room, as_assets=changing)
+    files = about_files(run, model, workspace.attached, room, as_assets=changing)
     workspace.caveats += [caveat for caveat in files.caveats if caveat not in workspace.caveats]
     only_asks = mode is Intent.CHAT and not run.work.may_want_change
     if files.blind and only_asks and run.jobs.attachments(run.job.id):

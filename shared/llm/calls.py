@@ -207,7 +207,7 @@ def _estimate(messages: Sequence[Message], answer: Message | None = None) -> Usa
 
 
 def _streams(run: Run, role: Role) -> bool:
-    """Not where a change may have been wanted, or after a search: such answers are checked first."""
+    """Not where a change may have been wanted, or after a search: those are checked first."""
     return role == "chat" and not (run.work.may_want_change or run.work.from_web)
 
 

@@ -157,6 +157,9 @@ class ModelClient:
         def pause(error: BaseException) -> bool | float:
             if not (isinstance(error, ModelError) and error.passing):
                 return False
+            # A report is billed in full once it is under way. Only a refusal to start is free.
+            if call.stage == "research" and error.kind is not Failure.RATE_LIMITED:
+                return False
             seconds = max(next(backoffs), error.retry_after or 0)
             return seconds if self._loop.time() + seconds < call.ends else False
 
