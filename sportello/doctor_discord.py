@@ -1,11 +1,15 @@
 """The doctor's checks of Discord. They use HTTP alone, so a running bot is not disturbed."""
 
+import contextlib
 from collections.abc import Iterator
 from typing import Any
 
 import httpx
 
+from shared.db.facts import recall
+from shared.errors import SetupError
 from shared.settings import Settings
+from sportello.database import database_for
 from sportello.doctor_results import NETWORK_SECONDS, Result, Verdict
 
 API_URL = "https://discord.com/api/v10"
@@ -40,7 +44,8 @@ def check_discord(settings: Settings) -> Iterator[Result]:
         yield _intent(application)
         yield Result(Verdict.OK, "Invite", _invitation(application["id"]))
         guilds = api.get("users/@me/guilds").raise_for_status().json()
-        yield _servers(settings, {int(guild["id"]): guild["name"] for guild in guilds})
+        joined = {int(guild["id"]): guild["name"] for guild in guilds}
+        yield _servers(settings, joined, _first_servers(settings, application["id"]))
         for channel_id in sorted(settings.channel_id):
             yield _channel(settings, api, channel_id)
 
@@ -75,7 +80,16 @@ def _invitation(application_id: str) -> str:
     return oauth_url(application_id, permissions=PERMISSIONS)
 
 
-def _servers(settings: Settings, joined: dict[int, str]) -> Result:
+def _first_servers(settings: Settings, application_id: str) -> list[int]:
+    """Those that it serves for want of GUILD_IDS. The database has a check of its own."""
+    from services.gateway.discord_bot.intake import GUILDS_FACT
+
+    with contextlib.suppress(SetupError), database_for(settings) as engine, engine.connect() as db:
+        return list(recall(db, f"{GUILDS_FACT}:{application_id}") or [])
+    return []
+
+
+def _servers(settings: Settings, joined: dict[int, str], first: list[int]) -> Result:
     if not joined:
         advice = "Open the invite link above, and pick your server."
         return Result(Verdict.FAIL, "Servers", "the bot is in no server", advice)
@@ -84,6 +98,9 @@ def _servers(settings: Settings, joined: dict[int, str]) -> Result:
         found = f"GUILD_IDS lists {', '.join(map(str, absent))}, but the bot is in {names}"
         advice = "Open the invite link above, or correct GUILD_IDS."
         return Result(Verdict.FAIL, "Servers", found, advice)
+    if first and not settings.guild_ids and joined.keys().isdisjoint(first):
+        found = f"it serves only the servers that it was first in, and is now in {names}"
+        return Result(Verdict.FAIL, "Servers", found, "Put the id of yours in GUILD_IDS.")
     if len(joined) > 1 and not settings.guild_ids:
         advice = "List the ones to serve in GUILD_IDS. It ignores any that it joined later on."
         return Result(Verdict.WARN, "Servers", f"in {names}", advice)

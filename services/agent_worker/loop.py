@@ -88,6 +88,14 @@ class Loop:
                 # Some models have nothing more to say once their tools have run.
                 if error.kind is Failure.EMPTY and self._workspace.changed:
                     return Ending()
+                # What has been paid for is kept, as it is when the rounds run out.
+                capped = error.kind in (Failure.JOB_LIMIT, Failure.DAILY_LIMIT)
+                if capped and self._workspace.changed:
+                    whose = "request's" if error.kind is Failure.JOB_LIMIT else "day's"
+                    lifts = (
+                        "" if error.kind is Failure.JOB_LIMIT else ", which lifts at midnight UTC"
+                    )
+                    return Ending(limit=f"I reached the {whose} spending limit{lifts}")
                 raise
             if completion.message.tool_calls:
                 self._run_calls(completion.message)

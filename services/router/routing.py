@@ -77,7 +77,7 @@ def find_page(run: Run, mirror: Mirror) -> Outcome:
         return refuse(run, refused)
     work.asked_to_hold = patterns.wants_to_hold(run.job.request)
     work.bare_undo = intent is Intent.GIT and patterns.asks_to_undo(run.job.text)
-    if intent is Intent.CREATE:
+    if intent in (Intent.CREATE, Intent.RESEARCH):
         return Outcome()
 
     conversation = conversation_of(run.jobs, run.job)

@@ -16,15 +16,20 @@ FAILURES_IN_A_ROW = 3
 FAILURES_FORGOTTEN_AFTER = timedelta(days=1)
 
 
-def refusal_now(engine: Engine, settings: Settings, asker: Asker | None) -> str | None:
-    """The limit that lasts longest comes first, so the time that it gives is the true one."""
+def refusal_now(
+    engine: Engine, settings: Settings, asker: Asker | None, *, free: bool = False
+) -> str | None:
+    """The limit that lasts longest comes first, so the time that it gives is the true one.
+
+    A `free` request needs no model, and only the rate limit holds for it.
+    """
     if asker is None:
         return None
     with engine.connect() as connection:
-        if spent := daily_refusal(connection, settings, asker):
+        if not free and (spent := daily_refusal(connection, settings, asker)):
             return f"Bummer, man. {spent}"
         now = connection.execute(select(func.now())).scalar_one()
-        if (until := _cools_down_until(connection, asker, now)) > now:
+        if not free and (until := _cools_down_until(connection, asker, now)) > now:
             return (
                 "Three of your requests in a row failed, man, so we're on a five-minute "
                 f"cool-down. It lifts in {in_words(until - now)}."

@@ -51,6 +51,8 @@ def first_stage(intent: Intent | None, work: Work, *, routed: bool = False) -> S
         # The router has read the request for "don't publish yet", unless it was skipped.
         case Intent.CREATE if routed:
             return Stage.ARCHITECT
+        case Intent.RESEARCH if not routed:
+            return Stage.TARGET
         case Intent.CREATE | Intent.EDIT | Intent.FIX | Intent.READ | Intent.GIT:
             return Stage.TARGET
     return Stage.AGENT

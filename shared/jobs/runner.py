@@ -16,7 +16,7 @@ from shared.background import Interrupted
 from shared.db.tables import deployments, draft_files, jobs, screenshots
 from shared.jobs.events import Kind
 from shared.jobs.flow import Result
-from shared.jobs.model import ACTIVE, CHANGES_SITE, Deployment, Stage, State
+from shared.jobs.model import ACTIVE, CHANGES_SITE, Deployment, Intent, Stage, State
 from shared.jobs.run import Outcome, Run, StageFailed
 from shared.jobs.store import Change, Jobs, NoSuchJob, in_conversation
 
@@ -161,7 +161,8 @@ def _is_behind_another(change: Change) -> bool:
         in_conversation(change.job.conversation),
         jobs.c.number < change.job.number,
         jobs.c.state.in_(ACTIVE),
-        or_(jobs.c.intent.is_(None), jobs.c.intent.in_(CHANGES_SITE)),
+        # A report takes minutes, and only adds a file under a name of its own.
+        or_(jobs.c.intent.is_(None), jobs.c.intent.in_(CHANGES_SITE - {Intent.RESEARCH})),
     )
     return bool(change.connection.scalar(select(ahead)))
 

@@ -22,6 +22,7 @@ from shared.jobs.model import ACTIVE, CHANGES_SITE, OPEN, Intent, Job, Stage, St
 from shared.settings import Settings
 
 TRYING_AGAIN = "Trying again"
+REPLACED = "A later draft includes this one, and has replaced it"
 CALLED_OFF = "Called off, man. Nothing was published."
 
 
@@ -91,7 +92,7 @@ class Change:
         if amended.job.state is State.WAITING:
             amended.move(
                 Result.CANCELLED,
-                f"A later draft includes this one, and has replaced it: job {self.job.id}.",
+                f"{REPLACED}: job {self.job.id}.",
             )
 
     def _wake_next_in_conversation(self) -> None:

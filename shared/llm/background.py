@@ -56,9 +56,13 @@ def files_for(run: Run, conversation: Conversation) -> list[Attachment]:
         return own
     asker = run.work.asker
     for job in conversation.jobs[:JOBS_BACK] if asker else ():
-        if job.commit or not (asker and job.work.asker and job.work.asker.user_id == asker.user_id):
+        if not (asker and job.work.asker and job.work.asker.user_id == asker.user_id):
             break
-        if files := run.jobs.attachments(job.id):
+        files = run.jobs.attachments(job.id)
+        if job.commit:
+            # "You forgot my picture."
+            return [f for f in files if f.kind != "text" and asset_path(f) not in job.work.files]
+        if files:
             return files
     return []
 

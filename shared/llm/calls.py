@@ -169,16 +169,23 @@ class Model:
         except ModelError as error:
             if error.usage != Usage():
                 _save(engine, job_id, key, models[0], error.usage, None)
+            elif role == "research" and error.kind in (Failure.UNAVAILABLE, Failure.TIMEOUT):
+                _save(engine, job_id, key, models[0], self._lost(role, messages), None)
             raise
         except Interrupted:
             # Providers bill a call that is dropped, and the bill would have come at its end.
-            _save(engine, job_id, key, models[0], _estimate(messages), None)
+            _save(engine, job_id, key, models[0], self._lost(role, messages), None)
             raise
         usage = completion.usage
         if usage == Usage():
             usage = _estimate(messages, completion.message)
         _save(engine, job_id, key, completion.model, usage, completion)
         return completion
+
+    def _lost(self, role: Role, messages: Sequence[Message]) -> Usage:
+        """A report that breaks off is billed for its searching, so it counts as half a dollar."""
+        tokens = self._settings.tokens_per_dollar // 2 if role == "research" else 0
+        return _estimate(messages) + Usage(completion_tokens=tokens)
 
     def _check_allowed(self, connection: Connection, run: Run | None, role: Role) -> None:
         settings, asker = self._settings, run.work.asker if run else None

@@ -13,9 +13,10 @@ from services.agent_worker.web.search import in_conversation, no_model_for
 from services.agent_worker.web.sources import cite
 from services.agent_worker.workspace import Workspace
 from shared.access import Level, refusal
-from shared.db.tables import model_calls, slugs
+from shared.db.tables import jobs, model_calls, slugs
 from shared.jobs.events import Kind
 from shared.jobs.flow import Result
+from shared.jobs.model import ACTIVE, Intent, Stage
 from shared.jobs.permissions import refuse
 from shared.jobs.run import Outcome, Run
 from shared.llm.calls import Model, nothing_published
@@ -45,6 +46,9 @@ def research(workspace: Workspace, model: Model | None) -> Outcome:
     if (completion := _bought(run)) is None:
         if model is None or not model.can("research"):
             return no_model_for("do research", "research")
+        if _has_another_running(run):
+            why = "your last report is still being written, and I do one for a person at a time"
+            return Outcome(Result.ANSWERED, f"Hang on, man: {why}. Ask again when it's out.")
         run.record(Kind.NOTE, "Researching, which can take several minutes")
         messages = in_conversation(workspace, "research", f"{topic}\n\n{options.instructions()}")
         try:
@@ -62,6 +66,20 @@ def research(workspace: Workspace, model: Model | None) -> Outcome:
         workspace,
         Report(topic, text, work.sources, options, completion.model, written, completion.truncated),
     )
+
+
+def _has_another_running(run: Run) -> bool:
+    """A report's price is known only at its end, so several at once would pass every cap."""
+    asker = run.work.asker
+    earlier = select(jobs.c.id).where(
+        jobs.c.user_id == (asker.user_id if asker else 0),
+        jobs.c.intent == Intent.RESEARCH,
+        jobs.c.state.in_(ACTIVE),
+        jobs.c.stage.in_((Stage.TARGET, Stage.AGENT)),
+        jobs.c.number < run.job.number,
+    )
+    with run.jobs.engine.connect() as connection:
+        return connection.scalar(earlier.limit(1)) is not None
 
 
 def _bought(run: Run) -> Completion | None:

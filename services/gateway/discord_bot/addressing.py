@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from services.gateway.discord_bot.steering import STOP
+
 
 @dataclass(frozen=True)
 class Heard:
@@ -19,6 +21,9 @@ class Heard:
     alone: bool = False
     # The bot's last answer put a question, or a draft, to the speaker.
     awaited: bool = False
+    # The last request was the speaker's own, or someone else's.
+    asked_last: bool = False
+    bystander: bool = False
     other_names: tuple[str, ...] = ()
 
 
@@ -37,6 +42,7 @@ _CHANGE = (
 _ASK = (
     "tell|give|help|list|find|look|check|say|teach|read|open|summari[sz]e|generate|design|code"
     "|please|pls|plz|stop|cancel|wake|hi|hello|hey|thanks|thank you|status|you|u|your|i|i'm|i'd"
+    "|gimme|(?:the|my) \\w+(?: \\w+)? (?:is|are|won'?t|doesn'?t)"
     "|we|let'?s|what'?s?|who'?s?|where'?s?|when|why|how'?s?|which"
     "|(?:can|could|would|will|do|did|are|have|should|may) (?:you|u|i|we)"
     "|(?:is|are|was) (?:there|it|this|that|the|my)|does (?:it|this|that|the|my)|do (?:a|an|some)"
@@ -60,11 +66,14 @@ _CALLS = _pattern(
     # "hey bot …", "bot, …", "ok bot make …", and "bot" alone.
     rf"{_START}(?:(?:{_FILLER})\W+)*(?:"
     rf"(?:{_HELLO})(?: there)?[ ,!]+{_BOT}(?!{_ABOUT_IT})"
-    rf"|{_BOT}(?:\s*[,:!?]|\s+[-–—]\s|\s+(?:{_CHANGE}|{_ASK})\b(?!\s+(?:is|was)\s+broken)))"
+    rf"|{_BOT}(?:\s*[,:!?]|\s+[-–—]\s|\s+(?:{_CHANGE})\b(?!:|\s+(?:is|was)\b)"
+    rf"|\s+(?:{_ASK})\b(?!\s+(?:is|was)\s+broken)))"
     rf"|\A\W*(?:(?:good|bad|ok|okay) )?bot\W*\Z"
     # "…, bot?" and "can you help me bot"
     rf"|{_START}(?:(?:{_FILLER})\W+)*(?:{_CHANGE}|{_ASK}|nice|good|well done)\b[^\n,]*"
     rf",\s*{_BOT}(?:[^\w\n,]*$|[.!?]|,\s*(?:please|pls|can|could|will|would)\b)"
+    rf"|\A\W*(?:make|build|create|fix|undo|(?:what )?(?:can|could|will) (?:you|u))\b[^\n]*"
+    rf"(?<!\ba)(?<!\bthe)(?<!\bmy)(?<!\byour)(?<!\bdiscord)(?<!\bchat)(?<!\bthis) {_BOT}\W*\Z"
     rf"|\b(?:(?:for|help|tell) (?:me|us)|please|pls|thanks|thank you|(?:are|r) (?:you|u)"
     rf"(?: there| doing)?|you there|you think) {_BOT}[^\w\n]*$"
 )
@@ -99,6 +108,9 @@ _WISHES = _pattern(
     r"|does nothing|(?:doesn'?t|don'?t|does not|won'?t) (?:work|load|start|move|show|update))"
     r"|\A\W*(?:(?:way|still) )?(?:too (?:fast|slow|hard|easy|big|small|dark|loud)|broken)\b"
     r"|\A\W*(?:a (?:bit|little) |even )?(?:bigger|smaller|faster|slower|harder|easier|darker)\b"
+    r"|\bnothing happens\b|\bstill (?:not|isn'?t) fixed\b|\bdidn'?t change\b|\bi meant\b"
+    rf"|\A\W*(?:more|fewer|can i (?:get|have)|i can'?t (?:see|hear|find))\b.*\b(?:{_PART})s?\b"
+    rf"|\b(?:{_PART})s? (?:please|pls)\b|\bthe \w+ should be\b"
     rf"|\A\W*(?:i want|i'd like|can (?:it|the)|could (?:it|the)|what about|how about)\b"
     rf".*\b(?:it|(?:{_PART})s?)\b"
     rf"|\A\W*(?:how|what|why|where) (?:do(?:es)?|is|are|can)\b(?! (?:you|u|your)\b)"
@@ -108,8 +120,16 @@ _REACTS = re.compile(
     r"(?:\W|_|\b(?:lol+|lmf?ao+|rofl|(?:ha|he){2,}h?|xd|omg|wow+|whoa|nice+|cool|neat|sick|dope"
     r"|great|awesome|amazing|perfect|love|this|that|that's|it|it's|is|so|looks?|good|fun|one|i|gg"
     r"|thanks|thank you|thx|ty|ok|okay|k|yes|yeah|yep|no|nope|nah|same|true|brb|hm+|oh|man|dude"
-    r"|really|pretty|very)\b)*",
+    r"|really|pretty|very|yo|hi|hey|hello|sup)\b)*",
     re.IGNORECASE,
+)
+# Tips and remarks that one player gives another.
+_AMONG_PLAYERS = _pattern(
+    r"\b(?:your|you'll|for me|let me try|too (?:good|funny|cool|cute))\b"
+    r"|\b(?:lol+|lmf?ao|dude)\W*\Z"
+)
+_PLAINLY_A_CHANGE = _pattern(
+    rf"\b(?:make|add|remove|delete|change|fix|undo|publish|discard|rename|(?:{_PART})s?)\b"
 )
 _ANSWERS = _pattern(r"\A\W*(?:y|yes|yeah|yep|yup|sure|ok|okay|no|nope|go ahead|do it|\d+|the)\b")
 
@@ -126,11 +146,19 @@ def is_for_the_bot(heard: Heard) -> bool:
     return heard.in_own_thread and _follows_up(heard, words)
 
 
+def is_a_reaction(text: str) -> bool:
+    return bool(_REACTS.fullmatch(text))
+
+
 def _follows_up(heard: Heard, words: str) -> bool:
     if heard.replies_to_another or _TO_PEOPLE.search(words) or _names_someone(heard, words):
         return False
-    if _INSTRUCTS.search(words) or _WISHES.search(words):
+    if heard.asked_last and (heard.has_files or STOP.fullmatch(words)):
         return True
+    if not heard.alone and _AMONG_PLAYERS.search(words):
+        return False
+    if _INSTRUCTS.search(words) or _WISHES.search(words):
+        return not heard.bystander or bool(_PLAINLY_A_CHANGE.search(words))
     if "<@" in words:
         return False
     if heard.awaited and _ANSWERS.search(words):

@@ -101,6 +101,9 @@ class Bot(discord.Client):
         guilds = await self._intake.served_guilds()
         if guilds:
             log.info(f"On Discord as {self.user}, serving {', '.join(g.name for g in guilds)}")
+        elif self.guilds:
+            ids = ", ".join(f"{guild.id} ({guild.name})" for guild in self.guilds)
+            log.warning(f"On Discord as {self.user}, serving none of {ids}. List one in GUILD_IDS.")
         elif client_id := self._settings.discord_client_id or self.application_id:
             invite = discord.utils.oauth_url(client_id, permissions=PERMISSIONS)
             log.warning(f"On Discord as {self.user}, in no server that it serves. Invite: {invite}")

@@ -87,22 +87,9 @@ class Presses:
         if refused := refusal_to_steer(asker, job.work.asker):
             return refused
         if action is Action.RETRY:
-            needs = Level.BUILD if job.intent in CHANGES_SITE else Level.CHAT
-            refused = await self._intake.refusal(asker, needs)
-            return refused or await asyncio.to_thread(self._retried_too_often, job)
+            return await retry_refusal(self._intake, self._jobs, asker, job)
         # No limit stands in the way of calling off a job, or of taking one back.
         return refusal(asker, Level.BUILD) if action in (Action.PUBLISH, Action.UNDO) else None
-
-    def _retried_too_often(self, job: Job) -> str | None:
-        """A retry is no new job, so the rate limit on those does not see it."""
-        limit, now = self._settings.requests_per_minute, datetime.now(UTC)
-        retries = [event.at for event in self._jobs.events(job.id) if event.message == TRYING_AGAIN]
-        if len(retries) < limit or (until := retries[-limit] + MINUTE) <= now:
-            return None
-        return (
-            f"Easy, man. You've hit the rate limit of {limit} a minute. "
-            f"It lifts in {in_words(until - now)}."
-        )
 
     async def _show_diff(self, interaction: discord.Interaction, job: Job) -> None:
         if not job.commit and job.state is not State.WAITING:
@@ -146,3 +133,22 @@ def _undone_before(undoing: Job) -> str:
     if undoing.state is State.WAITING:
         return "The undo for that one is drafted already, man, and waits for Publish."
     return "That one's been undone already, man, so nothing changed."
+
+
+async def retry_refusal(intake: Intake, jobs: Jobs, asker: Asker, job: Job) -> str | None:
+    needs = Level.BUILD if job.intent in CHANGES_SITE else Level.CHAT
+    limit = intake.requests_per_minute
+    refused = await intake.refusal(asker, needs)
+    return refused or await asyncio.to_thread(_retried_too_often, jobs, job, limit)
+
+
+def _retried_too_often(jobs: Jobs, job: Job, limit: int) -> str | None:
+    """A retry is no new job, so the rate limit on those does not see it."""
+    now = datetime.now(UTC)
+    retries = [event.at for event in jobs.events(job.id) if event.message == TRYING_AGAIN]
+    if len(retries) < limit or (until := retries[-limit] + MINUTE) <= now:
+        return None
+    return (
+        f"Easy, man. You've hit the rate limit of {limit} a minute. "
+        f"It lifts in {in_words(until - now)}."
+    )

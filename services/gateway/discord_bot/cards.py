@@ -22,6 +22,7 @@ NO_LINK = (
     "No link for you, though: the site has no public address, so it opens only on my host's "
     "machine. GitHub Pages or `SITE_URL` would give it one."
 )
+NO_PREVIEW = "No preview link, though: drafts get one only if my host sets `PREVIEW_URL`."
 SITE_IS_PUBLIC = (
     "Heads up, since it's your first: the site is public. Anyone can see what you publish, and "
     "its history keeps it even after an undo, so leave private stuff out."
@@ -86,8 +87,9 @@ def result_card(job: Job, result: Result, may: discord.Permissions, *, listens: 
     if not embed and (url or (job.state is State.FAILED and result.cost)):
         below.append("-# " + " · ".join(f"{name}: {value}" for name, value in figures.items()))
     if url:
+        why_no_link = NO_PREVIEW if job.state is State.WAITING else NO_LINK
         # In angle brackets, so that Discord adds no second preview beside the card.
-        below.append((f"<{link}>" if embed else link) if link else NO_LINK)
+        below.append((f"<{link}>" if embed else link) if link else why_no_link)
 
     attached = []
     if picture and may.attach_files:

@@ -73,9 +73,13 @@ class Intake:
         speaker = "" if isinstance(channel, discord.Thread) else f":{user.id}"
         return f"discord:{channel.id}{speaker}"
 
-    async def refusal(self, asker: Asker, needs: Level) -> str | None:
+    @property
+    def requests_per_minute(self) -> int:
+        return self._settings.requests_per_minute
+
+    async def refusal(self, asker: Asker, needs: Level, *, free: bool = False) -> str | None:
         return access.refusal(asker, needs) or await asyncio.to_thread(
-            refusal_now, self._jobs.engine, self._settings, asker
+            refusal_now, self._jobs.engine, self._settings, asker, free=free
         )
 
     def _level_of(self, member: discord.Member) -> Level:

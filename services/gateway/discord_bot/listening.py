@@ -2,15 +2,18 @@
 
 import asyncio
 import contextlib
+import re
 from dataclasses import replace
+from datetime import timedelta
 from weakref import WeakValueDictionary
 
 import discord
 import structlog
 from sqlalchemy.exc import SQLAlchemyError
 
-from services.gateway.discord_bot import attachments, context
-from services.gateway.discord_bot.addressing import Heard, is_for_the_bot
+from services.gateway.discord_bot import attachments, context, steering
+from services.gateway.discord_bot.addressing import Heard, is_a_reaction, is_for_the_bot
+from services.gateway.discord_bot.buttons import retry_refusal
 from services.gateway.discord_bot.catching_up import Backlog, Readable
 from services.gateway.discord_bot.channels import Channels
 from services.gateway.discord_bot.earlier_requests import are_requests, key_of, latest_in
@@ -21,7 +24,7 @@ from shared.access import Asker, Level
 from shared.errors import first_line
 from shared.jobs.attachments import Attachment
 from shared.jobs.model import MAX_REQUEST_LENGTH, State, Work
-from shared.jobs.store import Jobs, Recipient
+from shared.jobs.store import Conflict, Jobs, Recipient
 
 log = structlog.get_logger()
 
@@ -36,6 +39,14 @@ NOT_READ = (
 )
 # Discord turns a paste that is too long for a message into a file of this name.
 PASTE = "message.txt"
+PARENT_NOT_READ = (
+    "Discord hides the message that you replied to from me. Attach the file to your own."
+)
+JUST_NOW, CLOCK_SLACK = timedelta(minutes=5), timedelta(seconds=2)
+_POINTS_AT_A_FILE = re.compile(
+    r"\b(?:th(?:is|at|ese|ose|e)|my) (?:pic|photo|image|screenshot|sound|song|file|logo|as\b)",
+    re.IGNORECASE,
+)
 
 
 class Listener:
@@ -146,12 +157,14 @@ class Listener:
         last = await asyncio.to_thread(latest_in, self._jobs.engine, conversation)
         others = {earlier.author for earlier in recent} - {message.author}
         heard = replace(heard, other_names=tuple(person.display_name for person in others))
+        # A "nice" from someone who looked in is no conversation.
+        alone = all(m.author == message.author or is_a_reaction(m.content) for m in recent)
         if last is None:
-            return replace(heard, alone=not others)
+            return replace(heard, alone=alone)
         if last.work.asker and last.work.asker.user_id != message.author.id:
-            return heard
+            return replace(heard, bystander=True)
         awaited = last.work.question or last.state is State.WAITING or "?" in (last.reply or "")
-        return replace(heard, alone=not others, awaited=bool(awaited))
+        return replace(heard, alone=alone, asked_last=True, awaited=bool(awaited))
 
     async def _messages_before(self, message: discord.Message) -> list[discord.Message]:
         readable = self._client.intents.message_content or not message.guild
@@ -162,7 +175,9 @@ class Listener:
             text = ROLE_NOT_READ if self._is_mentioned(message) else NOT_READ
             await self._notices.give(message, text, (text, message.author.id))
         elif heard.in_own_thread and not (heard.replies_to_another or message.mentions):
-            await self._notices.give(message, NOT_READ, message.channel.id, seconds=24 * 3600)
+            await self._notices.give(
+                message, NOT_READ, (message.channel.id, message.author.id), seconds=24 * 3600
+            )
 
     async def _take(
         self,
@@ -175,20 +190,25 @@ class Listener:
         if await asyncio.to_thread(are_requests, self._jobs.engine, [message.id]):
             return
         asker = await self._intake.asker(author, message.guild)
-        if refusal := await self._intake.refusal(asker, Level.CHAT):
+        words = context.words_of(message, self._bot_id)
+        said = context.without_the_call(words)
+        if await self._steer(message, said, asker):
+            return
+        free = bool(steering.FREE.fullmatch(said))
+        if refusal := await self._intake.refusal(asker, Level.CHAT, free=free):
             await self._notices.give(message, refusal, ("refusal", author.id))
             return
+        if recent is None:
+            recent = await self._messages_before(message)
         try:
-            files = await self._files(message, parent)
+            files = await self._files(message, parent, recent)
         except attachments.Refused as refused:
             text = f"No can do, man, so I haven't started. {refused}"
             await self._notices.give(message, text, ("file", author.id), times=3)
             return
         if self._is_mentioned(message):
             await self._intake.activate(channel)
-        if recent is None:
-            recent = await self._messages_before(message)
-        text, files = _request(message, context.words_of(message, self._bot_id), files)
+        text, files = _request(message, words, files)
         await asyncio.to_thread(
             self._jobs.submit,
             text,
@@ -199,15 +219,49 @@ class Listener:
             files=files,
         )
 
+    async def _steer(self, message: discord.Message, said: str, asker: Asker) -> bool:
+        """False if the message is an ordinary request. The job's card shows what came of it."""
+        conversation = self._intake.conversation(message.channel, message.author)
+        found = await asyncio.to_thread(steering.steered, self._jobs, said, conversation, asker)
+        if found is None:
+            return False
+        action, job = found
+        try:
+            if action == "stop":
+                await asyncio.to_thread(self._jobs.cancel, job.id)
+            elif refusal := await retry_refusal(self._intake, self._jobs, asker, job):
+                await self._notices.give(message, refusal, ("refusal", asker.user_id))
+            # A message that is replayed after the retry has failed again must not repeat it.
+            elif not job.stopped_at or job.stopped_at < message.created_at + CLOCK_SLACK:
+                await asyncio.to_thread(self._jobs.retry, job.id)
+        except Conflict as conflict:
+            await self._notices.give(message, str(conflict), ("steer", asker.user_id))
+        return True
+
     async def _files(
-        self, message: discord.Message, parent: discord.Message | None
+        self,
+        message: discord.Message,
+        parent: discord.Message | None,
+        recent: list[discord.Message],
     ) -> list[Attachment]:
         if message.attachments:
             return await attachments.receive(message.attachments)
-        if parent and context.is_from_a_person(parent):
-            # "Use this" may point at them, or the reply may have nothing to do with them.
+        if parent and self._is_hidden(parent) and _POINTS_AT_A_FILE.search(message.content):
+            raise attachments.Refused(PARENT_NOT_READ)
+        # People on phones often send the picture first, and then say what it is for.
+        just_sent = [
+            earlier
+            for earlier in recent
+            if earlier.author == message.author
+            and earlier.attachments
+            and message.created_at - earlier.created_at < JUST_NOW
+            and _POINTS_AT_A_FILE.search(message.content)
+        ]
+        source = parent if parent and context.is_from_a_person(parent) else None
+        if source := source or max(just_sent, key=lambda earlier: earlier.id, default=None):
+            # "Use this" may point at them, or the request may have nothing to do with them.
             with contextlib.suppress(attachments.Refused):
-                return await attachments.receive(parent.attachments)
+                return await attachments.receive(source.attachments)
         return []
 
     def _work(

@@ -33,7 +33,7 @@ def test_an_unruly_report_is_published_without_a_repair(researcher, model):
     job = researcher.ask("tide pools", intent="research", work=work)
 
     assert job.state == "done" and job.url.endswith(PATH), job.reply
-    assert researcher.stages(job) == ["agent", "tester", "publisher"]
+    assert researcher.stages(job) == ["target", "agent", "tester", "publisher"]
     assert job.work.findings == [] and "3 sources" in job.reply
     [request] = model.requests
     assert request.body["model"] == "sonar-deep"
@@ -55,8 +55,7 @@ def test_an_unruly_report_is_published_without_a_repair(researcher, model):
 
 def test_a_report_is_bought_once_through_a_stop_a_clash_and_a_hold(researcher, model, remote):
     model.will("research", a_report(SHORT))
-    work = Work(asked_to_hold=True)
-    job = researcher.ask("tide pools", "tester", intent="research", work=work)
+    job = researcher.ask("tide pools, but don't publish yet", "tester", intent="research")
     researcher.jobs.cancel(job.id)
     assert researcher.run(researcher.jobs.retry(job.id)).state == "waiting"
 

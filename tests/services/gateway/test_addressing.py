@@ -50,3 +50,16 @@ def test_in_its_thread_follow_ups_count_and_chatter_does_not():
 )
 def test_in_its_thread_the_situation_decides_the_rest(text, situation, expected):
     assert is_for_the_bot(Heard(text, in_own_thread=True, **situation)) is expected
+
+
+def test_calls_without_a_comma_count_and_talk_of_the_bot_does_not():
+    calls = ["make me a tetris clone bot", "what can you do bot", "bot the snake game is broken"]
+    talk = ["bot use is against the rules", "bot update: it's back online", "can you make a bot"]
+    assert [text for text in calls + talk if is_for_the_bot(Heard(text))] == calls
+
+
+def test_players_tips_are_no_requests_and_the_askers_wishes_are():
+    tips = ["use the arrow keys", "turn your sound on", "it's too hard lol", "let me try", "stop"]
+    wishes = ["blue background please", "can I get a reset button", "still not fixed", "stop"]
+    assert not any(is_for_the_bot(Heard(t, in_own_thread=True, bystander=True)) for t in tips)
+    assert all(is_for_the_bot(Heard(t, in_own_thread=True, asked_last=True)) for t in wishes)

@@ -68,3 +68,24 @@ def test_in_the_thread_of_a_build_follow_ups_need_no_mention(server, jobs):
         job = job_of(jobs, server.say(server.member, "make it faster", thread.id))
     assert job.conversation == f"discord:{request.id}"
     assert column(jobs, "SELECT count(*) FROM jobs") == [2]
+
+
+def test_stop_and_try_again_act_on_the_persons_job_and_start_none(server, jobs):
+    with online(server, jobs):
+        job = job_of(jobs, server.say(server.member, "@Sportello make a game"))
+        server.say(server.member, "@Sportello stop")
+        eventually(lambda: jobs.get(job.id).state == "cancelled")
+        server.say(server.member, "@Sportello try again")
+        eventually(lambda: jobs.get(job.id).state == "queued")
+    assert column(jobs, "SELECT count(*) FROM jobs") == [1]
+
+
+def test_a_file_that_was_sent_just_before_comes_with_the_request_that_points_at_it(server, jobs):
+    with online(server, jobs):
+        server.say(server.member, "", attachments=[("rules.txt", b"No gulls.", "text/plain")])
+        other, pointing = (
+            job_of(jobs, server.say(server.member, f"@Sportello {text}"))
+            for text in ("make a clock", "make a page from that file")
+        )
+    assert jobs.attachments(other.id) == []
+    assert [file.content for file in jobs.attachments(pointing.id)] == [b"No gulls."]

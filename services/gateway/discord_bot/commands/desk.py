@@ -80,9 +80,9 @@ class Desk:
 
         await self.serve(interaction, needs, act)
 
-    async def check_limits(self, call: Call, needs: Level) -> None:
+    async def check_limits(self, call: Call, needs: Level, *, free: bool = False) -> None:
         """Only for what starts a job: someone who is over a limit can still look around."""
-        if why := await self.intake.refusal(call.asker, needs):
+        if why := await self.intake.refusal(call.asker, needs, free=free):
             raise Refused(why)
 
     async def suggest(

@@ -58,10 +58,15 @@ def _errors(connection: Connection, settings: Settings, asker: Asker) -> list[st
         .order_by(events.c.at.desc(), events.c.number.desc())
         .limit(ROWS)
     )
+    found = connection.execute(query).all()
+    # A job's failure quotes the error that caused it.
+    endings = [event for event in found if event.kind == Kind.STATE]
     lines = [
         f"• {discord.utils.format_dt(event.at, 'R')} `{str(event.job_id)[:8]}` "
         f"{plain(without_secrets(event.message, settings), 240)}"
-        for event in connection.execute(query)
+        for event in found
+        if event in endings
+        or not any(e.job_id == event.job_id and event.message in e.message for e in endings)
     ]
     return lines or ["No errors here, man."]
 

@@ -42,7 +42,7 @@ def add_commands(tree: app_commands.CommandTree, desk: Desk) -> None:
     async def undo(interaction: discord.Interaction, page: str = "") -> None:
         async def act(call: Call) -> None:
             job = await asyncio.to_thread(_to_undo, desk, call, page.strip())
-            await desk.check_limits(call, Level.BUILD)
+            await desk.check_limits(call, Level.BUILD, free=True)
             what = plain(job.work.title or job.work.page or "the site")
             message_id = await call.reply.publicly(
                 f"{interaction.user.mention} wants commit `{job.commit:.7}` undone: {what}"
@@ -149,6 +149,13 @@ def _to_undo(desk: Desk, call: Call, page: str) -> Job:
         # In a build's thread, an undo must not reach for some other page.
         in_thread = isinstance(call.interaction.channel, discord.Thread)
         candidates = among_conversation(desk.jobs, changes, call.conversation) if in_thread else own
+    waiting = [job for job in open_jobs_near(desk.jobs, call.asker) if job.state is State.WAITING]
+    for draft in [] if page else among_conversation(desk.jobs, waiting, call.conversation):
+        if all(job.number < draft.number for job in candidates[:1]):
+            raise Refused(
+                "The latest change here is a draft that isn't published, man, so I undid nothing. "
+                "Press Discard on its card, or name the page whose published change should go."
+            )
     if not candidates:
         where = f"to “{plain(page)}”" if page else "of yours here"
         raise Refused(f"I can't find a change {where} to undo, man, so nothing changed.")
@@ -162,6 +169,6 @@ def _to_undo(desk: Desk, call: Call, page: str) -> Job:
 def _names_in(job: Job) -> set[str]:
     work = job.work
     paths = [p for p in (*work.files, work.page or "") if is_page(p) or p.startswith("src/")]
-    files = [path.removeprefix("src/") for path in paths]
+    files = [name for p in paths for name in (p.removeprefix("src/"), p.rpartition("/")[2])]
     names = (*paths, *files, *(file.removesuffix(".html") for file in files), work.title or "")
     return {name.casefold() for name in names}
