@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from alembic.config import Config
 
 MIGRATIONS = Path(__file__).with_name("migrations")
+# How a restore tells that a service is still connected.
+APPLICATION_NAME = "sportello"
 
 
 class Lock(IntEnum):
@@ -25,12 +27,23 @@ class Lock(IntEnum):
 
 
 def open_database(url: str) -> Engine:
+    engine = connect(url)
+    try:
+        migrate(engine)
+    except DBAPIError as error:
+        raise SetupError(f"Cannot set up the database: {first_line(error.orig)}.") from None
+    return engine
+
+
+def connect(url: str) -> Engine:
     """A small pool: transactions are short, and none is open during a model call."""
     # libpq reads the URL itself, so that every form it documents works.
     address = "postgresql://" + url.partition("://")[2]
     engine = create_engine(
         "postgresql+psycopg://",
-        creator=lambda: psycopg.connect(address, connect_timeout=5, client_encoding="utf8"),
+        creator=lambda: psycopg.connect(
+            address, connect_timeout=5, client_encoding="utf8", application_name=APPLICATION_NAME
+        ),
         pool_size=3,
         max_overflow=5,
         pool_pre_ping=True,
@@ -45,10 +58,6 @@ def open_database(url: str) -> Engine:
         raise SetupError(
             f"Cannot reach PostgreSQL at DATABASE_URL: {first_line(error.orig)}."
         ) from None
-    try:
-        migrate(engine)
-    except DBAPIError as error:
-        raise SetupError(f"Cannot set up the database: {first_line(error.orig)}.") from None
     return engine
 
 
@@ -61,13 +70,10 @@ def advisory_lock(engine: Engine, lock: Lock) -> Iterator[None]:
 
 
 def migrate(engine: Engine) -> None:
-    # Revisions are numbered, so an up-to-date start need not import Alembic.
-    known = sorted(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
+    known = known_revisions()
     with engine.begin() as connection:
         connection.execute(select(func.pg_advisory_xact_lock(Lock.MIGRATE.value)))
-        revision = None
-        if connection.scalar(select(func.to_regclass("alembic_version"))):
-            revision = connection.scalar(text("SELECT version_num FROM alembic_version"))
+        revision = revision_of(connection)
         if revision is not None and revision not in known:
             raise SetupError(
                 f"The database is at revision {revision}, which this Sportello does not know: "
@@ -77,6 +83,18 @@ def migrate(engine: Engine) -> None:
             from alembic import command
 
             command.upgrade(alembic_config(connection), "head")
+
+
+def known_revisions() -> list[str]:
+    # Revisions are numbered, so an up-to-date start need not import Alembic.
+    return sorted(path.name[:4] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
+
+
+def revision_of(connection: Connection) -> str | None:
+    if not connection.scalar(select(func.to_regclass("alembic_version"))):
+        return None
+    revision: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    return revision
 
 
 def alembic_config(connection: Connection) -> "Config":
