@@ -15,6 +15,7 @@ from rich.console import Console
 from shared.errors import SetupError
 from shared.gui_token import gui_token
 from shared.settings import load_settings
+from sportello.naming import start_command
 
 Json = dict[str, Any]
 
@@ -130,7 +131,7 @@ class Client:
             answer: Json = response.json()
         except (httpx.HTTPError, ValueError):
             raise SetupError(
-                f"No Sportello answers at {self._address}. Start it with `make run`."
+                f"No Sportello answers at {self._address}. Start it with `{start_command()}`."
             ) from None
         if response.is_success:
             return answer

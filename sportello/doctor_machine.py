@@ -17,6 +17,7 @@ from shared.settings import Settings
 from sportello.database import database_for
 from sportello.doctor_results import Result, Verdict
 from sportello.embedded import Servers
+from sportello.naming import start_command
 
 HEALTH_SECONDS = 5
 
@@ -79,7 +80,7 @@ def check_ports(settings: Settings) -> Iterator[Result]:
         return
     listen(settings.gui_host, settings.site_port, "SITE_PORT").close()
     found = f"{settings.gui_port} and {settings.site_port} are free"
-    yield Result(Verdict.OK, "Ports", found, "Start Sportello with `make run`.")
+    yield Result(Verdict.OK, "Ports", found, f"Start Sportello with `{start_command()}`.")
 
 
 def _running_services(settings: Settings) -> dict[str, bool] | None:
