@@ -1,6 +1,7 @@
 """The `sportello` command. Each command imports what it needs, so that all of them start fast."""
 
 import json
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -42,20 +43,32 @@ def serve(name: Annotated[Service, typer.Argument(help="The service's folder.")]
 
 
 @app.command()
-def install() -> None:
-    """Install PostgreSQL, Valkey and Chromium if they are missing."""
+def backup(
+    file: Annotated[
+        Path, typer.Argument(help="A new file, a folder to make one in, or - for standard output.")
+    ] = Path(),
+) -> None:
+    """Save the database and the embedded site repository in one file. Sportello may be running."""
     from shared.settings import load_settings
-    from sportello.installing import install_missing
+    from sportello.backup import back_up
 
-    install_missing(load_settings(), servers=True)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    back_up(load_settings(), file)
 
 
 @app.command()
-def doctor() -> None:
-    """Check the set-up, and say what to do next. Exits with 1 if anything fails."""
-    from sportello.doctor import doctor
+def restore(
+    file: Annotated[Path, typer.Argument(help="A backup, or - for standard input.")],
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace existing data, and keep a copy of it.")
+    ] = False,
+) -> None:
+    """Bring a backup back. Stop Sportello first."""
+    from shared.settings import load_settings
+    from sportello.restoring import restore
 
-    raise typer.Exit(doctor())
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    restore(load_settings(), file, replace=replace)
 
 
 @app.command()
