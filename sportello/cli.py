@@ -43,6 +43,23 @@ def serve(name: Annotated[Service, typer.Argument(help="The service's folder.")]
 
 
 @app.command()
+def install() -> None:
+    """Install PostgreSQL, Valkey and Chromium if they are missing."""
+    from shared.settings import load_settings
+    from sportello.installing import install_missing
+
+    install_missing(load_settings(), servers=True)
+
+
+@app.command()
+def doctor() -> None:
+    """Check the set-up, and say what to do next. Exits with 1 if anything fails."""
+    from sportello.doctor import doctor
+
+    raise typer.Exit(doctor())
+
+
+@app.command()
 def backup(
     file: Annotated[
         Path, typer.Argument(help="A new file, a folder to make one in, or - for standard output.")

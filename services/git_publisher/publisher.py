@@ -55,8 +55,6 @@ class Publisher:
         self._waiting: queue.SimpleQueue[Submission] = queue.SimpleQueue()
         # The remote's head when last fetched, and that with any missing starter files on top.
         self._prepared: tuple[str | None, str] | None = None
-        # After a freeze another publisher may have taken over, and this one must write nothing.
-        self._confirm_lock: Callable[[], None]
 
     def publish(self, run: Run) -> Outcome:
         """The publisher's stage. Drafts that are waiting at the same moment share one push."""
@@ -94,7 +92,7 @@ class Publisher:
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
-        with advisory_lock(self._engine, Lock.PUBLISH) as self._confirm_lock:
+        with advisory_lock(self._engine, Lock.PUBLISH):
             self._repository.clear_stale_locks()
             yield
 
@@ -128,7 +126,7 @@ class Publisher:
             url=self.site_url,
             branch=self._repository.branch or "",
         )
-        mirror(self._engine, self._repository, state, self._confirm_lock)
+        mirror(self._engine, self._repository, state)
 
     def _warn_of_bad_metadata(self, commit: str) -> None:
         try:
@@ -186,7 +184,6 @@ class Publisher:
             if not batch:
                 return
             tip = commits[batch[-1]]
-            self._confirm_lock()
             try:
                 self._repository.push(tip)
             except GitFailed as error:
