@@ -1,4 +1,4 @@
-.PHONY: run test install lint
+.PHONY: run test install lint chaos bench
 
 run: .venv/.synced
 	@exec .venv/bin/sportello up --exit-with-parent
@@ -8,6 +8,12 @@ install: .venv/.synced
 
 test: install
 	@.venv/bin/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+chaos: install
+	@.venv/bin/python -m benchmarks.chaos $(ARGS)
+
+bench: install
+	@.venv/bin/python -m benchmarks.speed $(ARGS)
 
 lint: .venv/.synced
 	.venv/bin/ruff check .

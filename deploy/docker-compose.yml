@@ -1,23 +1,39 @@
-# From the repository's root:
-#   docker compose -f deploy/docker-compose.yml --env-file .env up --build
-# Leave out --env-file if there is no .env. Each service is given only the settings that it needs.
+# Run `docker compose up` in the repository's root. docs/operations.md is the manual.
+# Each service is given only the settings that it needs.
 name: sportello
 
+x-container: &container
+  restart: unless-stopped
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  # Docker's own default keeps every line for ever.
+  logging: {driver: local}
+
 x-service: &service
+  <<: *container
   build: {context: .., dockerfile: deploy/Dockerfile, target: service}
   init: true
-  restart: unless-stopped
+  # Stages are handed back at once, but a push that has begun is finished.
+  stop_grace_period: 30s
+  # For a model that is served by the host.
+  extra_hosts: ["host.docker.internal:host-gateway"]
   depends_on:
     postgres: {condition: service_healthy}
     redis: {condition: service_healthy}
 
+x-health: &health
+  interval: 30s
+  timeout: 20s
+  start_period: 60s
+
 x-servers: &servers
-  DATABASE_URL: postgresql://sportello:sportello@postgres/sportello
-  REDIS_URL: redis://redis
+  DATABASE_URL: ${DATABASE_URL:-postgresql://sportello:sportello@postgres/sportello}
+  REDIS_URL: ${REDIS_URL:-redis://redis}
   LOG_LEVEL: ${LOG_LEVEL:-}
 
 x-model: &model
   OPENROUTER_API_KEY: ${OPENROUTER_API_KEY:-}
+  OPENROUTER_API_URL: ${OPENROUTER_API_URL:-}
   LLM_BASE_URL: ${LLM_BASE_URL:-}
   LLM_MODEL: ${LLM_MODEL:-}
   LLM_API_KEY: ${LLM_API_KEY:-}
@@ -36,6 +52,7 @@ services:
   gateway:
     <<: *service
     command: [serve, gateway]
+    healthcheck: {<<: *health, test: [CMD, sportello, health, gateway]}
     environment:
       <<: [*servers, *caps]
       # Every address of the container. The ports below decide who can reach it.
@@ -48,6 +65,8 @@ services:
       DISCORD_TOKEN: ${DISCORD_TOKEN:-}
       DISCORD_CLIENT_ID: ${DISCORD_CLIENT_ID:-}
       DISCORD_PING_AFTER: ${DISCORD_PING_AFTER:-}
+      DISCORD_API_URL: ${DISCORD_API_URL:-}
+      DISCORD_GATEWAY_URL: ${DISCORD_GATEWAY_URL:-}
       GUILD_IDS: ${GUILD_IDS:-}
       CHANNEL_ID: ${CHANNEL_ID:-}
       FOLLOW_MENTIONS: ${FOLLOW_MENTIONS:-}
@@ -57,32 +76,30 @@ services:
       ADMIN_ROLE_IDS: ${ADMIN_ROLE_IDS:-}
       REQUESTS_PER_MINUTE: ${REQUESTS_PER_MINUTE:-}
     ports:
-      - 127.0.0.1:${GUI_PORT:-3001}:${GUI_PORT:-3001}
-      - 127.0.0.1:${SITE_PORT:-3002}:${SITE_PORT:-3002}
-    healthcheck:
-      test:
-        - CMD
-        - python
-        - -c
-        - import urllib.request as web; web.urlopen("http://127.0.0.1:${GUI_PORT:-3001}/healthz")
-      interval: 10s
-      start_period: 30s
+      - ${GUI_HOST:-127.0.0.1}:${GUI_PORT:-3001}:${GUI_PORT:-3001}
+      - ${GUI_HOST:-127.0.0.1}:${SITE_PORT:-3002}:${SITE_PORT:-3002}
+    # Holds the token that it makes if none is set, so that an upgrade logs nobody out.
+    volumes: [gateway:/data]
 
   router:
     <<: *service
     command: [serve, router]
+    healthcheck: {<<: *health, test: [CMD, sportello, health, router]}
     environment:
       <<: [*servers, *model, *caps]
 
   agent_worker:
     <<: *service
     command: [serve, agent_worker]
+    healthcheck: {<<: *health, test: [CMD, sportello, health, agent_worker]}
     environment:
       <<: [*servers, *model, *caps]
+      AGENT_CONCURRENCY: ${AGENT_CONCURRENCY:-}
 
   pipeline_worker:
     <<: *service
     command: [serve, pipeline_worker]
+    healthcheck: {<<: *health, test: [CMD, sportello, health, pipeline_worker]}
     environment:
       <<: [*servers, *model, *caps]
 
@@ -90,6 +107,7 @@ services:
     <<: *service
     build: {context: .., dockerfile: deploy/Dockerfile, target: browser}
     command: [serve, debug_worker]
+    healthcheck: {<<: *health, test: [CMD, sportello, health, debug_worker]}
     environment:
       <<: [*servers, *model, *caps]
       REVIEW_CHANGES: ${REVIEW_CHANGES:-}
@@ -99,12 +117,14 @@ services:
     <<: *service
     build: {context: .., dockerfile: deploy/Dockerfile, target: publisher}
     command: [serve, git_publisher]
+    healthcheck: {<<: *health, test: [CMD, sportello, health, git_publisher]}
     environment:
       <<: *servers
       GITHUB_TOKEN: ${GITHUB_TOKEN:-}
       GITHUB_REPO_OWNER: ${GITHUB_REPO_OWNER:-}
       GITHUB_REPO_NAME: ${GITHUB_REPO_NAME:-}
       GITHUB_REPO_URL: ${GITHUB_REPO_URL:-}
+      GITHUB_API_URL: ${GITHUB_API_URL:-}
       SITE_REMOTE: ${SITE_REMOTE:-}
       SITE_BRANCH: ${SITE_BRANCH:-}
       SITE_URL: ${SITE_URL:-}
@@ -112,8 +132,11 @@ services:
     volumes: [site:/data]
 
   postgres:
+    <<: *container
     image: postgres:17
-    restart: unless-stopped
+    user: postgres
+    # A service's process holds eight at most.
+    command: [postgres, -c, max_connections=200, -c, jit=off]
     # It publishes no port, so only the services above can try this password.
     environment:
       POSTGRES_USER: sportello
@@ -126,8 +149,9 @@ services:
       retries: 30
 
   redis:
+    <<: *container
     image: redis:7
-    restart: unless-stopped
+    user: redis
     # Nothing in it needs keeping: the sweeper refills it from PostgreSQL.
     command: [redis-server, --save, "", --appendonly, "no"]
     healthcheck:
@@ -136,5 +160,6 @@ services:
       retries: 30
 
 volumes:
+  gateway:
   postgres:
   site:

@@ -100,6 +100,7 @@ class Settings(BaseSettings):
     llm_presets: Path | None = None
     llm_context_tokens: Annotated[int, Field(ge=3_000)] = 64_000
     agent_max_rounds: Annotated[int, Field(ge=1, le=100)] = 6
+    agent_concurrency: Annotated[int, Field(ge=1, le=2_000)] = 256
     job_max_cost: Dollars = 1
     research_max_cost: Dollars = 3
     person_daily_max_cost: Dollars = 3

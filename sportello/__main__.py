@@ -14,6 +14,10 @@ def main() -> None:
                 from sportello.serving import serve
 
                 serve(Service(name))
+            case ["health", name] if name in list(Service):
+                from sportello.health import check_health
+
+                check_health(Service(name))
             case ["up"] | ["up", "--exit-with-parent"]:
                 from sportello.serving import up
 

@@ -43,6 +43,14 @@ def serve(name: Annotated[Service, typer.Argument(help="The service's folder.")]
 
 
 @app.command()
+def health(name: Annotated[Service, typer.Argument(help="The service's folder.")]) -> None:
+    """Exit with 0 if that service is working on this machine."""
+    from sportello.health import check_health
+
+    check_health(name)
+
+
+@app.command()
 def install() -> None:
     """Install PostgreSQL, Valkey and Chromium if they are missing."""
     from shared.settings import load_settings

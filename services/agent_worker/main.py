@@ -24,4 +24,4 @@ def serve(settings: Settings) -> None:
     jobs = open_jobs(settings)
     model = open_model(settings)
     stages = handlers(model, Mirror(jobs.engine), settings)
-    work(Service.AGENT, jobs, stages, threads=64, warm_up=model.client if model else None)
+    work(Service.AGENT, jobs, stages, settings.agent_concurrency, model.client if model else None)

@@ -1,8 +1,9 @@
 """Copy a commit into PostgreSQL, where the other services read the site."""
 
+from collections.abc import Callable
 from datetime import timedelta
 
-from sqlalchemy import ARRAY, Connection, Engine, Text, any_, delete, func, literal, select, update
+from sqlalchemy import Connection, Engine, delete, exists, func, select, text, update
 from sqlalchemy.dialects.postgresql import insert
 
 from services.git_publisher.repository import Repository
@@ -12,30 +13,29 @@ from shared.site.mirror import LOG_FACT, SITE_FACT, SiteState
 
 LARGEST_FILE = 10_000_000
 COMMITS_MIRRORED = 100
+BLOBS_AT_ONCE = 20
 # A commit that has stopped being the head may still be under test.
 KEEP_OLD_TREES = timedelta(hours=1)
+_DELETE_UNUSED_BLOBS = text(
+    "DELETE FROM site_blobs WHERE hash IN "
+    "(SELECT hash FROM site_blobs EXCEPT SELECT value FROM site_trees, jsonb_each_text(files))"
+)
 
 
-def mirror(engine: Engine, repository: Repository, state: SiteState) -> None:
-    """Call it while holding the publishing lock."""
-    with engine.begin() as connection:
+def mirror(
+    engine: Engine, repository: Repository, state: SiteState, confirm_lock: Callable[[], None]
+) -> None:
+    """Call it while holding the publishing lock. No transaction is open while git runs."""
+    with engine.connect() as connection:
         before = recall(connection, SITE_FACT) or {}
-        if all(
-            before.get(key) == value
-            for key, value in state.model_dump(exclude={"symlinks"}).items()
-        ):
-            return
-        state = state.model_copy(update={"symlinks": repository.symlinks(state.head)})
-        log = repository.log(state.head, COMMITS_MIRRORED)
+    if all(before.get(k) == v for k, v in state.model_dump(exclude={"symlinks"}).items()):
+        return
+    state = state.model_copy(update={"symlinks": repository.symlinks(state.head)})
+    log = repository.log(state.head, COMMITS_MIRRORED)
+    files = repository.files(state.head)
+    _add_blobs(engine, repository, set(files.values()))
+    with engine.begin() as connection:
         remember(connection, LOG_FACT, [commit.model_dump() for commit in log])
-        files = repository.files(state.head)
-        hashes = literal(list(set(files.values())), ARRAY(Text))
-        known = connection.scalars(
-            select(site_blobs.c.hash).where(site_blobs.c.hash == any_(hashes))
-        )
-        for blob in set(files.values()) - set(known):
-            content = repository.read(blob) if repository.size(blob) <= LARGEST_FILE else None
-            connection.execute(insert(site_blobs), {"hash": blob, "content": content})
         connection.execute(
             insert(site_trees).values(commit=state.head, files=files).on_conflict_do_nothing()
         )
@@ -46,11 +46,28 @@ def mirror(engine: Engine, repository: Repository, state: SiteState) -> None:
         )
         remember(connection, SITE_FACT, state.model_dump())
         _prune(connection)
+        confirm_lock()
+
+
+def _add_blobs(engine: Engine, repository: Repository, blobs: set[str]) -> None:
+    # As one string, which is many times quicker to send than an array.
+    wanted = func.unnest(func.string_to_array(" ".join(blobs), " ")).column_valued()
+    with engine.connect() as connection:
+        query = select(wanted).where(~exists().where(site_blobs.c.hash == wanted))
+        missing = connection.scalars(query).all()
+    for start in range(0, len(missing), BLOBS_AT_ONCE):
+        rows = [
+            {
+                "hash": b,
+                "content": repository.read(b) if repository.size(b) <= LARGEST_FILE else None,
+            }
+            for b in missing[start : start + BLOBS_AT_ONCE]
+        ]
+        with engine.begin() as connection:
+            connection.execute(insert(site_blobs).on_conflict_do_nothing(), rows)
 
 
 def _prune(connection: Connection) -> None:
     old = delete(site_trees).where(site_trees.c.seen_at < func.now() - KEEP_OLD_TREES)
     if connection.execute(old).rowcount:
-        trees = connection.scalars(select(site_trees.c.files))
-        used = literal(list({blob for tree in trees for blob in tree.values()}), ARRAY(Text))
-        connection.execute(delete(site_blobs).where(~(site_blobs.c.hash == any_(used))))
+        connection.execute(_DELETE_UNUSED_BLOBS)

@@ -55,6 +55,8 @@ class Publisher:
         self._waiting: queue.SimpleQueue[Submission] = queue.SimpleQueue()
         # The remote's head when last fetched, and that with any missing starter files on top.
         self._prepared: tuple[str | None, str] | None = None
+        # After a freeze another publisher may have taken over, and this one must write nothing.
+        self._confirm_lock: Callable[[], None]
 
     def publish(self, run: Run) -> Outcome:
         """The publisher's stage. Drafts that are waiting at the same moment share one push."""
@@ -92,7 +94,7 @@ class Publisher:
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
-        with advisory_lock(self._engine, Lock.PUBLISH):
+        with advisory_lock(self._engine, Lock.PUBLISH) as self._confirm_lock:
             self._repository.clear_stale_locks()
             yield
 
@@ -126,7 +128,7 @@ class Publisher:
             url=self.site_url,
             branch=self._repository.branch or "",
         )
-        mirror(self._engine, self._repository, state)
+        mirror(self._engine, self._repository, state, self._confirm_lock)
 
     def _warn_of_bad_metadata(self, commit: str) -> None:
         try:
@@ -184,6 +186,7 @@ class Publisher:
             if not batch:
                 return
             tip = commits[batch[-1]]
+            self._confirm_lock()
             try:
                 self._repository.push(tip)
             except GitFailed as error:

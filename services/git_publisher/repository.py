@@ -4,6 +4,7 @@ nothing else, and no symlink is ever followed. One thread uses it at a time."""
 import hashlib
 import io
 import re
+import shutil
 import tempfile
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
@@ -219,4 +220,10 @@ def _create_bare(folder: Path) -> None:
         unfinished = Path(tempfile.mkdtemp(dir=folder.parent, prefix=".new-"))
         with Repo.init(unfinished, bare=True, initial_branch="main") as repo:
             repo.git.config("gc.autoDetach", "false")
-        unfinished.rename(folder)
+        try:
+            unfinished.rename(folder)
+        except OSError:
+            # Another publisher, sharing this folder, got there first.
+            shutil.rmtree(unfinished)
+            if not folder.exists():
+                raise

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from sqlalchemy import ColumnElement, exists, func, select, update
+from sqlalchemy import ARRAY, ColumnElement, Uuid, any_, exists, func, literal, select, update
 
 from shared.db.tables import jobs
 from shared.jobs.flow import Result
@@ -13,10 +13,8 @@ from shared.jobs.store import Change, Jobs
 from shared.services import Service
 
 SWEEP_SECONDS = 2
-# A job that is queued while its queue is empty has been lost.
+# A job that has been queued for this long, and is not in its queue, has been lost.
 LOST_AFTER = timedelta(seconds=4)
-# Behind a backlog it is probably just waiting, and resending often would swell the queue.
-OVERDUE_AFTER = timedelta(minutes=2)
 DRAFT_EXPIRES_AFTER = timedelta(days=7)
 
 
@@ -49,20 +47,25 @@ def _each(store: Jobs, condition: ColumnElement[bool]) -> Iterator[Change]:
 
 
 def _resend(store: Jobs, service: Service, stages: list[Stage]) -> None:
-    patience = OVERDUE_AFTER if store.bus.backlog(service) else LOST_AFTER
     late = (
+        (jobs.c.state == State.QUEUED)
+        & jobs.c.stage.in_(stages)
+        & (jobs.c.sent_at < func.now() - LOST_AFTER)
+    )
+    with store.engine.connect() as connection:
+        waiting = connection.scalars(select(jobs.c.id).where(late)).all()
+    queued = store.bus.queued(service) if waiting else set()
+    if not (lost := [job_id for job_id in waiting if str(job_id) not in queued]):
+        return
+    mine = (
         select(jobs.c.id)
-        .where(
-            jobs.c.state == State.QUEUED,
-            jobs.c.stage.in_(stages),
-            jobs.c.sent_at < func.now() - patience,
-        )
+        .where(late, jobs.c.id == any_(literal(lost, ARRAY(Uuid))))
         .with_for_update(skip_locked=True, key_share=True)
     )
     with store.engine.begin() as connection:
         resent = connection.execute(
             update(jobs)
-            .where(jobs.c.id.in_(late))
+            .where(jobs.c.id.in_(mine))
             .values(sent_at=func.now())
             .returning(jobs.c.number, jobs.c.id)
         ).all()

@@ -1,14 +1,16 @@
 """Connect to PostgreSQL and bring its schema up to date."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from enum import IntEnum
 from pathlib import Path
-from typing import TYPE_CHECKING
+from select import POLLIN, poll
+from typing import TYPE_CHECKING, Any
 
 import psycopg
-from sqlalchemy import Connection, Engine, create_engine, func, select, text
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy import Connection, Engine, create_engine, event, func, select, text
+from sqlalchemy.exc import DBAPIError, DisconnectionError
 
 from shared.errors import SetupError, first_line
 
@@ -18,6 +20,17 @@ if TYPE_CHECKING:
 MIGRATIONS = Path(__file__).with_name("migrations")
 # How a restore tells that a service is still connected.
 APPLICATION_NAME = "sportello"
+POOL_SIZE = 8
+# PostgreSQL ends a service's transaction after this long without a word from it, so a frozen
+# worker, or a machine that has dropped off the network, loses its locks before its leases.
+SILENCE_SECONDS = 10
+# For a server that vanishes without hanging up. The system's own limits are hours.
+_PATIENCE: dict[str, Any] = {
+    "connect_timeout": 5,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "tcp_user_timeout": 20_000,
+}
 
 
 class Lock(IntEnum):
@@ -26,8 +39,8 @@ class Lock(IntEnum):
     PROTOCOL = 0x5307_0003
 
 
-def open_database(url: str) -> Engine:
-    engine = connect(url)
+def open_database(url: str, *, for_a_service: bool = False) -> Engine:
+    engine = connect(url, for_a_service=for_a_service)
     try:
         migrate(engine)
     except DBAPIError as error:
@@ -35,20 +48,29 @@ def open_database(url: str) -> Engine:
     return engine
 
 
-def connect(url: str) -> Engine:
+def connect(url: str, *, for_a_service: bool = False) -> Engine:
     """A small pool: transactions are short, and none is open during a model call."""
     # libpq reads the URL itself, so that every form it documents works.
     address = "postgresql://" + url.partition("://")[2]
+
+    def new_connection() -> psycopg.Connection[Any]:
+        connection = psycopg.connect(
+            address, client_encoding="utf8", application_name=APPLICATION_NAME, **_PATIENCE
+        )
+        if for_a_service:
+            connection.execute(f"SET idle_in_transaction_session_timeout = '{SILENCE_SECONDS}s'")
+            connection.commit()
+        return connection
+
     engine = create_engine(
         "postgresql+psycopg://",
-        creator=lambda: psycopg.connect(
-            address, connect_timeout=5, client_encoding="utf8", application_name=APPLICATION_NAME
-        ),
-        pool_size=3,
-        max_overflow=5,
-        pool_pre_ping=True,
+        creator=new_connection,
+        pool_size=POOL_SIZE,
+        max_overflow=0,
+        pool_use_lifo=True,
         hide_parameters=True,
     )
+    event.listen(engine, "checkout", _refuse_if_closed)
     try:
         engine.connect().close()
     except DBAPIError as error:
@@ -61,12 +83,51 @@ def connect(url: str) -> Engine:
     return engine
 
 
+def _refuse_if_closed(connection: psycopg.Connection[Any], *_: object) -> None:
+    """Only a server that has hung up has anything to say to an idle connection. Looking for that
+    costs no round trip, as a ping would."""
+    waiting = poll()
+    if not connection.closed:
+        waiting.register(connection.fileno(), POLLIN)
+    if connection.closed or waiting.poll(0):
+        raise DisconnectionError
+
+
 @contextmanager
-def advisory_lock(engine: Engine, lock: Lock) -> Iterator[None]:
-    """Held across all processes, and released by PostgreSQL if its holder dies."""
-    with engine.begin() as connection:
+def advisory_lock(engine: Engine, lock: Lock) -> Iterator[Callable[[], None]]:
+    """Held across all processes, and released by PostgreSQL if its holder dies or freezes.
+
+    Gives a function that raises `DBAPIError` if that has happened.
+    """
+    one_at_a_time, released = threading.Lock(), threading.Event()
+    with engine.connect() as connection:
         connection.execute(select(func.pg_advisory_xact_lock(lock.value)))
-        yield
+        losses: list[DBAPIError] = []
+
+        def confirm() -> None:
+            with one_at_a_time:
+                if not (losses or released.is_set()):
+                    try:
+                        connection.execute(select(1))
+                    except DBAPIError as error:
+                        losses.append(error)
+            if losses:
+                raise losses[0]
+
+        def keep() -> None:
+            with suppress(DBAPIError):
+                while not released.wait(SILENCE_SECONDS / 5):
+                    confirm()
+
+        threading.Thread(target=keep, name="lock", daemon=True).start()
+        try:
+            yield confirm
+        finally:
+            with one_at_a_time:
+                released.set()
+            # What was done under the lock stands, even if the lock has gone since.
+            with suppress(DBAPIError):
+                connection.rollback()
 
 
 def migrate(engine: Engine) -> None:
@@ -80,6 +141,7 @@ def migrate(engine: Engine) -> None:
                 "upgrade Sportello, or point DATABASE_URL at a database of its own."
             )
         if revision != known[-1]:
+            connection.execute(text("SET LOCAL idle_in_transaction_session_timeout = 0"))
             from alembic import command
 
             command.upgrade(alembic_config(connection), "head")

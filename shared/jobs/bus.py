@@ -1,7 +1,12 @@
 """Redis, which carries job ids, wake-ups and signs of life, and nothing that must be kept."""
 
 import contextlib
-from uuid import UUID
+import json
+import os
+import socket
+from collections import Counter
+from typing import cast
+from uuid import UUID, uuid4
 
 import redis
 import structlog
@@ -16,6 +21,7 @@ from shared.services import Service
 log = structlog.get_logger()
 
 NEWS_CHANNEL = "sportello:news"
+WORKERS = "sportello:workers"
 ALIVE_SECONDS = 6
 TIMEOUT_SECONDS = 3
 
@@ -26,6 +32,10 @@ def task_name(service: Service) -> str:
 
 def queue_name(service: Service) -> str:
     return f"sportello.{service}"
+
+
+def this_process() -> str:
+    return f"{socket.gethostname()}:{os.getpid()}"
 
 
 class Bus:
@@ -46,7 +56,12 @@ class Bus:
     def send(self, service: Service, job_id: UUID) -> None:
         """Queue a job's id. If Redis is away the sweeper sends it later, so this never raises."""
         try:
-            self.celery.send_task(task_name(service), [str(job_id)], queue=queue_name(service))
+            self.celery.send_task(
+                task_name(service),
+                [str(job_id)],
+                task_id=f"{job_id}:{uuid4().hex}",
+                queue=queue_name(service),
+            )
         except (OperationalError, redis.RedisError, OSError) as error:
             log.warning(f"Could not queue a job yet: {first_line(error)}", job=str(job_id))
 
@@ -58,12 +73,28 @@ class Bus:
     def backlog(self, service: Service) -> int:
         return int(self._redis.llen(queue_name(service)))
 
+    def queued(self, service: Service) -> set[str]:
+        """The ids of the jobs that are in a service's queue."""
+        messages = self._redis.lrange(queue_name(service), 0, -1)
+        return {json.loads(message)["headers"]["id"].partition(":")[0] for message in messages}
+
     def mark_alive(self, service: Service) -> None:
-        self._redis.set(f"sportello:alive:{service}", 1, ex=ALIVE_SECONDS)
+        # By Redis's clock, because the workers' own may differ.
+        now = self._redis.time()[0]
+        self._redis.zadd(WORKERS, {f"{service} {this_process()}": now + ALIVE_SECONDS})
+        self._redis.zremrangebyscore(WORKERS, 0, now)
+
+    def processes(self) -> list[tuple[Service, str]]:
+        """Each worker that has reported in lately, with its "host:pid"."""
+        marks = self._redis.zrangebyscore(WORKERS, self._redis.time()[0], "+inf")
+        named = (mark.decode().partition(" ") for mark in cast(list[bytes], marks))
+        return [(Service(service), process) for service, _, process in named]
+
+    def workers(self) -> dict[Service, int]:
+        return Counter(service for service, _ in self.processes())
 
     def alive(self) -> set[Service]:
-        marks = self._redis.mget([f"sportello:alive:{service}" for service in Service])
-        return {service for service, mark in zip(Service, marks, strict=True) if mark}
+        return set(self.workers())
 
 
 def _celery(url: str) -> Celery:
@@ -92,6 +123,8 @@ def _celery(url: str) -> Celery:
         task_ignore_result=True,
         task_publish_retry_policy={"max_retries": 1, "interval_start": 0},
         worker_prefetch_multiplier=1,
+        # Or a worker whose threads are all busy would hold jobs that another could start.
+        worker_disable_prefetch=True,
         worker_enable_remote_control=False,
         worker_hijack_root_logger=False,
         worker_redirect_stdouts=False,

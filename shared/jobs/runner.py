@@ -14,6 +14,7 @@ from sqlalchemy.exc import OperationalError
 
 from shared.background import Interrupted
 from shared.db.tables import deployments, draft_files, jobs, screenshots
+from shared.jobs.bus import this_process
 from shared.jobs.events import Kind
 from shared.jobs.flow import Result
 from shared.jobs.model import ACTIVE, CHANGES_SITE, Deployment, Intent, Stage, State
@@ -103,7 +104,7 @@ class Runner:
                 lease_until=func.now() + LEASE,
                 publishing=job.stage is Stage.PUBLISHER,
             )
-            change.record(Kind.STAGE, job.stage.doing, stage=job.stage)
+            change.record(Kind.STAGE, job.stage.doing, stage=job.stage, worker=this_process())
             return Run(self._jobs, change.job)
         return None
 

@@ -292,7 +292,8 @@ def open_jobs(settings: Settings) -> Jobs:
             "A service on its own needs DATABASE_URL and REDIS_URL. "
             "`sportello up` brings servers of its own."
         )
-    return Jobs(open_database(settings.database_url), Bus(settings.redis_url))
+    engine = open_database(settings.database_url, for_a_service=True)
+    return Jobs(engine, Bus(settings.redis_url))
 
 
 def in_conversation(name: str) -> ColumnElement[bool]:

@@ -11,6 +11,7 @@ import redis
 from celery import signals
 from celery.exceptions import SecurityWarning
 from celery.worker import state
+from celery.worker.request import Request
 
 from shared.jobs.bus import ALIVE_SECONDS, queue_name, task_name
 from shared.jobs.model import Stage
@@ -68,7 +69,14 @@ def work(
         signal.signal(signal.SIGINT, on_signal)
         signal.signal(signal.SIGTERM, on_signal)
 
-    app.task(run_stage, name=task_name(service), shared=False)
+    class Waking(Request):  # type: ignore[misc]
+        """Without prefetching, Celery notices a free thread only at its next timer."""
+
+        def on_success(self, *arguments: object, **options: object) -> None:
+            super().on_success(*arguments, **options)
+            worker.hub.call_soon(lambda: None)
+
+    app.task(run_stage, name=task_name(service), shared=False, Request=Waking)
     signals.worker_ready.connect(on_ready, weak=False)
     # Connecting to this signal keeps Celery from configuring logging itself.
     signals.setup_logging.connect(lambda **_: None, weak=False)

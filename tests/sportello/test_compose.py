@@ -1,13 +1,21 @@
-from pathlib import Path
+import json
+import os
+import re
+import shutil
+import subprocess
 
-import yaml
+import pytest
 
 from shared.services import Service
 from shared.settings import Settings
 from sportello.launcher import NEED_TO_KNOW
+from tests.support.cluster import COMPOSE, compose_services
 
-COMPOSE = Path(__file__).parents[2] / "deploy/docker-compose.yml"
-SERVICES = yaml.safe_load(COMPOSE.read_text())["services"]
+SERVICES = compose_services({})
+
+
+def having(key):
+    return {name for name, service in SERVICES.items() if key in service}
 
 
 def test_it_runs_the_six_services_with_postgresql_and_redis():
@@ -21,12 +29,59 @@ def test_each_service_gets_real_settings_and_only_its_own_secrets():
         for name in SERVICES[service]["environment"]:
             assert name.lower() in Settings.model_fields
             assert not name.startswith(withheld), (service, name)
+    assert not having("env_file")
 
 
 def test_no_setting_is_silently_left_out():
     passed = {name.lower() for service in Service for name in SERVICES[service]["environment"]}
-    paths = {"sportello_home", "chromium_path", "llm_presets"}
-    for_fakes = {
-        name for name in Settings.model_fields if name.endswith(("api_url", "gateway_url"))
-    }
-    assert set(Settings.model_fields) - passed == paths | for_fakes
+    assert set(Settings.model_fields) - passed == {"sportello_home", "chromium_path", "llm_presets"}
+
+
+def test_everything_is_watched_and_restarted():
+    assert having("healthcheck") == set(SERVICES)
+    assert {service["restart"] for service in SERVICES.values()} == {"unless-stopped"}
+
+
+def test_only_the_gateway_has_ports_and_nothing_keeps_a_worker_from_being_scaled():
+    assert having("ports") == {"gateway"} and not having("container_name")
+    assert SERVICES["gateway"]["ports"] == ["127.0.0.1:3001:3001", "127.0.0.1:3002:3002"]
+
+
+def test_no_two_services_share_a_volume():
+    volumes = [v.split(":")[0] for name in having("volumes") for v in SERVICES[name]["volumes"]]
+    assert len(set(volumes)) == len(volumes)
+    assert SERVICES["git_publisher"]["volumes"] == ["site:/data"]
+
+
+def test_no_image_runs_as_root_and_only_the_debug_workers_has_chromium():
+    stages = re.split(
+        r"^FROM \S+ AS (\w+)$", COMPOSE.with_name("Dockerfile").read_text(), flags=re.M
+    )
+    images = dict(zip(stages[1::2], stages[2::2], strict=True))
+    for service in Service:
+        image = images[SERVICES[service]["build"]["target"]]
+        assert re.findall(r"^USER (\w+)", image, re.M)[-1] == "sportello"
+        assert ("chromium" in image) == (service is Service.DEBUG)
+    assert having("user") == {"postgres", "redis"}
+
+
+@pytest.mark.parametrize("settings", [{}, {"GUI_PORT": "4000", "DISCORD_TOKEN": "t0ken"}])
+def test_compose_itself_reads_the_file_and_the_roots_env_as_these_tests_do(settings, tmp_path):
+    def works(command):
+        return shutil.which(command[0]) and not run(command, "version").returncode
+
+    def run(command, *arguments):
+        clean = {"PATH": os.environ["PATH"], "HOME": str(tmp_path)}
+        return subprocess.run([*command, *arguments], cwd=tmp_path, env=clean, capture_output=True)
+
+    compose = next(filter(works, (["docker", "compose"], ["docker-compose"])), None)
+    if not compose:
+        pytest.skip("Docker Compose is not installed")
+    shutil.copytree(COMPOSE.parent, tmp_path / "deploy")
+    shutil.copy(COMPOSE.parents[1] / "compose.yaml", tmp_path)
+    if settings:
+        (tmp_path / ".env").write_text("".join(f"{k}={v}\n" for k, v in settings.items()))
+    read = json.loads(run(compose, "config", "--format", "json").stdout)["services"]
+    for name, ours in compose_services(settings).items():
+        assert read[name].get("environment") == ours.get("environment")
+        assert read[name]["command"] == ours["command"]

@@ -27,7 +27,7 @@ class SiteRemote:
         git(folder, "init", "--bare", f"--initial-branch={branch}", self.path)
 
     def push(self, files, message="A change of my own"):
-        """Commit `files` as a person would. A value of None deletes the file."""
+        """Commit `files` as a person would. None deletes a file, and a function rewrites it."""
         shutil.rmtree(self._clone, ignore_errors=True)
         git(self.path.parent, "clone", self.path, self._clone)
         for name, content in files.items():
@@ -35,12 +35,14 @@ class SiteRemote:
             file.parent.mkdir(parents=True, exist_ok=True)
             if content is None:
                 file.unlink()
+            elif callable(content):
+                file.write_text(content(file.read_text()))
             else:
                 file.write_bytes(content.encode() if isinstance(content, str) else content)
         git(self._clone, "add", "--all")
         git(self._clone, "commit", "-m", message)
         git(self._clone, "push", "origin", f"HEAD:{self.branch}")
-        return self.head()
+        return git(self._clone, "rev-parse", "HEAD").decode().strip()
 
     def hook(self, name, script):
         """Install a hook, or remove it with None."""

@@ -15,7 +15,34 @@ from tests.support.waiting import eventually, free_ports
 SPORTELLO = str(Path(sys.executable).with_name("sportello"))
 
 
-class Stack:
+class Api:
+    """Requests to the gateway at `self.http`."""
+
+    def submit(self, text, **fields):
+        response = self.http.post("/api/jobs", json={"text": text, **fields})
+        assert response.status_code == 202, response.text
+        return response.json()
+
+    def read(self, job):
+        return self.http.get(f"/api/jobs/{job['id']}").json()
+
+    def result(self, job):
+        def stopped():
+            try:
+                now = self.read(job)
+            except httpx.TransportError:
+                return None
+            return now if now.get("state") not in (None, "queued", "running") else None
+
+        return eventually(stopped)
+
+    def events(self, job, **headers):
+        text = self.http.get(f"/api/jobs/{job['id']}/events", headers=headers).text
+        lines = [line for line in text.split("\n") if line.startswith("data: ")]
+        return [json.loads(line.removeprefix("data: ")) for line in lines]
+
+
+class Stack(Api):
     def __init__(self, folder, model=None, **settings):
         self.folder = folder
         self.home = folder / "home"
@@ -84,26 +111,3 @@ class Stack:
             text=True,
             timeout=120,
         )
-
-    def submit(self, text, **fields):
-        response = self.http.post("/api/jobs", json={"text": text, **fields})
-        assert response.status_code == 202, response.text
-        return response.json()
-
-    def read(self, job):
-        return self.http.get(f"/api/jobs/{job['id']}").json()
-
-    def result(self, job):
-        def stopped():
-            try:
-                now = self.read(job)
-            except httpx.TransportError:
-                return None
-            return now if now.get("state") not in (None, "queued", "running") else None
-
-        return eventually(stopped)
-
-    def events(self, job, **headers):
-        text = self.http.get(f"/api/jobs/{job['id']}/events", headers=headers).text
-        lines = [line for line in text.split("\n") if line.startswith("data: ")]
-        return [json.loads(line.removeprefix("data: ")) for line in lines]

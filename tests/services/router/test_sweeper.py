@@ -3,6 +3,7 @@ import redis
 from sqlalchemy import text
 
 from services.router.sweeper import sweep
+from shared.jobs.bus import queue_name
 from shared.jobs.model import Intent, State
 from shared.jobs.runner import MAX_TRIES
 from shared.jobs.store import Conflict
@@ -25,6 +26,17 @@ def test_jobs_that_redis_forgot_are_sent_again_once(jobs):
     # Behind a backlog they are only waiting.
     rewrite(jobs, "sent_at = now() - interval '10 seconds'")
     sweep(jobs)
+    assert jobs.bus.backlog(Service.AGENT) == 3
+
+
+def test_a_lost_job_is_sent_again_however_long_the_queue_behind_it(jobs):
+    lost, *others = (jobs.submit("hey", intent=Intent.CHAT) for _ in range(3))
+    # As a worker does that dies before it has claimed the job.
+    redis.Redis.from_url(jobs.bus.url).rpop(queue_name(Service.AGENT))
+    assert jobs.bus.queued(Service.AGENT) == {str(job.id) for job in others}
+    rewrite(jobs, "sent_at = now() - interval '10 seconds'")
+    sweep(jobs)
+    assert str(lost.id) in jobs.bus.queued(Service.AGENT)
     assert jobs.bus.backlog(Service.AGENT) == 3
 
 

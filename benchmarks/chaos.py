@@ -1,0 +1,44 @@
+"""`make chaos`: mixed jobs through two of every worker, while every kind of fault strikes."""
+
+import argparse
+import random
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from services.debug_worker.checking.chromium import find_chromium
+from shared.settings import load_settings
+from tests.support.chaos import run_chaos
+from tests.support.chaos.faults import EVERY_FAULT, WORKERS
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--jobs", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=random.randrange(10_000))
+    options = parser.parse_args()
+    folder = Path(tempfile.mkdtemp(prefix="chaos-"))
+    print(f"Seed {options.seed}. The services' logs are in {folder}, and stay if anything fails.")
+    report = run_chaos(
+        folder,
+        find_chromium(load_settings().chromium_path),
+        EVERY_FAULT,
+        jobs=options.jobs,
+        seed=options.seed,
+        scale=dict.fromkeys(WORKERS, 2),
+        say=lambda faults: print(f"  {faults}", flush=True),
+    )
+    for name, counts in (("Requests", report.outcomes), ("Model failures", report.model_faults)):
+        print(f"{name}: {', '.join(f'{count} × {what}' for what, count in counts.items())}")
+    print(f"Commits by a person: {report.own_commits}")
+    print(f"Stages taken over from a silent worker: {report.stages_taken_over}")
+    print(f"Longest pause in any job: {report.longest_pause:.1f} s")
+    print("\n".join(report.faults) or "Nothing was lost, repeated or falsely claimed.")
+    if not report.faults:
+        shutil.rmtree(folder)
+    return int(bool(report.faults))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,4 @@
+# Here, so that `docker compose up` works in this folder and reads its `.env`.
+name: sportello
+include:
+  - deploy/docker-compose.yml

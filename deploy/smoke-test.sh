@@ -1,0 +1,28 @@
+#!/bin/sh
+# Start the Compose stack under a name of its own, with no settings, and publish a page through it.
+set -eu
+cd "$(dirname "$0")/.."
+compose() { docker compose --project-name sportello-smoke --env-file /dev/null "$@"; }
+finish() {
+  [ $? -eq 0 ] || compose logs
+  compose down --volumes
+}
+trap finish EXIT
+
+compose up --build --wait --wait-timeout 300 --scale agent_worker=4 --scale git_publisher=2
+
+for service in $(compose config --services); do
+  test "$(compose exec -T "$service" id -u)" != 0
+  browser=$(compose exec -T "$service" sh -c 'command -v chromium || true')
+  if [ "$service" = debug_worker ]; then test -n "$browser"; else test -z "$browser"; fi
+done
+
+answer=$(compose exec -T gateway sportello ask "make a snake game")
+link=$(printf '%s\n' "$answer" | grep -o 'http://localhost:[0-9]*/src/[a-z0-9-]*\.html' | tail -n 1)
+curl --fail --silent "$link" | grep -q '<canvas'
+
+# The page outlives its containers.
+compose down
+compose up --wait --wait-timeout 300
+curl --fail --silent "$link" | grep -q '<canvas'
+echo "The stack published $link"

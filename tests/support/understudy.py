@@ -1,0 +1,100 @@
+"""A scripted model for any number of jobs at once. It answers from the request alone, so a stage
+that is run again gets the same answer.
+
+Each request carries a tag such as `q017`, which ends up in whatever the job makes.
+"""
+
+import json
+import re
+
+from tests.fakes.model import Say
+from tests.support.editing import replace
+from tests.support.pages import BROKEN_COUNTER, CARD, COUNTER, PLAN, REPAIR
+from tests.support.research import SOURCES
+
+# Far enough apart for git to merge changes to different ones.
+SLOTS = 3
+BOARD = COUNTER.replace(
+    "<h1>Waves</h1>",
+    "<h1>Board</h1>" + "".join(f"\n<hr>\n<hr>\n<hr>\n<p>Slot {n}:</p>" for n in range(SLOTS)),
+)
+# A fault that no known fix mends, and that the model does not either.
+HOPELESS = COUNTER.replace("++waves", "++waves.of.sea")
+
+
+def site_of(pages):
+    entries = {
+        f"board-{n}": {
+            "title": f"Board {n}",
+            "description": f"Notice board number {n}, where the beach pins things up.",
+            "icon": "📌",
+            "collection": "utilities-apps",
+        }
+        for n in range(pages)
+    }
+    files = {f"src/{slug}.html": BOARD.replace("Board", e["title"]) for slug, e in entries.items()}
+    return files | {"projectmetadata.json": json.dumps({"projects": entries}, indent=2)}
+
+
+def new_page(tag, quality="sound"):
+    return f"make a page that counts waves, a {quality} one called {tag}"
+
+
+def change(tag, page, slot=0):
+    return f"edit board-{page}.html and add {tag} to slot {slot}"
+
+
+def cast(model, wrap=lambda request, reply: reply):
+    """`wrap` can delay a reply, or put a failure in its place."""
+    parts = {
+        "router": _route,
+        "chat": lambda _: "Hey, man. Slow day on the beach.",
+        "summary": lambda _: "They talked about the boards.",
+        "read": lambda _: "It's a notice board, man.",
+        "search": lambda _: Say("High tide is at noon [1].", sources=SOURCES[:1]),
+        "research": _report,
+        "architect": _plan,
+        "builder": _build,
+        "repair": lambda request: REPAIR if "wavez" in request.text else "No idea.",
+        "generalizer": lambda _: "No idea.",
+        "scribe": lambda _: CARD,
+        "edit": _edit,
+        "fix": _edit,
+    }
+    for stage, part in parts.items():
+        model.always(stage, lambda request, part=part: wrap(request, part(request)))
+
+
+def _last(pattern, request):
+    return re.findall(pattern, request.text)[-1]
+
+
+def _route(request):
+    openings = {"make": "create", "edit": "edit", "fix": "fix", "research": "research"}
+    openings |= {"what": "read", "search": "search"}
+    said = request.body["messages"][-1]["content"].rpartition(">")[2].split()
+    return {"intent": openings.get(said[0], "chat")}
+
+
+def _plan(request):
+    tag = _last(r"\bq\d+", request)
+    return PLAN | {"title": f"Waves {tag}", "slug": f"waves-{tag}"}
+
+
+def _build(request):
+    quality, tag = _last(r"a (\w+) one called (q\d+)", request)
+    html = {"sound": COUNTER, "flawed": BROKEN_COUNTER, "hopeless": HOPELESS}[quality]
+    return html.replace("<h1>Waves", f"<h1>Waves {tag}")
+
+
+def _edit(request):
+    if request.body["messages"][-1]["role"] == "tool":
+        return "Pinned it up, man."
+    page, tag, slot = _last(r"(board-\d+\.html) and add (q\d+) to slot (\d)", request)
+    return replace(f"Slot {slot}:", f"Slot {slot}: {tag}", f"src/{page}")
+
+
+def _report(request):
+    tag = _last(r"\bq\d+", request)
+    text = f"# Tides {tag}\n\nThe moon pulls the sea [1].\n\n## Why\n\nIt is near and heavy [2]."
+    return Say(text, sources=SOURCES[:2])
