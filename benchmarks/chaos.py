@@ -12,6 +12,8 @@ from shared.settings import load_settings
 from tests.support.chaos import run_chaos
 from tests.support.chaos.faults import EVERY_FAULT, WORKERS
 
+RESUMES_WITHIN = 30
+
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
@@ -33,7 +35,10 @@ def main():
         print(f"{name}: {', '.join(f'{count} × {what}' for what, count in counts.items())}")
     print(f"Commits by a person: {report.own_commits}")
     print(f"Stages taken over from a silent worker: {report.stages_taken_over}")
-    print(f"Longest pause in any job: {report.longest_pause:.1f} s")
+    pause, where = report.longest_pause
+    print(f"Longest pause in any job: {pause:.1f} s ({where})")
+    if pause > RESUMES_WITHIN:
+        report.faults.append(f"Work did not resume within {RESUMES_WITHIN} s.")
     print("\n".join(report.faults) or "Nothing was lost, repeated or falsely claimed.")
     if not report.faults:
         shutil.rmtree(folder)

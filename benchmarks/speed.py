@@ -51,10 +51,11 @@ class Bench:
 
         understudy.cast(self.model, reply)
 
-    async def ask(self, text):
+    async def ask(self, text, conversation=None):
         """Seconds from sending the request to having its last event, and its events."""
         began = time.monotonic()
-        async with self._session.post("/api/jobs", json={"text": text}) as response:
+        request = {"text": text, "conversation": conversation or next(TAGS)}
+        async with self._session.post("/api/jobs", json=request) as response:
             job = await response.json()
         async with self._session.get(f"/api/jobs/{job['id']}/events") as response:
             lines = (await response.text()).splitlines()
@@ -64,9 +65,10 @@ class Bench:
         return took, events
 
     async def greetings(self, count, until=None):
-        times = []
+        """Five to a conversation, so that most have something to remember."""
+        times, name = [], next(TAGS)
         while len(times) < count or (until and not until.done()):
-            took, events = await self.ask("hey")
+            took, events = await self.ask("hey", f"{name}-{len(times) // 5}")
             assert "Slow day" in events[-1]["message"], events[-1]
             times.append(took)
             await asyncio.sleep(0.1)

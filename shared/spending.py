@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, Connection, Engine, func, select
+from sqlalchemy import Connection, Engine, Executable, bindparam, func, select
 
 from shared.access import Asker
 from shared.db.tables import jobs, model_calls
@@ -13,6 +13,17 @@ from shared.jobs.model import Job
 from shared.settings import Settings
 
 _calls = model_calls.c
+_TOTALS = select(
+    func.sum(_calls.cost),
+    func.sum(_calls.prompt_tokens + _calls.completion_tokens).filter(_calls.cost.is_(None)),
+    func.count(),
+).select_from(model_calls.outerjoin(jobs))
+_TODAY = _TOTALS.where(_calls.at >= func.date_trunc("day", func.now(), "UTC"))
+_SERVER_TODAY = _TODAY.where(jobs.c.guild_id.is_not_distinct_from(bindparam("guild")))
+_PERSON_TODAY = _TODAY.where(jobs.c.user_id == bindparam("user"))
+_ONE_TRY = _TOTALS.where(
+    _calls.job_id == bindparam("job"), _calls.key.endswith(bindparam("ending"))
+)
 
 
 @dataclass(frozen=True)
@@ -46,8 +57,8 @@ def cost_of(engine: Engine, job_id: UUID) -> float | None:
 
 def spent_on_try(connection: Connection, settings: Settings, job: Job) -> float:
     """Since the last retry, which is a person's decision to spend again."""
-    this_try = (_calls.job_id == job.id) & _calls.key.endswith(f":{job.work.retries}")
-    return _spend(connection, settings, settings.job_max_cost, this_try).dollars
+    this_try = {"job": job.id, "ending": f":{job.work.retries}"}
+    return _spend(connection, settings, settings.job_max_cost, _ONE_TRY, **this_try).dollars
 
 
 def job_refusal(settings: Settings, spent: float, *, research: bool) -> str | None:
@@ -107,25 +118,17 @@ def _reached(spent: float, cap: float) -> bool:
 
 
 def _usage_today(connection: Connection, settings: Settings, asker: Asker | None) -> Usage:
-    today = _calls.at >= func.date_trunc("day", func.now(), "UTC")
-    here = jobs.c.guild_id.is_not_distinct_from(asker.guild_id if asker else None)
-    server = _spend(connection, settings, settings.daily_max_cost, today & here)
+    guild = asker.guild_id if asker else None
+    server = _spend(connection, settings, settings.daily_max_cost, _SERVER_TODAY, guild=guild)
     if asker is None:
         return Usage(None, server)
-    own = today & (jobs.c.user_id == asker.user_id)
-    return Usage(_spend(connection, settings, settings.person_daily_max_cost, own), server)
+    cap = settings.person_daily_max_cost
+    return Usage(_spend(connection, settings, cap, _PERSON_TODAY, user=asker.user_id), server)
 
 
 def _spend(
-    connection: Connection, settings: Settings, cap: float, which: ColumnElement[bool]
+    connection: Connection, settings: Settings, cap: float, which: Executable, **values: object
 ) -> Spend:
-    unpriced = func.sum(_calls.prompt_tokens + _calls.completion_tokens).filter(
-        _calls.cost.is_(None)
-    )
-    priced, tokens, calls = connection.execute(
-        select(func.sum(_calls.cost), unpriced, func.count())
-        .select_from(model_calls.outerjoin(jobs))
-        .where(which)
-    ).one()
+    priced, tokens, calls = connection.execute(which, values).one()
     tokens = int(tokens or 0)
     return Spend((priced or 0) + tokens / settings.tokens_per_dollar, cap, calls, tokens)

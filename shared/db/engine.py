@@ -48,7 +48,7 @@ def open_database(url: str, *, for_a_service: bool = False) -> Engine:
     return engine
 
 
-def connect(url: str, *, for_a_service: bool = False) -> Engine:
+def new_pool(url: str, *, for_a_service: bool) -> Engine:
     """A small pool: transactions are short, and none is open during a model call."""
     # libpq reads the URL itself, so that every form it documents works.
     address = "postgresql://" + url.partition("://")[2]
@@ -68,9 +68,15 @@ def connect(url: str, *, for_a_service: bool = False) -> Engine:
         pool_size=POOL_SIZE,
         max_overflow=0,
         pool_use_lifo=True,
+        pool_timeout=60,
         hide_parameters=True,
     )
     event.listen(engine, "checkout", _refuse_if_closed)
+    return engine
+
+
+def connect(url: str, *, for_a_service: bool = False) -> Engine:
+    engine = new_pool(url, for_a_service=for_a_service)
     try:
         engine.connect().close()
     except DBAPIError as error:
@@ -81,6 +87,12 @@ def connect(url: str, *, for_a_service: bool = False) -> Engine:
             f"Cannot reach PostgreSQL at DATABASE_URL: {first_line(error.orig)}."
         ) from None
     return engine
+
+
+def autocommit(engine: Engine) -> Connection:
+    """For statements that each stand alone, on a path that every request takes. It saves two
+    round trips, and the rollback that would make psycopg forget its prepared statements."""
+    return engine.connect().execution_options(isolation_level="AUTOCOMMIT")
 
 
 def _refuse_if_closed(connection: psycopg.Connection[Any], *_: object) -> None:

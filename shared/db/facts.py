@@ -2,14 +2,16 @@
 
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 from sqlalchemy.dialects.postgresql import insert
 
 from shared.db.tables import facts
 
+_RECALL = select(facts.c.value).where(facts.c.name == bindparam("name"))
+
 
 def recall(connection: Connection, name: str) -> Any:
-    return connection.scalar(select(facts.c.value).where(facts.c.name == name))
+    return connection.scalar(_RECALL, {"name": name})
 
 
 def remember(connection: Connection, name: str, value: object) -> None:

@@ -3,14 +3,22 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
+from shared.db.engine import autocommit
 from shared.db.tables import jobs, summaries
 from shared.jobs.model import Intent, Job, State
 from shared.jobs.store import Jobs, in_conversation
 
 RECENT_MESSAGES = 15
 JOBS_RECALLED = 40
+_EARLIER = (
+    select(jobs)
+    .where(in_conversation(bindparam("name")), jobs.c.number < bindparam("before"))
+    .order_by(jobs.c.number.desc())
+    .limit(JOBS_RECALLED)
+)
+_SUMMARY = select(summaries).where(summaries.c.conversation == bindparam("name"))
 
 
 class Said(NamedTuple):
@@ -65,14 +73,8 @@ def page_of(job: Job) -> str | None:
 
 
 def conversation_of(store: Jobs, job: Job) -> Conversation:
-    earlier = (
-        select(jobs)
-        .where(in_conversation(job.conversation), jobs.c.number < job.number)
-        .order_by(jobs.c.number.desc())
-        .limit(JOBS_RECALLED)
-    )
-    with store.engine.connect() as connection:
-        found = [Job.model_validate(row) for row in connection.execute(earlier).mappings()]
-        kept = select(summaries).where(summaries.c.conversation == job.conversation)
-        summary = connection.execute(kept).first() if found else None
+    this = {"name": job.conversation, "before": job.number}
+    with autocommit(store.engine) as connection:
+        found = [Job.model_validate(row) for row in connection.execute(_EARLIER, this).mappings()]
+        summary = connection.execute(_SUMMARY, this).first() if found else None
     return Conversation(found, summary.text if summary else "", summary.covers if summary else 0)

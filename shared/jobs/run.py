@@ -6,13 +6,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from sqlalchemy import bindparam, update
+
 from shared.background import Interrupted
-from shared.jobs.events import Kind
+from shared.db.engine import autocommit
+from shared.db.tables import jobs
+from shared.jobs.events import HELD, Kind, record_if_held
 from shared.jobs.flow import Result
 from shared.jobs.model import Intent, Job, State, Work
 from shared.jobs.store import Change, Jobs
 from shared.site.mirror import Draft, Mirror, SiteState
 from shared.site.plan import Plan
+
+_SET_IF_HELD = update(jobs).where(jobs.c.id == bindparam("job"), HELD)
 
 
 class StageFailed(Exception):
@@ -74,12 +80,17 @@ class Run:
             yield change
 
     def record(self, kind: Kind, message: str, **data: Any) -> None:
-        with self.changing() as change:
-            change.record(kind, message, **data)
+        with autocommit(self.jobs.engine) as connection:
+            if not record_if_held(connection, self.job, kind, message, data):
+                raise Interrupted
+        self.jobs.bus.announce(self.job.id)
 
     def stream(self, text: str) -> None:
-        with self.changing() as change:
-            change.set(streamed=text)
+        values = {"job": self.job.id, "held_at": self.job.attempt, "streamed": text}
+        with autocommit(self.jobs.engine) as connection:
+            if not connection.execute(_SET_IF_HELD, values).rowcount:
+                raise Interrupted
+        self.jobs.bus.announce(self.job.id)
 
     def amended(self) -> Job | None:
         """The job whose draft this one builds on, while that waits and has met no conflict."""

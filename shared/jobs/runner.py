@@ -9,10 +9,23 @@ from datetime import timedelta
 from uuid import UUID
 
 import structlog
-from sqlalchemy import delete, exists, func, insert, or_, select, tuple_, update
-from sqlalchemy.exc import OperationalError
+from sqlalchemy import (
+    ARRAY,
+    Integer,
+    Uuid,
+    bindparam,
+    delete,
+    exists,
+    func,
+    insert,
+    or_,
+    select,
+    update,
+)
+from sqlalchemy.exc import DBAPIError, OperationalError
 
 from shared.background import Interrupted
+from shared.db.engine import autocommit
 from shared.db.tables import deployments, draft_files, jobs, screenshots
 from shared.jobs.bus import this_process
 from shared.jobs.events import Kind
@@ -26,6 +39,19 @@ log = structlog.get_logger()
 LEASE = timedelta(seconds=12)
 HEARTBEAT_SECONDS = 1
 MAX_TRIES = 4
+_LEASE_END = func.now() + LEASE
+_MINE = (
+    func.unnest(bindparam("ids", type_=ARRAY(Uuid)), bindparam("attempts", type_=ARRAY(Integer)))
+    .table_valued("id", "attempt")
+    .render_derived()
+)
+_RENEW = (
+    update(jobs)
+    .where(jobs.c.id == _MINE.c.id, jobs.c.attempt == _MINE.c.attempt)
+    .where(jobs.c.state == State.RUNNING)
+    .values(lease_until=_LEASE_END)
+    .returning(jobs.c.id, jobs.c.attempt)
+)
 
 
 @dataclass(frozen=True)
@@ -53,9 +79,9 @@ class Runner:
             with structlog.contextvars.bound_contextvars(job=str(job_id)[:8]):
                 log.info(run.job.stage.doing)
                 self._attempt(run, handler)
-        except OperationalError:
+        except DBAPIError:
             log.warning(
-                "PostgreSQL is away; the job goes on when its lease lapses", job=str(job_id)[:8]
+                "Lost PostgreSQL; the job goes on when its lease lapses", job=str(job_id)[:8]
             )
         finally:
             del self._deadlines[run]
@@ -64,17 +90,12 @@ class Runner:
         """Renew every lease in one statement, and stop the runs that no longer hold theirs."""
         deadlines = self._deadlines.copy()
         now = time.monotonic()
-        wanted = [(run.job.id, run.job.attempt) for run, end in deadlines.items() if now < end]
+        wanted = [run.job for run, end in deadlines.items() if now < end]
         held: set[tuple[object, ...]] = set()
         if wanted:
-            with self._jobs.engine.begin() as connection:
-                renewed = connection.execute(
-                    update(jobs)
-                    .where(tuple_(jobs.c.id, jobs.c.attempt).in_(wanted))
-                    .where(jobs.c.state == State.RUNNING)
-                    .values(lease_until=func.now() + LEASE)
-                    .returning(jobs.c.id, jobs.c.attempt)
-                )
+            mine = {"ids": [job.id for job in wanted], "attempts": [job.attempt for job in wanted]}
+            with autocommit(self._jobs.for_leases) as connection:
+                renewed = connection.execute(_RENEW, mine)
                 held = {tuple(row) for row in renewed}
         for run in deadlines:
             if (run.job.id, run.job.attempt) not in held:
@@ -101,7 +122,7 @@ class Runner:
                 state=State.RUNNING,
                 attempt=job.attempt + 1,
                 tries=job.tries + 1,
-                lease_until=func.now() + LEASE,
+                lease_until=_LEASE_END,
                 publishing=job.stage is Stage.PUBLISHER,
             )
             change.record(Kind.STAGE, job.stage.doing, stage=job.stage, worker=this_process())
@@ -128,12 +149,18 @@ class Runner:
                     change.requeue(tries=run.job.tries - 1)
                 else:
                     try_again(change, "it ran out of time")
-        except OperationalError:
-            raise
         except Exception as error:
+            if _lost_the_database(error):
+                raise
             log.exception(f"The {run.job.stage} stage crashed")
             with contextlib.suppress(Interrupted), run.changing() as change:
                 try_again(change, f"it crashed with {type(error).__name__}")
+
+
+def _lost_the_database(error: Exception) -> bool:
+    """It is away, or it hung up on a worker that had frozen."""
+    hung_up = isinstance(error, DBAPIError) and error.connection_invalidated
+    return hung_up or isinstance(error, OperationalError)
 
 
 def try_again(change: Change, reason: str) -> None:

@@ -4,14 +4,26 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 from uuid import UUID, uuid4
 
-from sqlalchemy import ColumnElement, Connection, Engine, delete, func, or_, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Engine,
+    Update,
+    bindparam,
+    delete,
+    func,
+    or_,
+    select,
+    update,
+)
 from sqlalchemy.dialects.postgresql import insert
 
 from shared.access import Asker, Level
-from shared.db.engine import open_database
+from shared.db.engine import autocommit, new_pool, open_database
 from shared.db.tables import attachments, clips, draft_files, jobs, outbox, screenshots, slugs
 from shared.errors import SetupError
 from shared.jobs.attachments import Attachment
@@ -24,6 +36,25 @@ from shared.settings import Settings
 TRYING_AGAIN = "Trying again"
 REPLACED = "A later draft includes this one, and has replaced it"
 CALLED_OFF = "Called off, man. Nothing was published."
+
+# What every request runs is built once, because building a statement costs more than running it.
+_NOW, _THIS_MOMENT = func.now(), func.clock_timestamp()
+_THE_JOB = jobs.c.id == bindparam("job")
+_READ = select(jobs).where(_THE_JOB)
+_LOCK = _READ.with_for_update(key_share=True)
+_ACCEPT = insert(jobs).on_conflict_do_nothing().returning(jobs)
+_ATTACHMENTS = select(attachments).where(attachments.c.job_id == bindparam("job")).order_by("name")
+_ITS_KEY = select(jobs.c.key).where(_THE_JOB).correlate(None).scalar_subquery()
+_WAITING_THEIR_TURN = (
+    select(jobs.c.conversation, jobs.c.stage, jobs.c.id)
+    .where(
+        or_(jobs.c.conversation == bindparam("name"), jobs.c.conversation == _ITS_KEY),
+        jobs.c.state == State.QUEUED,
+        or_(*(jobs.c.intent == intent for intent in sorted(CHANGES_SITE))),
+        ~_THE_JOB,
+    )
+    .order_by(jobs.c.number.desc())
+)
 
 
 class NoSuchJob(LookupError):
@@ -55,11 +86,13 @@ class Change:
         record(self.connection, self.job.id, kind, message, **data)
 
     def set(self, **values: Any) -> None:
-        query = update(jobs).where(jobs.c.id == self.job.id).values(**values).returning(jobs)
-        self.job = Job.model_validate(self.connection.execute(query).mappings().one())
+        computed = tuple((k, v) for k, v in values.items() if isinstance(v, ColumnElement))
+        plain = {k: v for k, v in values.items() if not isinstance(v, ColumnElement)}
+        row = self.connection.execute(_setting(computed), {"job": self.job.id, **plain})
+        self.job = Job.model_validate(row.mappings().one())
 
     def requeue(self, **values: Any) -> None:
-        self.set(state=State.QUEUED, lease_until=None, streamed=None, sent_at=func.now(), **values)
+        self.set(state=State.QUEUED, lease_until=None, streamed=None, sent_at=_NOW, **values)
         self.to_send.append((self.job.stage, self.job.id))
 
     def move(self, result: Result, reply: str | None = None) -> None:
@@ -76,14 +109,16 @@ class Change:
                 publishing=False,
                 streamed=None,
                 reply=reply,
-                stopped_at=func.clock_timestamp(),
+                stopped_at=_THIS_MOMENT,
             )
             self.record(Kind.STATE, reply or state, state=state)
         if job.work.amends and (state is State.WAITING or job.commit):
             self._replace(job.work.amends)
-        if state not in OPEN:
+        # Talk holds no name, and nothing has waited for it since it was routed.
+        may_have_changed = job.intent is None or job.intent in CHANGES_SITE or job.work.handed_over
+        if state not in OPEN and may_have_changed:
             self.connection.execute(delete(slugs).where(slugs.c.job_id == job.id))
-        if state not in ACTIVE or job.stage is Stage.ROUTER:
+        if (state not in ACTIVE and may_have_changed) or job.stage is Stage.ROUTER:
             self._wake_next_in_conversation()
 
     def _replace(self, amended_id: UUID) -> None:
@@ -97,24 +132,18 @@ class Change:
 
     def _wake_next_in_conversation(self) -> None:
         """In the job's own, and in the thread that was opened from its request."""
-        key = select(jobs.c.key).where(jobs.c.id == self.job.id).correlate(None).scalar_subquery()
         following = self.connection.execute(
-            select(jobs.c.conversation, jobs.c.stage, jobs.c.id)
-            .where(
-                or_(jobs.c.conversation == self.job.conversation, jobs.c.conversation == key),
-                jobs.c.state == State.QUEUED,
-                jobs.c.intent.in_(CHANGES_SITE),
-                jobs.c.id != self.job.id,
-            )
-            .order_by(jobs.c.number.desc())
+            _WAITING_THEIR_TURN, {"job": self.job.id, "name": self.job.conversation}
         )
         oldest = {row.conversation: (Stage(row.stage), row.id) for row in following}
         self.to_send += oldest.values()
 
 
 class Jobs:
-    def __init__(self, engine: Engine, bus: Bus) -> None:
+    def __init__(self, engine: Engine, bus: Bus, for_leases: Engine | None = None) -> None:
         self.engine = engine
+        # Apart, so that no rush of stages can keep a heartbeat waiting for a connection.
+        self.for_leases = for_leases or engine
         self.bus = bus
 
     def submit(
@@ -131,38 +160,40 @@ class Jobs:
         """Accept a request. A key seen before returns the job that it made then."""
         job_id, work = uuid4(), work or Work()
         key = key or f"job:{job_id}"
-        row = insert(jobs).values(
-            id=job_id,
-            key=key,
-            conversation=conversation or f"job:{job_id}",
-            text=text,
-            intent=intent,
-            user_id=work.asker and work.asker.user_id,
-            guild_id=work.asker and work.asker.guild_id,
-            state=State.QUEUED,
-            stage=first_stage(intent, work),
-            work=work.model_dump(mode="json"),
-        )
+        row = {
+            "id": job_id,
+            "key": key,
+            "conversation": conversation or f"job:{job_id}",
+            "text": text,
+            "intent": intent,
+            "user_id": work.asker and work.asker.user_id,
+            "guild_id": work.asker and work.asker.guild_id,
+            "state": State.QUEUED,
+            "stage": first_stage(intent, work),
+            "work": work.model_dump(mode="json"),
+        }
         with self.engine.begin() as connection:
-            if connection.scalar(row.on_conflict_do_nothing().returning(jobs.c.id)):
+            if stored := connection.execute(_ACCEPT, row).mappings().first():
                 if recipient:
                     connection.execute(insert(outbox).values(job_id=job_id, **asdict(recipient)))
                 for file in files:
                     connection.execute(insert(attachments).values(job_id=job_id, **asdict(file)))
                 record(connection, job_id, Kind.STATE, "Accepted", state=State.QUEUED)
-            stored = connection.execute(select(jobs).where(jobs.c.key == key)).mappings().one()
+            else:
+                stored = connection.execute(select(jobs).where(jobs.c.key == key)).mappings().one()
         job = Job.model_validate(stored)
         if job.id == job_id:
+            job.last_event = 1
             self.bus.announce(job.id)
             self.bus.send(job.stage.service, job.id)
         return job
 
     def get(self, job_id: UUID) -> Job:
-        with self.engine.connect() as connection:
+        with autocommit(self.engine) as connection:
             return _load(connection, job_id)
 
     def events(self, job_id: UUID, after: int = 0) -> list[Event]:
-        with self.engine.connect() as connection:
+        with autocommit(self.engine) as connection:
             return events_after(connection, job_id, after)
 
     def draft(self, job_id: UUID) -> dict[str, bytes | None]:
@@ -171,11 +202,9 @@ class Jobs:
             return {row.path: row.content for row in connection.execute(query)}
 
     def attachments(self, job_id: UUID) -> list[Attachment]:
-        query = select(attachments).where(attachments.c.job_id == job_id).order_by("name")
-        with self.engine.connect() as connection:
-            return [
-                Attachment(row.name, row.kind, row.content) for row in connection.execute(query)
-            ]
+        with autocommit(self.engine) as connection:
+            rows = connection.execute(_ATTACHMENTS, {"job": job_id})
+            return [Attachment(row.name, row.kind, row.content) for row in rows]
 
     def clip(self, job_id: UUID) -> bytes | None:
         with self.engine.connect() as connection:
@@ -293,10 +322,11 @@ def open_jobs(settings: Settings) -> Jobs:
             "`sportello up` brings servers of its own."
         )
     engine = open_database(settings.database_url, for_a_service=True)
-    return Jobs(engine, Bus(settings.redis_url))
+    for_leases = new_pool(settings.database_url, for_a_service=True)
+    return Jobs(engine, Bus(settings.redis_url), for_leases)
 
 
-def in_conversation(name: str) -> ColumnElement[bool]:
+def in_conversation(name: str | ColumnElement[Any]) -> ColumnElement[bool]:
     """A thread is named by the key of the request that it was opened from, and includes it."""
     return or_(jobs.c.conversation == name, jobs.c.key == name)
 
@@ -312,10 +342,13 @@ def _retry(change: Change) -> None:
         change.connection.execute(delete(draft_files).where(draft_files.c.job_id == job.id))
 
 
+@lru_cache(maxsize=32)
+def _setting(computed: tuple[tuple[str, ColumnElement[Any]], ...]) -> Update:
+    return update(jobs).where(_THE_JOB).values(dict(computed)).returning(jobs)
+
+
 def _load(connection: Connection, job_id: UUID, *, lock: bool = False) -> Job:
-    query = select(jobs).where(jobs.c.id == job_id)
-    row = connection.execute(query.with_for_update(key_share=True) if lock else query)
-    found = row.mappings().first()
+    found = connection.execute(_LOCK if lock else _READ, {"job": job_id}).mappings().first()
     if found is None:
         raise NoSuchJob(job_id)
     return Job.model_validate(found)

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 from uuid import UUID
 
-from sqlalchemy import Connection, Engine, insert, select
+from sqlalchemy import Connection, Engine, bindparam, insert, select
 
 from shared import spending
 from shared.access import Level, refusal
 from shared.background import Interrupted
+from shared.db.engine import autocommit
 from shared.db.tables import model_calls
 from shared.jobs.events import Kind
 from shared.jobs.model import Intent
@@ -52,6 +53,12 @@ ALLOWANCES: dict[Role, Allowance] = {
 }
 SECONDS_BESIDE_THE_MODEL = 60
 CHARACTERS_PER_TOKEN = 4
+_SAVE = insert(model_calls)
+_SAVED = select(model_calls.c.completion).where(
+    model_calls.c.job_id == bindparam("job"),
+    model_calls.c.key == bindparam("key"),
+    model_calls.c.completion.is_not(None),
+)
 
 
 class Model:
@@ -105,13 +112,8 @@ class Model:
         said = json.dumps([[message.model_dump() for message in messages], tools])
         call = hashlib.sha256(said.encode()).hexdigest()[:24] if turn is None else turn
         key = f"{role}:{call}:{run.work.retries}"
-        saved = select(model_calls.c.completion).where(
-            model_calls.c.job_id == run.job.id,
-            model_calls.c.key == key,
-            model_calls.c.completion.is_not(None),
-        )
-        with run.jobs.engine.connect() as connection:
-            if bought := connection.scalar(saved):
+        with autocommit(run.jobs.engine) as connection:
+            if bought := connection.scalar(_SAVED, {"job": run.job.id, "key": key}):
                 return Completion.model_validate(bought)
         try:
             completion = self._buy(run.jobs.engine, run, key, role, messages, tools)
@@ -144,7 +146,7 @@ class Model:
         tools: Sequence[dict[str, Any]],
     ) -> Completion:
         asker = run.work.asker if run else None
-        with engine.connect() as connection:
+        with autocommit(engine) as connection:
             self._check_allowed(connection, run, role)
             chosen = stored_choice(
                 connection, self._presets.default, asker.guild_id if asker else None
@@ -239,15 +241,16 @@ def _save(
     completion: Completion | None,
 ) -> None:
     # Not fenced: the money is spent whoever holds the job now.
-    with engine.begin() as connection:
+    with autocommit(engine) as connection:
         connection.execute(
-            insert(model_calls).values(
-                job_id=job_id,
-                key=key,
-                model=model,
-                completion=completion.model_dump(mode="json") if completion else None,
-                prompt_tokens=usage.prompt_tokens,
-                completion_tokens=usage.completion_tokens,
-                cost=usage.cost,
-            )
+            _SAVE,
+            {
+                "job_id": job_id,
+                "key": key,
+                "model": model,
+                "completion": completion.model_dump(mode="json") if completion else None,
+                "prompt_tokens": usage.prompt_tokens,
+                "completion_tokens": usage.completion_tokens,
+                "cost": usage.cost,
+            },
         )

@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-import concurrent.futures
 import json
 import random
 import re
@@ -93,9 +92,10 @@ class ModelClient:
             if self._closed or stop.is_set():
                 raise Interrupted
             future = asyncio.run_coroutine_threadsafe(self._fall_back(call, request), self._loop)
-        shown = ""
+        shown, over = "", threading.Event()
+        future.add_done_callback(lambda _: over.set())
         try:
-            while not concurrent.futures.wait([future], timeout=0.1).done:
+            while not over.wait(0.1):
                 if stop.is_set():
                     raise Interrupted
                 if on_text and call.answer and (text := call.answer.text) != shown:

@@ -9,6 +9,7 @@ from urllib.parse import quote
 from pydantic import BaseModel
 from sqlalchemy import ARRAY, Engine, Text, any_, literal, select
 
+from shared.db.engine import autocommit
 from shared.db.facts import recall
 from shared.db.tables import site_blobs, site_trees
 from shared.site.paths import is_page
@@ -93,7 +94,7 @@ class Mirror:
 
     def state(self) -> SiteState | None:
         """None until the publisher has reached the repository once."""
-        with self._engine.connect() as connection:
+        with autocommit(self._engine) as connection:
             value = recall(connection, SITE_FACT)
         return SiteState.model_validate(value) if value else None
 

@@ -1,6 +1,7 @@
 """GitHub on loopback: real git over HTTP behind a token, the Pages API, and the Pages site."""
 
 import base64
+import contextlib
 import json
 import os
 import subprocess
@@ -46,6 +47,11 @@ class FakeGitHub:
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def handle(self):
+        # Publishers get killed on purpose.
+        with contextlib.suppress(ConnectionError):
+            super().handle()
+
     def do_GET(self):
         url = urlsplit(self.path)
         if url.path.startswith("/api/repos/doc/site/"):

@@ -11,7 +11,7 @@ from fastapi.responses import StreamingResponse
 
 from services.gateway.news import News, next_news
 from services.gateway.web.schemas import JobView, NewJob, view_of
-from shared.jobs.events import Event
+from shared.jobs.events import Event, since
 from shared.jobs.model import ACTIVE, Work
 from shared.jobs.store import Jobs, NoSuchJob
 from shared.settings import Settings
@@ -67,15 +67,13 @@ def job_routes(jobs: Jobs, news: News, settings: Settings) -> APIRouter:
         with news.listening(str(job_id)) as woken:
             quiet = 0
             while not news.closed:
-                # The state is read first, so the events that led to it are all there.
-                job = await asyncio.to_thread(jobs.get, job_id)
-                if job.last_event > number:
-                    for event in await asyncio.to_thread(jobs.events, job_id, number):
-                        number = event.number
-                        yield f"id: {number}\ndata: {_ascii_json(event)}\n\n"
+                state, fresh = await asyncio.to_thread(since, jobs.engine, job_id, number)
+                if fresh:
+                    number = fresh[-1].number
+                    yield "".join(f"id: {e.number}\ndata: {_ascii_json(e)}\n\n" for e in fresh)
                 elif (quiet := quiet + 1) % 10 == 0:
                     yield ": still on the case\n\n"
-                if job.state not in ACTIVE:
+                if state not in ACTIVE:
                     return
                 await next_news(woken)
 

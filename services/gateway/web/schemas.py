@@ -5,9 +5,10 @@ from typing import Annotated
 from uuid import UUID
 
 from pydantic import AfterValidator, BaseModel, Field
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, func, select, true
 
 from services.gateway.previews import preview_link
+from shared.db.engine import autocommit
 from shared.db.tables import deployments, model_calls
 from shared.db.tables import jobs as job_rows
 from shared.jobs.model import MAX_REQUEST_LENGTH, Deployment, Intent, Job, Stage, State
@@ -63,23 +64,27 @@ class JobView(BaseModel):
     created_at: datetime
 
 
+_calls = model_calls.c
+_USAGE = select(
+    func.count().label("calls"),
+    func.coalesce(func.sum(_calls.prompt_tokens), 0).label("prompt_tokens"),
+    func.coalesce(func.sum(_calls.completion_tokens), 0).label("completion_tokens"),
+    func.sum(_calls.cost).label("cost"),
+).where(_calls.job_id == bindparam("job"))
+# Read together, so that the reply never lags behind the deployment.
+_USAGE_AND_DEPLOYMENT = (
+    select(_usage := _USAGE.subquery(), deployments.c.status, job_rows.c.reply)
+    .select_from(job_rows.outerjoin(deployments).join(_usage, true()))
+    .where(job_rows.c.id == bindparam("job"))
+)
+
+
 def view_of(job: Job, jobs: Jobs, settings: Settings) -> JobView:
-    calls = model_calls.c
-    totals = select(
-        func.count().label("calls"),
-        func.coalesce(func.sum(calls.prompt_tokens), 0).label("prompt_tokens"),
-        func.coalesce(func.sum(calls.completion_tokens), 0).label("completion_tokens"),
-        func.sum(calls.cost).label("cost"),
-    ).where(calls.job_id == job.id)
-    with jobs.engine.connect() as connection:
-        usage = UsageView.model_validate(connection.execute(totals).mappings().one())
-        # Read together, so that the reply never lags behind the deployment.
-        deployed = connection.execute(
-            select(deployments.c.status, job_rows.c.reply)
-            .join_from(deployments, job_rows)
-            .where(deployments.c.job_id == job.id)
-        ).first()
-    deployment, reply = deployed if deployed and job.commit else (None, job.reply)
+    with autocommit(jobs.engine) as connection:
+        found = connection.execute(_USAGE_AND_DEPLOYMENT, {"job": job.id}).mappings().one()
+    usage = UsageView.model_validate(found)
+    deployed = found["status"] and job.commit
+    deployment, reply = (found["status"], found["reply"]) if deployed else (None, job.reply)
     preview_url = preview_link(job, settings)
     return JobView(
         id=job.id,

@@ -1,0 +1,131 @@
+"""Hold what people were told against the database, Discord and the repository."""
+
+import contextlib
+import itertools
+import re
+import time
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from tests.support.chaos.scene import MODEL_FAULTS
+from tests.support.chaos.traffic import call, is_refused
+from tests.support.waiting import eventually
+
+ENDINGS = ("done", "failed", "cancelled")
+ONLY_ANSWERED = ("chat", "read", "search")
+# The failures that the faults can rightly cause. A report is not bought a second time.
+EXCUSED = re.compile(r"push was rejected|site kept changing|later work would be lost")
+
+
+@dataclass
+class Report:
+    faults: list[str] = field(default_factory=list)
+    outcomes: Counter = field(default_factory=Counter)
+    # In seconds, and where.
+    longest_pause: tuple[float, str] = (0, "")
+    stages_taken_over: int = 0
+    model_faults: Counter = field(default_factory=Counter)
+    own_commits: int = 0
+
+
+def audit(scene):
+    report = Report(model_faults=scene.model_faults, own_commits=len(scene.own_commits))
+    # A reply that is going to be repeated gets the time to be.
+    with contextlib.suppress(AssertionError):
+        eventually(lambda: not scene.rows("SELECT 1 FROM outbox WHERE due"))
+    time.sleep(1)
+    events = defaultdict(list)
+    for event in scene.rows("SELECT * FROM events ORDER BY number"):
+        events[str(event.job_id)].append(event)
+    site = " ".join(
+        scene.remote.read(path).decode() for path in scene.remote.files() if path.endswith(".html")
+    )
+
+    asked = {job_id for e in scene.errands for job_id in (e.job_id, e.undo_id) if job_id}
+    report.faults += [f"job {job_id} was never asked for" for job_id in events.keys() - asked]
+    for errand in scene.errands:
+        found = _check_errand(scene, errand, events, site, report)
+        report.faults += [f"{errand.tag} ({errand.kind}, {errand.job_id}): {f}" for f in found]
+
+    history = set(scene.remote.commits())
+    for commit, note in scene.own_commits.items():
+        if commit not in history or site.count(note) != 1:
+            report.faults.append(f"a person's commit {commit} was lost")
+    report.faults += [f"the model never gave {f}" for f in MODEL_FAULTS - scene.model_faults.keys()]
+    report.faults += [f"Discord refused a request: {v}" for v in scene.discord.violations]
+    return report
+
+
+def _check_errand(scene, errand, events, site, report):
+    if errand.job_id is None:
+        report.outcomes["refused while PostgreSQL was away"] += 1
+        if len(_messages(scene, errand)) != 1:
+            yield "it was refused, and then heard from again"
+        return
+    job = call(scene, "GET", f"/{errand.job_id}")
+    yield from _check_job(scene, job, events[job["id"]], errand.retries, report)
+    if errand.on_discord:
+        yield from _check_messages(scene, errand, job)
+
+    undone = False
+    if errand.undo_id:
+        undo = call(scene, "GET", f"/{errand.undo_id}")
+        yield from _check_job(scene, undo, events[undo["id"]], 0, report)
+        undone = bool(undo["commit"])
+    if errand.kind in ONLY_ANSWERED:
+        as_hoped = job["state"] == "done"
+    elif errand.kind == "hopeless":
+        as_hoped = "failed its test in the browser" in job["reply"]
+    else:
+        as_hoped = bool(job["commit"])
+    report_lost = errand.kind == "research" and job["state"] == "failed"
+    if not (as_hoped or report_lost or EXCUSED.search(job["reply"])):
+        yield f"it ended in {job['reply']!r}"
+    report.outcomes["published" if job["commit"] else job["state"]] += 1
+
+    times = len(re.findall(rf"\b{errand.tag}\b", site))
+    if bool(times) != (bool(job["commit"]) and not undone):
+        yield f"the site has its work {times} times"
+    if times > 1 and errand.kind in ("edit", "fix", "held", "undone"):
+        yield "its change was made twice"
+
+
+def _check_job(scene, job, events, retries, report):
+    endings = [e for e in events if e.kind == "state" and e.data["state"] in ENDINGS]
+    if job["state"] not in ENDINGS or not job["reply"] or len(endings) != 1 + retries:
+        yield f"it is {job['state']}, with {len(endings)} final replies"
+    if [event.number for event in events] != list(range(1, len(events) + 1)):
+        yield "its events have a gap"
+    commits = scene.remote.commits_of(job["id"])
+    if commits != ([job["commit"]] if job["commit"] else []):
+        yield f"it said {job['reply']!r}, and has the commits {commits}"
+
+    report.stages_taken_over += sum("went silent" in event.message for event in events)
+    for event, following in itertools.pairwise(events):
+        if event.kind != "state" or event.data["state"] == "queued":
+            pause = (following.at - event.at).total_seconds()
+            where = f"job {job['id']}, after {event.message!r}"
+            report.longest_pause = max(report.longest_pause, (pause, where))
+
+
+def _check_messages(scene, errand, job):
+    """One status message that became the result, and one ping."""
+    messages = _messages(scene, errand)
+    pings = [message for message in messages if message.pinged]
+    cards = [message for message in messages if not message.pinged]
+    if is_refused(scene, errand):
+        yield "it was refused, and then carried out"
+    elif (len(cards), len(pings)) != (1, 1):
+        yield f"Discord shows {[message.content for message in messages]}"
+    elif _words(job["reply"])[:5] != _words(cards[0].content)[:5]:
+        yield f"its card says {cards[0].content!r}, and the job {job['reply']!r}"
+
+
+def _messages(scene, errand):
+    """Those in its channel, and in the thread that was opened from it."""
+    places = (errand.request.channel_id, errand.request.id)
+    return [message for place in places for message in scene.discord.bot_messages(place)]
+
+
+def _words(text):
+    return re.findall(r"[^\W_]+", text)
