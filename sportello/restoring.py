@@ -1,6 +1,8 @@
 """`sportello restore`. All that can fail is done aside, or in one transaction."""
 
 import contextlib
+import itertools
+import os
 import shutil
 import sys
 import tempfile
@@ -32,7 +34,7 @@ LEAVING_SECONDS = 1
 
 def restore(settings: Settings, source: Path, *, replace: bool) -> None:
     remote, home = choose_remote(settings), settings.sportello_home
-    site, kept = home / "site.git", home / f"replaced-{timestamp()}"
+    site, kept = home / "site.git", _unused(home / f"replaced-{timestamp()}")
     with failures_as("Nothing was restored"), contextlib.ExitStack() as stack:
         archive = _opened(source, stack)
         try:
@@ -74,6 +76,11 @@ def restore(settings: Settings, source: Path, *, replace: bool) -> None:
         say(f"What was there before is in {kept}.")
     if known and (warning := _other_site(archive, known["remote"], remote, site)):
         say(warning)
+
+
+def _unused(path: Path) -> Path:
+    names = (f"{path}-{number}" if number > 1 else path for number in itertools.count(1))
+    return next(Path(name) for name in names if not os.path.lexists(name))
 
 
 def _opened(source: Path, stack: contextlib.ExitStack) -> Archive:

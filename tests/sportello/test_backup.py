@@ -242,7 +242,8 @@ def test_a_later_releases_database_can_be_rolled_back(used):
     assert "tables/later.tsv" in zipfile.ZipFile(kept).namelist()
 
 
-def test_nothing_is_restored_under_a_running_sportello(used):
+def test_nothing_is_restored_under_a_running_sportello(used, monkeypatch):
+    monkeypatch.setattr("sportello.restoring.LEAVING_SECONDS", 0)
     with only_launcher(used.home), pytest.raises(SetupError, match="already running"):
         restore(used.settings, FIRST_REVISION, replace=True)
     with used.running(), pytest.raises(SetupError, match="Stop every service"):
