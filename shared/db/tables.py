@@ -10,6 +10,7 @@ from sqlalchemy import (
     DateTime,
     Double,
     ForeignKey,
+    ForeignKeyConstraint,
     Identity,
     Index,
     Integer,
@@ -66,6 +67,9 @@ jobs = Table(
     _now("created_at"),
     _now("sent_at"),
     Column("stopped_at", DateTime(timezone=True)),
+    Index("jobs_number", "number"),
+    Index("jobs_state", "state", "number"),
+    Index("jobs_intent", "intent", "number"),
     Index("jobs_conversation", "conversation", "number"),
     Index(
         "jobs_open",
@@ -84,6 +88,31 @@ events = Table(
     Column("kind", Text, nullable=False),
     Column("message", Words, nullable=False),
     Column("data", Json, nullable=False),
+    # The order of writing, across all jobs. Events of different jobs can commit in another order,
+    # so a reader that must miss none goes by `txid`, the transaction that wrote each.
+    Column("serial", BigInteger, Identity(), nullable=False),
+    Column(
+        "txid",
+        BigInteger,
+        nullable=False,
+        server_default=text("pg_current_xact_id()::text::bigint"),
+    ),
+    Index("events_serial", "serial"),
+    Index("events_kind", "kind", "serial"),
+    Index("events_txid", "txid"),
+    Index("events_at", "at"),
+)
+
+# What the Tester saw when it made a finding. It goes when its event does.
+event_pictures = Table(
+    "event_pictures",
+    metadata,
+    Column("job_id", Uuid, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("jpeg", LargeBinary, nullable=False),
+    ForeignKeyConstraint(
+        ["job_id", "number"], ["events.job_id", "events.number"], ondelete="CASCADE"
+    ),
 )
 
 model_calls = Table(
@@ -95,6 +124,8 @@ model_calls = Table(
     Column("key", Text, nullable=False),
     _now("at"),
     Column("model", Words, nullable=False),
+    # {"messages": […], "tools": [names]}, as sent but for pictures, which are only counted.
+    Column("prompt", Json),
     # Null for a call that was billed and then failed.
     Column("completion", Json),
     Column("prompt_tokens", BigInteger, nullable=False),

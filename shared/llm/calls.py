@@ -4,6 +4,7 @@ import hashlib
 import json
 import threading
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 from uuid import UUID
 
@@ -153,6 +154,7 @@ class Model:
         if run and run.stop.is_set():
             raise Interrupted
         job_id = run.job.id if run else None
+        save = partial(_save, engine, job_id, key, _as_sent(messages, tools))
         try:
             completion = self.client().complete(
                 role,
@@ -168,18 +170,18 @@ class Model:
             )
         except ModelError as error:
             if error.usage != Usage():
-                _save(engine, job_id, key, models[0], error.usage, None)
+                save(models[0], error.usage, None)
             elif role == "research" and error.kind in (Failure.UNAVAILABLE, Failure.TIMEOUT):
-                _save(engine, job_id, key, models[0], self._lost(role, messages), None)
+                save(models[0], self._lost(role, messages), None)
             raise
         except Interrupted:
             # Providers bill a call that is dropped, and the bill would have come at its end.
-            _save(engine, job_id, key, models[0], self._lost(role, messages), None)
+            save(models[0], self._lost(role, messages), None)
             raise
         usage = completion.usage
         if usage == Usage():
             usage = _estimate(messages, completion.message)
-        _save(engine, job_id, key, completion.model, usage, completion)
+        save(completion.model, usage, completion)
         return completion
 
     def _lost(self, role: Role, messages: Sequence[Message]) -> Usage:
@@ -230,10 +232,23 @@ def nothing_published(error: ModelError) -> StageFailed:
     return StageFailed(f"Bummer, man. {error} Nothing was published.")
 
 
+def _as_sent(messages: Sequence[Message], tools: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    kept = {"role", "content", "tool_calls"}
+    return {
+        "messages": [
+            message.model_dump(include=kept, exclude_defaults=True)
+            | ({"pictures": len(message.images)} if message.images else {})
+            for message in messages
+        ],
+        "tools": [tool["function"]["name"] for tool in tools],
+    }
+
+
 def _save(
     engine: Engine,
     job_id: UUID | None,
     key: str,
+    prompt: dict[str, Any],
     model: str,
     usage: Usage,
     completion: Completion | None,
@@ -245,6 +260,7 @@ def _save(
                 job_id=job_id,
                 key=key,
                 model=model,
+                prompt=prompt,
                 completion=completion.model_dump(mode="json") if completion else None,
                 prompt_tokens=usage.prompt_tokens,
                 completion_tokens=usage.completion_tokens,

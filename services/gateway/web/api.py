@@ -1,14 +1,14 @@
 """The application on `GUI_PORT`."""
 
 import contextlib
-from pathlib import Path
 
 import redis
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.responses import JSONResponse
 from sqlalchemy.exc import OperationalError
 
+from services.gateway.dashboard.loading import dashboard_on_demand
 from services.gateway.news import News
 from services.gateway.web.guard import Guard
 from services.gateway.web.job_routes import job_routes
@@ -42,15 +42,8 @@ def create_api(jobs: Jobs, news: News, settings: Settings) -> FastAPI:
         return JSONResponse(body, 200 if ready else 503)
 
     if not settings.no_gui:
-
-        @app.get("/", include_in_schema=False)
-        def front_page() -> HTMLResponse:
-            import jinja2
-
-            source = (Path(__file__).with_name("templates") / "front.html").read_text("utf-8")
-            services, site = health()
-            page = jinja2.Template(source, autoescape=True)
-            return HTMLResponse(page.render(services=services, site=site))
+        # It answers whatever no route here does.
+        app.router.default = dashboard_on_demand(jobs, news, settings)
 
     @app.exception_handler(NoSuchJob)
     async def no_such_job(_request: Request, _error: NoSuchJob) -> JSONResponse:

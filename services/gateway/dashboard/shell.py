@@ -1,0 +1,86 @@
+"""What every view is handed: the stores, and the frame that its page is drawn in."""
+
+import contextlib
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import redis
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+
+from services.gateway.dashboard.formats import FILTERS
+from services.gateway.news import News
+from shared.jobs.store import Jobs
+from shared.services import Service
+from shared.settings import Settings, is_loopback
+from shared.site.mirror import Mirror
+
+
+class Shell:
+    def __init__(
+        self, jobs: Jobs, news: News, settings: Settings, navigation: Mapping[str, str]
+    ) -> None:
+        self.jobs = jobs
+        self.news = news
+        self.settings = settings
+        self.mirror = Mirror(jobs.engine)
+        self._navigation = navigation
+        self._templates = jinja2.Environment(
+            loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self._templates.filters.update(FILTERS)
+
+    def render(self, template: str, /, **values: Any) -> str:
+        """A part of a page."""
+        return self._templates.get_template(template).render(values)
+
+    def page(
+        self, request: Request, template: str, status: int = 200, /, **values: Any
+    ) -> HTMLResponse:
+        """A template that extends `base.html`. It is given `site`, the mirror's address."""
+        site = self.site_address(request)
+        html = self.render(
+            template,
+            navigation=self._navigation,
+            here="/" + request.url.path.split("/")[1],
+            site=site,
+            stopped_services=self._stopped_services(),
+            **values,
+        )
+        return HTMLResponse(
+            html, status, {"Content-Security-Policy": _policy(site), "Cache-Control": "no-store"}
+        )
+
+    def site_address(self, request: Request) -> str:
+        """Where this browser finds `SITE_PORT`, whose mirror has a page before Pages does."""
+        host = request.url.hostname or ""
+        if self.settings.preview_url and not is_loopback(host):
+            return self.settings.preview_url
+        if not re.fullmatch(r"[\w.:-]+", host, re.ASCII):
+            return self.settings.local_site_address
+        return f"http://{f'[{host}]' if ':' in host else host}:{self.settings.site_port}"
+
+    def _stopped_services(self) -> list[Service]:
+        alive = {Service.GATEWAY}
+        with contextlib.suppress(redis.RedisError):
+            alive |= self.jobs.bus.alive()
+        return [service for service in Service if service not in alive]
+
+
+def _policy(site: str) -> str:
+    """No inline script or style, and nothing from elsewhere but the site's pages and pictures."""
+    # A policy cannot name an IPv6 address, only its port.
+    origin = re.sub(r"\[.*\]", "*", "/".join(site.split("/")[:3]))
+    return (
+        "default-src 'none'; script-src 'self'; style-src 'self'; font-src 'self'; "
+        f"connect-src 'self'; img-src 'self' {origin}; frame-src {origin}; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    )

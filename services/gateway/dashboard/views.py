@@ -1,0 +1,18 @@
+"""Every view, in the order of the navigation."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from fastapi import APIRouter
+
+from services.gateway.dashboard import ask
+from services.gateway.dashboard.shell import Shell
+
+
+class View(NamedTuple):
+    title: str
+    path: str
+    routes: Callable[[Shell], APIRouter]
+
+
+VIEWS = (View("Ask", "/", ask.routes),)
