@@ -24,6 +24,8 @@ class Asker(BaseModel, frozen=True):
     # None in a direct message.
     guild_id: int | None
     level: Level
+    # As Discord showed it when they asked.
+    name: str = ""
 
     def is_same(self, other: "Asker | None") -> bool:
         """A person's level, and the server, may differ from one request to the next."""

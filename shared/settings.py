@@ -131,6 +131,8 @@ class Settings(BaseSettings):
     sportello_home: Path = Field(default_factory=lambda: platformdirs.user_data_path("sportello"))
     sportello_offline: bool = False
     chromium_path: Path | None = None
+    # At least a day, which is how far back the cool-down looks.
+    keep_events_days: Annotated[float, Field(ge=1, le=36_500)] = 30
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     @model_validator(mode="before")

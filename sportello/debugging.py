@@ -47,6 +47,7 @@ def debug(folder: Path, *, max_iterations: int, dev: bool, evolve: bool) -> int:
 def status() -> None:
     with _opened() as (_, store, _):
         protocol = store.load(with_log=True)
+        in_force = {rule.id for rule in store.rules_in_force()}
     _summarise(protocol)
     for kind in ("reactive", "proactive"):
         show(f"\n{kind.title()} entries")
@@ -56,7 +57,8 @@ def status() -> None:
             show(f"  {entry.occurrences:>4}×  {what}  {cause}")
     show("\nRules" if protocol.rules else "\nNo rules yet.")
     for rule in protocol.rules:
-        show(f"  {rule.prevention_count:>4}×  {rule.id}  {rule.name}")
+        off = "" if rule.id in in_force else "  (switched off)"
+        show(f"  {rule.prevention_count:>4}×  {rule.id}  {rule.name}{off}")
 
 
 def init() -> None:

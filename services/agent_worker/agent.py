@@ -72,10 +72,9 @@ def answer(run: Run, model: Model | None, mirror: Mirror, settings: Settings) ->
 
 
 def _loop_for(workspace: Workspace, model: Model, mode: Intent) -> Loop:
-    work, tools = workspace.run.work, tools_for(mode)
-    if mode is Intent.CHAT and work.routed_surely:
-        tools = {}
-    elif work.handed_over:
+    work = workspace.run.work
+    tools = tools_for(mode, routed_surely=work.routed_surely)
+    if tools and work.handed_over:
         del tools["hand_over"]
     # The summary is kept, and every mode reads it.
     summary = summary_of(workspace.run, without_web_text(workspace.conversation), model)

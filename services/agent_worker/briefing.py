@@ -11,10 +11,12 @@ from shared.llm.background import about_files, talk_around
 from shared.llm.calls import Model
 from shared.llm.types import Message
 from shared.models import named_models
-from shared.prompts import module, section, system_prompt
+from shared.prompts import module, modules_of, section
+from shared.settings import Settings
 from shared.site.metadata import list_pages
 from shared.site.paths import THEME
 
+KIT = "page-kit.js"
 MAX_FILES = 3
 MAX_REFERENCE = 700
 HISTORY_LENGTH = 700
@@ -23,18 +25,27 @@ TEXT_FILES_LENGTH = 24_000
 
 
 def system_message(workspace: Workspace, mode: Intent) -> Message:
-    """The part that never changes comes first, so that providers can cache it."""
-    parts = [system_prompt(mode)]
+    pages, theme = b"", None
     if mode in (Intent.EDIT, Intent.FIX):
         pages = b"".join(workspace.site.read_all(workspace.run.work.targets).values())
-        if THEME.encode() in pages or not pages:
-            theme = (workspace.site.read(THEME) or b"").decode(errors="replace")
-            parts.append(css_reference(theme))
-        if b"page-kit.js" in pages:
-            parts.append(module("kit"))
+        theme = workspace.site.read(THEME)
+    modules = system_modules(mode, pages, theme, workspace.settings)
+    return Message(role="system", content="\n\n".join(text for _, text in modules))
+
+
+def system_modules(
+    mode: Intent, pages: bytes, theme: bytes | None, settings: Settings
+) -> list[tuple[str, str]]:
+    """The part that never changes comes first, so that providers can cache it."""
+    modules = modules_of(mode)
+    if mode in (Intent.EDIT, Intent.FIX):
+        if theme and (THEME.encode() in pages or not pages):
+            modules.append(("css_reference", css_reference(theme.decode(errors="replace"))))
+        if KIT.encode() in pages:
+            modules.append(("kit", module("kit")))
     if mode is Intent.CONFIG:
-        parts.append(f"The models: {', '.join(named_models(workspace.settings))}.")
-    return Message(role="system", content="\n\n".join(filter(None, parts)))
+        modules.append(("models", f"The models: {', '.join(named_models(settings))}."))
+    return [(name, text) for name, text in modules if text]
 
 
 def css_reference(stylesheet: str) -> str:

@@ -1,15 +1,21 @@
+import threading
 from functools import partial
 
 from services.agent_worker.agent import answer
 from services.agent_worker.loop import time_limit
+from services.agent_worker.prompt_flow import describe_flow
 from shared.jobs.model import Stage
 from shared.jobs.runner import Handler
 from shared.jobs.store import open_jobs
 from shared.jobs.worker import work
 from shared.llm.calls import Model, open_model, stage_deadline
+from shared.periodic import repeat
+from shared.prompt_flow import offer_flow
 from shared.services import Service
 from shared.settings import Settings
 from shared.site.mirror import Mirror
+
+DESCRIBE_SECONDS = 120
 
 
 def handlers(model: Model | None, mirror: Mirror, settings: Settings) -> dict[Stage, Handler]:
@@ -23,5 +29,15 @@ def handlers(model: Model | None, mirror: Mirror, settings: Settings) -> dict[St
 def serve(settings: Settings) -> None:
     jobs = open_jobs(settings)
     model = open_model(settings)
-    stages = handlers(model, Mirror(jobs.engine), settings)
-    work(Service.AGENT, jobs, stages, threads=64, warm_up=model.client if model else None)
+    mirror = Mirror(jobs.engine)
+
+    def describe() -> None:
+        offer_flow(jobs.engine, Service.AGENT, describe_flow(mirror, settings))
+
+    def warm_up() -> None:
+        # Again and again, because one module is made from the site's theme.
+        repeat("Describing the prompts", DESCRIBE_SECONDS, describe, threading.Event())
+        if model:
+            model.client()
+
+    work(Service.AGENT, jobs, handlers(model, mirror, settings), threads=64, warm_up=warm_up)

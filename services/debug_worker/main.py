@@ -11,6 +11,7 @@ from services.debug_worker.clips import film_next
 from services.debug_worker.protocol.generalizer import generalize
 from services.debug_worker.protocol.store import Store
 from services.debug_worker.repair import fix_unaided, repair_draft
+from services.debug_worker.site_checks import check_next
 from services.debug_worker.tester import check_draft, reproduce
 from shared.background import Interrupted
 from shared.errors import SetupError, first_line
@@ -32,7 +33,7 @@ THREADS = 12
 BROWSER_SECONDS = MAX_SECONDS * THREADS / PAGES_AT_ONCE
 # A change to the theme has every page of the site played.
 TESTER_SECONDS = 2 * 60 * 60
-CLIP_SECONDS, RULE_SECONDS = 2, 60
+CHECK_SECONDS, CLIP_SECONDS, RULE_SECONDS = 2, 2, 60
 
 
 def handlers(
@@ -71,10 +72,22 @@ def serve(settings: Settings) -> None:
         with contextlib.suppress(Interrupted):
             film_next(jobs, mirror, checker, stopping)
 
+    def check_pages() -> None:
+        while check_next(jobs.engine, mirror, checker, stopping):
+            pass
+
+    def make_rules() -> None:
+        store = Store(jobs.engine)
+        # Stores any starting entries that are missing, for the dashboard to show.
+        with store.changing():
+            pass
+        generalize(store, ask)
+
     def warm_up() -> None:
-        # Neither is part of a job, so neither can hold one up.
+        # None is part of a job, so none can hold one up.
+        repeat("Checking pages", CHECK_SECONDS, check_pages, stopping)
         repeat("Filming", CLIP_SECONDS, film, stopping)
-        repeat("Making rules", RULE_SECONDS, partial(generalize, Store(jobs.engine), ask), stopping)
+        repeat("Making rules", RULE_SECONDS, make_rules, stopping)
         try:
             checker.warm_up()
         except Exception as error:

@@ -9,11 +9,13 @@ from services.debug_worker.checking.checker import Checker, Report
 from services.debug_worker.clips import order_clip
 from services.debug_worker.files import Files, own_texts
 from services.debug_worker.holding import reason_to_hold
+from services.debug_worker.page_reports import keep_report
 from services.debug_worker.protocol.rules import apply_rules
 from services.debug_worker.protocol.store import Store
 from shared.jobs.events import Kind
 from shared.jobs.flow import MAX_REPAIRS, Result
 from shared.jobs.model import Intent
+from shared.jobs.pictures import picture_latest_event
 from shared.jobs.run import Outcome, Run
 from shared.jobs.store import Conflict
 from shared.jobs.waiting import waiting_reply
@@ -84,7 +86,7 @@ def check_draft(run: Run, checker: Checker, mirror: Mirror, *, review: bool) -> 
         work.relies_on |= {path: site.tree.get(path) for path in report.touched - set(draft)}
         if page == work.page:
             screenshot, work.score = report.screenshot, score(findings)
-        _record(run, findings)
+        _record(run, findings, report.screenshot if blocking(findings) else None)
         if faults := blocking(findings):
             work.faulty_page = page
             return Outcome(
@@ -111,12 +113,16 @@ def play_page(run: Run, checker: Checker, head: Snapshot, files: Files, page: st
         run.stop,
         scenarios=plan.acceptance if plan else (),
     )
+    # A repair's trials are overlays, and most of them come to nothing.
+    if isinstance(files, Snapshot) and page in files.draft:
+        with files.engine.begin() as connection:
+            keep_report(connection, files, page, report)
     return replace(report, findings=_answerable(run, checker, head, page, report.findings))
 
 
 def _suspected(run: Run, site: Snapshot, page: str) -> list[Finding]:
     store = Store(site.engine)
-    if not (rules := store.rules()):
+    if not (rules := store.rules_in_force()):
         return []
     hits = apply_rules(rules, {p: t for p, t in own_texts(site, page).items() if p in site.draft})
     store.count_hits(hits, str(run.job.id), page)
@@ -232,9 +238,16 @@ def _caveat(run: Run, text: str) -> None:
         run.work.caveats.append(text)
 
 
-def _record(run: Run, findings: list[Finding]) -> None:
+def _record(run: Run, findings: list[Finding], screenshot: bytes | None = None) -> None:
+    """The screenshot stays with the first finding, because a later test replaces the job's own."""
     for finding in findings:
-        run.record(Kind.FINDING, str(finding), finding=finding.model_dump())
+        with run.changing() as change:
+            change.record(
+                Kind.FINDING, str(finding), finding=finding.model_dump(), pictured=bool(screenshot)
+            )
+            if screenshot:
+                picture_latest_event(change.connection, run.job.id, screenshot)
+        screenshot = None
 
 
 def _giving_up(run: Run, faults: list[Finding]) -> str:

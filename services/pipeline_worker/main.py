@@ -1,11 +1,13 @@
 from functools import partial
 
 from services.pipeline_worker import architect, builder, scribe
+from services.pipeline_worker.prompt_flow import describe_flow
 from shared.jobs.model import Stage
 from shared.jobs.runner import Handler
 from shared.jobs.store import open_jobs
 from shared.jobs.worker import work
 from shared.llm.calls import Model, open_model, stage_deadline
+from shared.prompt_flow import offer_flow
 from shared.services import Service
 from shared.settings import Settings
 from shared.site.mirror import Mirror
@@ -29,4 +31,5 @@ def handlers(model: Model | None, mirror: Mirror) -> dict[Stage, Handler]:
 
 def serve(settings: Settings) -> None:
     jobs = open_jobs(settings)
+    offer_flow(jobs.engine, Service.PIPELINE, describe_flow())
     work(Service.PIPELINE, jobs, handlers(open_model(settings), Mirror(jobs.engine)), threads=24)

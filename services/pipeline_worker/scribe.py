@@ -1,9 +1,6 @@
 """The Scribe writes the hub's card for a tested page. It never touches the page itself."""
 
-import io
 import unicodedata
-
-from PIL import Image, ImageOps
 
 from services.pipeline_worker.builder import brief
 from services.pipeline_worker.context import assets_for
@@ -17,9 +14,8 @@ from shared.prompts import prompt, section
 from shared.site.assets import used_in
 from shared.site.paths import page_path, thumbnail_path
 from shared.site.plan import ContentType, Entry, EntryChange
+from shared.site.thumbnails import thumbnail
 
-THUMBNAIL_SIDE = 600
-THUMBNAIL_BYTES = 60_000
 ICONS = {
     ContentType.ARCADE_GAME: "🕹️",
     ContentType.STORY: "📖",
@@ -59,20 +55,6 @@ def describe_page(run: Run, model: Model | None) -> Outcome:
     run.work.entries = [EntryChange(path=page_path(run.slug), fields=fields)]
     run.work.base = dict.fromkeys(draft)
     return Outcome(draft=draft, reply=waiting_reply(run.work))
-
-
-def thumbnail(screenshot: bytes) -> bytes:
-    """The square below the home link, as a JPEG small enough to commit with every page."""
-    image = Image.open(io.BytesIO(screenshot)).convert("RGB")
-    side, quality = THUMBNAIL_SIDE, 85
-    while True:
-        jpeg = io.BytesIO()
-        ImageOps.fit(image, (side, side), centering=(0.5, 0.1)).save(
-            jpeg, "JPEG", quality=quality, optimize=True
-        )
-        if jpeg.tell() <= THUMBNAIL_BYTES:
-            return jpeg.getvalue()
-        side, quality = (side, quality - 15) if quality > 40 else (side * 3 // 4, quality)
 
 
 def _ask(run: Run, model: Model) -> dict[str, object]:

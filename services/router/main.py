@@ -1,7 +1,10 @@
 import threading
+from datetime import timedelta
 from functools import partial
 
 from services.router.guessing import guess
+from services.router.prompt_flow import describe_flow
+from services.router.pruning import PRUNE_SECONDS, prune
 from services.router.routing import find_page, route
 from services.router.sweeper import SWEEP_SECONDS, sweep
 from shared.jobs.model import Stage
@@ -11,6 +14,7 @@ from shared.jobs.worker import work
 from shared.llm.calls import Model, open_model, stage_deadline
 from shared.models import offer_menu
 from shared.periodic import repeat
+from shared.prompt_flow import offer_flow
 from shared.services import Service
 from shared.settings import Settings
 from shared.site.mirror import Mirror
@@ -35,6 +39,9 @@ def serve(settings: Settings) -> None:
         guess("zzz qq")
         if model:
             model.client()
+        offer_flow(jobs.engine, Service.ROUTER, describe_flow())
 
     repeat("The sweeper", SWEEP_SECONDS, partial(sweep, jobs), threading.Event())
+    keep = timedelta(days=settings.keep_events_days)
+    repeat("Pruning", PRUNE_SECONDS, partial(prune, jobs.engine, keep), threading.Event())
     work(Service.ROUTER, jobs, handlers(model, Mirror(jobs.engine)), threads=32, warm_up=warm_up)

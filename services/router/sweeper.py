@@ -55,7 +55,7 @@ def _resend(store: Jobs, service: Service, stages: list[Stage]) -> None:
         .where(
             jobs.c.state == State.QUEUED,
             jobs.c.stage.in_(stages),
-            jobs.c.sent_at < func.now() - patience,
+            func.greatest(jobs.c.sent_at, jobs.c.resent_at) < func.now() - patience,
         )
         .with_for_update(skip_locked=True, key_share=True)
     )
@@ -63,7 +63,7 @@ def _resend(store: Jobs, service: Service, stages: list[Stage]) -> None:
         resent = connection.execute(
             update(jobs)
             .where(jobs.c.id.in_(late))
-            .values(sent_at=func.now())
+            .values(resent_at=func.now())
             .returning(jobs.c.number, jobs.c.id)
         ).all()
     for _, job_id in sorted(resent):

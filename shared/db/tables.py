@@ -7,6 +7,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    Date,
     DateTime,
     Double,
     ForeignKey,
@@ -64,10 +65,20 @@ jobs = Table(
     Column("url", Text),
     Column("commit", Text),
     Column("last_event", Integer, nullable=False, server_default="0"),
+    # Its events up to this number have been pruned.
+    Column("pruned_events", Integer, nullable=False, server_default="0"),
     _now("created_at"),
+    # When it joined its queue, and when the sweeper last sent it again.
     _now("sent_at"),
+    Column("resent_at", DateTime(timezone=True)),
     Column("stopped_at", DateTime(timezone=True)),
     Index("jobs_number", "number"),
+    Index(
+        "jobs_files",
+        text("(work -> 'files'::text)"),
+        postgresql_using="gin",
+        postgresql_where=text("commit IS NOT NULL"),
+    ),
     Index("jobs_state", "state", "number"),
     Index("jobs_intent", "intent", "number"),
     Index("jobs_conversation", "conversation", "number"),
@@ -115,6 +126,16 @@ event_pictures = Table(
     ),
 )
 
+# What pruned events are still counted as.
+event_tallies = Table(
+    "event_tallies",
+    metadata,
+    Column("day", Date, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("label", Text, primary_key=True),
+    Column("count", BigInteger, nullable=False),
+)
+
 model_calls = Table(
     "model_calls",
     metadata,
@@ -126,7 +147,7 @@ model_calls = Table(
     Column("model", Words, nullable=False),
     # {"messages": […], "tools": [names]}, as sent but for pictures, which are only counted.
     Column("prompt", Json),
-    # Null for a call that was billed and then failed.
+    # Null for a call that was billed and then failed. Pruning clears this and the prompt.
     Column("completion", Json),
     Column("prompt_tokens", BigInteger, nullable=False),
     Column("completion_tokens", BigInteger, nullable=False),
@@ -243,6 +264,34 @@ page_checks = Table(
     Column("findings", Json, nullable=False),
 )
 
+# Checks that the operator has asked for.
+page_orders = Table(
+    "page_orders",
+    metadata,
+    Column("path", Text, primary_key=True),
+    Column("due", Boolean, nullable=False),
+    # Asked for by itself; part of the latest check of the whole site. It can be both.
+    Column("alone", Boolean, nullable=False, server_default="false"),
+    Column("with_site", Boolean, nullable=False, server_default="false"),
+    # As a job's are.
+    Column("attempt", Integer, nullable=False, server_default="0"),
+    Column("tries", Integer, nullable=False, server_default="0"),
+    Column("lease_until", DateTime(timezone=True)),
+)
+
+page_reports = Table(
+    "page_reports",
+    metadata,
+    Column("path", Text, primary_key=True),
+    # The hash of the version that was checked.
+    Column("blob", Text, primary_key=True),
+    _now("checked_at"),
+    Column("findings", Json, nullable=False),
+    Column("untested", Boolean, nullable=False),
+    Column("relies_on", Json, nullable=False),
+    Column("thumbnail", LargeBinary),
+)
+
 protocol_items = Table(
     "protocol_items",
     metadata,
@@ -251,6 +300,8 @@ protocol_items = Table(
     Column("id", Words, primary_key=True),
     Column("number", BigInteger, Identity(), nullable=False),
     Column("body", Json, nullable=False),
+    # The operator's say on a rule. It is outside the body, which an import replaces.
+    Column("switched_off", Boolean, nullable=False, server_default="false"),
 )
 
 protocol_log = Table(

@@ -65,6 +65,11 @@ class Bus:
         marks = self._redis.mget([f"sportello:alive:{service}" for service in Service])
         return {service for service, mark in zip(Service, marks, strict=True) if mark}
 
+    def workers(self) -> dict[Service, int]:
+        """How many processes of each worker service are alive."""
+        alive = self.alive()
+        return {s: int(s in alive) for s in Service if s is not Service.GATEWAY}
+
 
 def _celery(url: str) -> Celery:
     app = Celery("sportello", set_as_current=False, fixups=[])

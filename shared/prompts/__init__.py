@@ -38,8 +38,13 @@ def module(name: str) -> str:
     return text.replace("{{hosts}}", ", ".join(ALLOWED_HOSTS)).strip()
 
 
+def modules_of(mode: str) -> list[tuple[str, str]]:
+    """Each one's name and text."""
+    return [(name, module(name)) for name in MODULES[mode]]
+
+
 def system_prompt(mode: str) -> str:
-    return "\n\n".join(map(module, MODULES[mode]))
+    return "\n\n".join(text for _, text in modules_of(mode))
 
 
 def prompt(mode: str, request: str) -> list[Message]:

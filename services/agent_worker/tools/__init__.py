@@ -26,5 +26,8 @@ TOOLS: tuple[type[Tool], ...] = (
 )
 
 
-def tools_for(mode: Intent) -> dict[str, type[Tool]]:
+def tools_for(mode: Intent, *, routed_surely: bool = False) -> dict[str, type[Tool]]:
+    """What is plainly small talk needs none."""
+    if mode is Intent.CHAT and routed_surely:
+        return {}
     return {tool.name: tool for tool in TOOLS if mode in tool.modes}

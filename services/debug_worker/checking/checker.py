@@ -51,6 +51,12 @@ class Checker:
         self._libraries = libraries
         self._patience = patience
         self._turns = asyncio.Semaphore(PAGES_AT_ONCE)
+        self._wanting_turns = 0
+
+    @property
+    def busy(self) -> bool:
+        """Whether any check has a turn, or waits for one."""
+        return self._wanting_turns > 0
 
     def warm_up(self) -> None:
         self._loop.run(self._browser.start())
@@ -64,12 +70,17 @@ class Checker:
         *,
         scenarios: Sequence[str] = (),
         at_root: bool = False,
+        takes_turn: bool = True,
     ) -> Report:
-        """`at_root` is for a built project, which need not be meant for a sub-path."""
+        """`at_root` is for a built project, which need not be meant for a sub-path.
+
+        No other check waits for one that takes no turn.
+        """
         visit = Visit(files, path, self._libraries, at_root=at_root)
 
         async def check() -> None:
-            async with self._turns, self._opened(visit):
+            turn = self._turn() if takes_turn else contextlib.nullcontext()
+            async with turn, self._opened(visit):
                 await self._guarded(visit, visit.play(pattern, scenarios))
 
         self._loop.run(check(), stop)
@@ -99,6 +110,15 @@ class Checker:
     def close(self) -> None:
         self._loop.run(self._browser.close())
         self._loop.close()
+
+    @contextlib.asynccontextmanager
+    async def _turn(self) -> AsyncIterator[None]:
+        self._wanting_turns += 1
+        try:
+            async with self._turns:
+                yield
+        finally:
+            self._wanting_turns -= 1
 
     @contextlib.asynccontextmanager
     async def _opened(self, visit: Visit) -> AsyncIterator[None]:

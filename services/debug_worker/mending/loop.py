@@ -117,7 +117,7 @@ class Loop:
         return [finding for page in pages for finding in findings[page]]
 
     def _mend(self, bench: Bench, name: str, trace: Trace) -> list[Finding]:
-        suspected = apply_rules(self.store.rules(), bench.sources([]))
+        suspected = apply_rules(self.store.rules_in_force(), bench.sources([]))
         self.store.count_hits(suspected, self._task_id, name)
         first = bench.try_out({})
         first = Trial([*first.findings, *suspected.values()], first.used, first.untested)

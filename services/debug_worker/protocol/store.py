@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from sqlalchemy import Connection, Engine, func, select
+from sqlalchemy import ColumnElement, Connection, Engine, func, select
 from sqlalchemy.dialects.postgresql import insert
 
 from services.debug_worker.protocol.model import Entry, LogLine, Protocol, Rule, digest, now
@@ -41,7 +41,11 @@ class Change:
 
     def put(self, item: Entry | Rule) -> None:
         body = item.as_json()
-        row = insert(protocol_items).values(kind=_KINDS[type(item)], id=item.id, body=body)
+        # What the operator has switched off must not come back under another name.
+        off = isinstance(item, Rule) and self._repeats_one_that_is_off(item)
+        row = insert(protocol_items).values(
+            kind=_KINDS[type(item)], id=item.id, body=body, switched_off=off
+        )
         self.connection.execute(
             row.on_conflict_do_update(index_elements=["kind", "id"], set_={"body": body})
         )
@@ -54,6 +58,11 @@ class Change:
         added = self.connection.scalar(row.on_conflict_do_nothing().returning(protocol_log.c.key))
         self._changed |= added is not None
         return added is not None
+
+    def _repeats_one_that_is_off(self, rule: Rule) -> bool:
+        off = _items(self.connection, Rule, protocol_items.c.switched_off)
+        unwanted = {(check.query, bool(check.absent)) for each in off for check in each.checks}
+        return any((check.query, bool(check.absent)) in unwanted for check in rule.checks)
 
     def finish(self) -> None:
         if self._changed:
@@ -93,6 +102,10 @@ class Store:
         with self.engine.connect() as connection:
             return _items(connection, Rule)
 
+    def rules_in_force(self) -> list[Rule]:
+        with self.engine.connect() as connection:
+            return _items(connection, Rule, ~protocol_items.c.switched_off)
+
     def count_hits(self, rule_ids: Iterable[str], task_id: str, project: str) -> None:
         for rule_id in rule_ids:
             line = LogLine(
@@ -106,9 +119,9 @@ class Store:
                     )
 
 
-def _items(connection: Connection, kind: type[Item]) -> list[Item]:
+def _items(connection: Connection, kind: type[Item], *which: ColumnElement[bool]) -> list[Item]:
     items = protocol_items.c
-    query = select(items.body).where(items.kind == _KINDS[kind]).order_by(items.number)
+    query = select(items.body).where(items.kind == _KINDS[kind], *which).order_by(items.number)
     return [kind.model_validate(body) for body in connection.scalars(query)]
 
 

@@ -67,7 +67,8 @@ class Intake:
         else:
             members = [user] if isinstance(user, discord.Member) else await _member(guild, user)
         level = max(map(self._level_of, members), default=Level.NONE)
-        return Asker(user_id=user.id, guild_id=guild.id if guild else None, level=level)
+        guild_id = guild.id if guild else None
+        return Asker(user_id=user.id, guild_id=guild_id, level=level, name=user.display_name)
 
     def conversation(self, channel: discord.abc.Snowflake, user: Person) -> str:
         speaker = "" if isinstance(channel, discord.Thread) else f":{user.id}"

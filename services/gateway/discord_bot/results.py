@@ -5,11 +5,11 @@ from datetime import datetime
 
 from sqlalchemy.dialects.postgresql import insert
 
-from services.gateway.discord_bot.diffs import diff_of
 from services.gateway.previews import preview_link
+from services.gateway.progress import time_taken
 from shared.db.facts import recall
 from shared.db.tables import facts
-from shared.jobs.events import Kind
+from shared.jobs.diffs import diff_of
 from shared.jobs.model import Job, State
 from shared.jobs.store import Jobs
 from shared.settings import Settings
@@ -35,10 +35,10 @@ def result_of(jobs: Jobs, settings: Settings, job: Job, user_id: int) -> Result:
     url = job.url or preview_link(job, settings)
     if job.commit or job.state is State.WAITING:
         # Made now, while the mirror still has the files that it replaces.
-        diff_of(jobs, job)
+        diff_of(jobs.engine, job)
     with jobs.engine.connect() as connection:
         told_with = recall(connection, f"{TOLD_FACT}:{user_id}")
-    seconds, resumed_at = _time_taken(jobs, job)
+    seconds, resumed_at = time_taken(job, jobs.events(job.id))
     return Result(
         url=url,
         picture=(jobs.clip(job.id) or jobs.screenshot(job.id)) if url else None,
@@ -54,17 +54,3 @@ def note_told(jobs: Jobs, job: Job, user_id: int) -> None:
     row = insert(facts).values(name=f"{TOLD_FACT}:{user_id}", value=str(job.id))
     with jobs.engine.begin() as connection:
         connection.execute(row.on_conflict_do_nothing())
-
-
-def _time_taken(jobs: Jobs, job: Job) -> tuple[float, datetime]:
-    seconds, since, working = 0.0, job.created_at, True
-    for event in jobs.events(job.id):
-        if event.kind is not Kind.STATE:
-            continue
-        resumes = event.data.get("state") == State.QUEUED
-        if resumes and not working:
-            since = event.at
-        elif working and not resumes:
-            seconds += (event.at - since).total_seconds()
-        working = resumes
-    return seconds, since

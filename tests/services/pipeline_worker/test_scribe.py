@@ -4,7 +4,7 @@ import random
 import pytest
 from PIL import Image
 
-from services.pipeline_worker.scribe import thumbnail
+from shared.site.thumbnails import thumbnail
 from tests.fakes.model import HttpError
 from tests.support.pages import script_a_build
 

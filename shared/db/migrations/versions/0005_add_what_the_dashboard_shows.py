@@ -37,3 +37,47 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("job_id", "number"),
     )
+    op.add_column("jobs", sa.Column("resent_at", sa.DateTime(timezone=True)))
+    op.add_column(
+        "jobs", sa.Column("pruned_events", sa.Integer(), nullable=False, server_default="0")
+    )
+    op.create_index(
+        "jobs_files",
+        "jobs",
+        [sa.text("(work -> 'files'::text)")],
+        postgresql_using="gin",
+        postgresql_where=sa.text("commit IS NOT NULL"),
+    )
+    op.add_column(
+        "protocol_items",
+        sa.Column("switched_off", sa.Boolean(), nullable=False, server_default="false"),
+    )
+    op.create_table(
+        "event_tallies",
+        sa.Column("day", sa.Date(), primary_key=True),
+        sa.Column("kind", sa.Text(), primary_key=True),
+        sa.Column("label", sa.Text(), primary_key=True),
+        sa.Column("count", sa.BigInteger(), nullable=False),
+    )
+    op.create_table(
+        "page_orders",
+        sa.Column("path", sa.Text(), primary_key=True),
+        sa.Column("due", sa.Boolean(), nullable=False),
+        sa.Column("alone", sa.Boolean(), nullable=False, server_default="false"),
+        sa.Column("with_site", sa.Boolean(), nullable=False, server_default="false"),
+        sa.Column("attempt", sa.Integer(), nullable=False, server_default="0"),
+        sa.Column("tries", sa.Integer(), nullable=False, server_default="0"),
+        sa.Column("lease_until", sa.DateTime(timezone=True)),
+    )
+    op.create_table(
+        "page_reports",
+        sa.Column("path", sa.Text(), primary_key=True),
+        sa.Column("blob", sa.Text(), primary_key=True),
+        sa.Column(
+            "checked_at", sa.DateTime(timezone=True), nullable=False, server_default=sa.func.now()
+        ),
+        sa.Column("findings", postgresql.JSONB(), nullable=False),
+        sa.Column("untested", sa.Boolean(), nullable=False),
+        sa.Column("relies_on", postgresql.JSONB(), nullable=False),
+        sa.Column("thumbnail", sa.LargeBinary()),
+    )

@@ -1,0 +1,12 @@
+"""The router's part of the dashboard's Prompts view."""
+
+from services.router.guessing import guess
+from shared.prompt_flow import EXAMPLES, Call, Decision, Flow
+from shared.prompts import modules_of
+
+
+def describe_flow() -> Flow:
+    return Flow(
+        calls=[Call(intent=None, role="router", sure=False, modules=modules_of("router"))],
+        decisions={name: Decision(**guess(text)._asdict()) for name, text in EXAMPLES.items()},
+    )

@@ -1,0 +1,66 @@
+"""What each worker sends to a model, stored for the dashboard, which may import none of them."""
+
+from collections.abc import Mapping, Sequence
+
+from pydantic import BaseModel
+from sqlalchemy import Connection, Engine
+
+from shared.db.facts import recall, remember
+from shared.jobs.model import Intent
+from shared.services import Service
+
+EXAMPLES = {
+    "greeting": "hey Doc, how's it going?",
+    "edit": "make the snake game's background purple",
+    "build": "build a game about catching fireflies",
+    "search": "search the web for today's surf report",
+}
+TELLERS = (Service.ROUTER, Service.AGENT, Service.PIPELINE)
+
+
+class Decision(BaseModel):
+    intent: Intent
+    # The wording settles it, so no model is asked.
+    sure: bool
+
+
+class Call(BaseModel):
+    """The part of a request to the model that is the same for every job of its kind."""
+
+    # None for the router's, which comes before there is an intent.
+    intent: Intent | None
+    role: str
+    # Set if it is made only when the router was sure, or only when it was not.
+    sure: bool | None = None
+    # Names and texts, in the order in which they are sent.
+    modules: Sequence[tuple[str, str]]
+    tools: Sequence[tuple[str, str]] = ()
+
+
+class Flow(BaseModel):
+    calls: list[Call]
+    # By example.
+    decisions: Mapping[str, Decision] = {}
+
+    def calls_for(self, decision: Decision) -> list[Call]:
+        return [
+            call
+            for call in self.calls
+            if call.intent in (None, decision.intent) and call.sure in (None, decision.sure)
+        ]
+
+
+def offer_flow(engine: Engine, service: Service, flow: Flow) -> None:
+    name, value = f"prompt_flow:{service}", flow.model_dump(mode="json")
+    with engine.begin() as connection:
+        if recall(connection, name) != value:
+            remember(connection, name, value)
+
+
+def offered_flow(connection: Connection) -> Flow | None:
+    """All the workers' together. None until each has told its part."""
+    stored = [recall(connection, f"prompt_flow:{service}") for service in TELLERS]
+    if not all(stored):
+        return None
+    parts = [Flow.model_validate(part) for part in stored]
+    return Flow(calls=[call for part in parts for call in part.calls], decisions=parts[0].decisions)
