@@ -60,6 +60,7 @@ class Menu(BaseModel):
 
     default: str
     models: dict[str, str]
+    searches: bool = False
 
     def named(self, wish: str) -> str:
         """Its id. The `ValueError` lists the names."""
@@ -81,7 +82,11 @@ def named_models(settings: Settings) -> dict[str, str]:
 
 def menu_of(settings: Settings) -> Menu:
     presets = load_presets(settings)
-    return Menu(default=presets.default, models=named_models(settings))
+    return Menu(
+        default=presets.default,
+        models=named_models(settings),
+        searches=bool(presets.models_for("search")),
+    )
 
 
 def offer_menu(connection: Connection, settings: Settings) -> None:

@@ -73,6 +73,10 @@ class Loop:
         """The files on which a change failed and was not tried again."""
         return set(self._failures)
 
+    @property
+    def _round(self) -> int:
+        return self._workspace.settings.agent_max_rounds - self._rounds_left
+
     def tell(self, text: str) -> None:
         self._transcript.turns.append(Message(role="user", content=text))
 
@@ -118,7 +122,15 @@ class Loop:
                 self._forget()
             try:
                 role = cast(Role, str(run.job.intent))
-                return self._model.ask(run, role, transcript.messages(), None, self._declared)
+                return self._model.ask(
+                    run,
+                    role,
+                    transcript.messages(),
+                    None,
+                    self._declared,
+                    round=self._round,
+                    rounds=self._workspace.settings.agent_max_rounds,
+                )
             except ModelError as error:
                 if error.kind is Failure.CONTEXT_OVERFLOW:
                     # The window is smaller than we were told, so the same request is no use.
@@ -143,7 +155,7 @@ class Loop:
         if not calls:
             self._transcript.turns.append(completion.message)
             return Ending(f"{text}… (cut off there)" if completion.truncated else text)
-        results = "\n".join(self._run_call(call)[1] for call in calls)
+        results = "\n".join(self._run_call(call, from_text=True)[1] for call in calls)
         # Blocks are a model's whole answer; asked again, it tends to send them again.
         if calls[0].name in WRITING and not self.failed and not self._declared:
             return Ending()
@@ -168,7 +180,7 @@ class Loop:
             results[-1].content += f"\n[{skipped} further calls were not run.]"
         self._transcript.turns += [message.model_copy(update={"tool_calls": stored}), *results]
 
-    def _run_call(self, call: ToolCall) -> tuple[dict[str, Any], str]:
+    def _run_call(self, call: ToolCall, *, from_text: bool = False) -> tuple[dict[str, Any], str]:
         arguments: dict[str, Any] = {}
         repairs: tuple[str, ...] = ()
         done, repeated, fingerprint = False, False, ""
@@ -206,6 +218,8 @@ class Loop:
             arguments={key: str(value)[:500] for key, value in list(arguments.items())[:10]},
             ok=done,
             healed=list(repairs),
+            from_text=from_text,
+            round=self._round,
         )
         return arguments, result
 

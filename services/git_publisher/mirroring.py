@@ -8,6 +8,7 @@ from sqlalchemy.dialects.postgresql import insert
 from services.git_publisher.repository import Repository
 from shared.db.facts import recall, remember
 from shared.db.tables import site_blobs, site_trees
+from shared.jobs.diffs import keep_diffs
 from shared.site.mirror import LOG_FACT, SITE_FACT, SiteState
 
 LARGEST_FILE = 10_000_000
@@ -45,12 +46,15 @@ def mirror(engine: Engine, repository: Repository, state: SiteState) -> None:
             .values(seen_at=func.now())
         )
         remember(connection, SITE_FACT, state.model_dump())
-        _prune(connection)
+        _prune(engine, connection)
 
 
-def _prune(connection: Connection) -> None:
+def _prune(engine: Engine, connection: Connection) -> None:
     old = delete(site_trees).where(site_trees.c.seen_at < func.now() - KEEP_OLD_TREES)
-    if connection.execute(old).rowcount:
+    if replaced := connection.scalars(old.returning(site_trees.c.seen_at)).all():
         trees = connection.scalars(select(site_trees.c.files))
         used = literal(list({blob for tree in trees for blob in tree.values()}), ARRAY(Text))
-        connection.execute(delete(site_blobs).where(~(site_blobs.c.hash == any_(used))))
+        unused = delete(site_blobs).where(~(site_blobs.c.hash == any_(used)))
+        # Until this transaction commits, other connections can still read them.
+        forgotten = set(connection.scalars(unused.returning(site_blobs.c.hash)))
+        keep_diffs(engine, forgotten, since=min(replaced) - KEEP_OLD_TREES)

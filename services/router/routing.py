@@ -39,7 +39,12 @@ def route(run: Run, model: Model | None, mirror: Mirror) -> Outcome:
         return refuse(run, refused, Intent.CHAT)
     text, conversation = run.job.text, conversation_of(run.jobs, run.job)
     if answered := _as_an_answer(run, conversation, mirror):
-        return _decided(run, answered, "the answer to my question")
+        return _decided(
+            run,
+            answered,
+            "the answer to my question",
+            "It answers the question that was just asked.",
+        )
 
     replied_to = page_of(run.jobs.get(run.work.about)) if run.work.about else None
     previous = conversation.last_action() or (replied_to and f"edited {replied_to}")
@@ -47,19 +52,29 @@ def route(run: Run, model: Model | None, mirror: Mirror) -> Outcome:
     run.work.routed_surely = sure
     run.work.may_want_change = intent in (Intent.CREATE, Intent.EDIT, Intent.FIX)
     if sure:
-        return _decided(run, intent, "its wording")
+        return _decided(
+            run, intent, "its wording", "The patterns were sure, so no model was asked."
+        )
+    unsure = f"The wording suggested “{intent}”, but not surely"
     if model is None:
         # Safe whatever the guess: with no model, only an exact request changes anything.
         # So anything that may name a stock page is given the chance to.
         may_be_stock = patterns.guess(text, previous).intent is Intent.CREATE
-        return _decided(run, Intent.CREATE if may_be_stock else intent, "a guess")
+        return _decided(
+            run,
+            Intent.CREATE if may_be_stock else intent,
+            "a guess",
+            f"{unsure}, and there is no model to ask.",
+        )
     if asked := _ask(run, model, previous):
-        return _decided(run, asked, "the model")
+        return _decided(run, asked, "the model", f"{unsure}, so the model was asked.")
+    unsure += ", and the model gave no usable answer"
     # There is no use in asking whether they want what they may not have.
     if refusal_of_intent(run.work.asker, intent):
-        return _decided(run, Intent.CHAT, "a guess")
+        return _decided(run, Intent.CHAT, "a guess", f"{unsure}. This person may not ask for that.")
     if intent not in CHANGES_SITE:
-        return _decided(run, intent, "a guess")
+        return _decided(run, intent, "a guess", f"{unsure}. A wrong guess changes nothing.")
+    run.record(Kind.NOTE, "Asked what was meant", why=f"{unsure}. A guess never changes the site.")
     run.work.question = Question(intent=intent)
     return Outcome(
         Result.ANSWERED,
@@ -156,9 +171,9 @@ def _ask(run: Run, model: Model, previous: str | None) -> Intent | None:
     return Intent(name) if name in set(Intent) else None
 
 
-def _decided(run: Run, intent: Intent, by: str) -> Outcome:
+def _decided(run: Run, intent: Intent, by: str, why: str) -> Outcome:
     if refused := refusal_of_intent(run.work.asker, intent):
         return refuse(run, refused, Intent.CHAT)
     run.work.asked_to_hold = patterns.wants_to_hold(run.job.request)
-    run.record(Kind.NOTE, f"Taken as “{intent}”, going by {by}", intent=intent)
+    run.record(Kind.NOTE, f"Taken as “{intent}”, going by {by}", intent=intent, why=why)
     return Outcome(intent=intent)

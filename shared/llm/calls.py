@@ -3,6 +3,7 @@
 import hashlib
 import json
 import threading
+import time
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -97,11 +98,12 @@ class Model:
         messages: Sequence[Message],
         turn: int | None = 0,
         tools: Sequence[dict[str, Any]] = (),
+        **noted: int,
     ) -> Completion:
         """Raises `ModelError`. `turn` tells a role's calls within one job apart.
 
         With no `turn`, a saved reply is used only for the very same request. An answer about a
-        file must not be replayed once the file has changed.
+        file must not be replayed once the file has changed. `noted` goes into the call's event.
         """
         said = json.dumps([[message.model_dump() for message in messages], tools])
         call = hashlib.sha256(said.encode()).hexdigest()[:24] if turn is None else turn
@@ -114,6 +116,7 @@ class Model:
         with run.jobs.engine.connect() as connection:
             if bought := connection.scalar(saved):
                 return Completion.model_validate(bought)
+        began = time.monotonic()
         try:
             completion = self._buy(run.jobs.engine, run, key, role, messages, tools)
         except ModelError as error:
@@ -127,6 +130,10 @@ class Model:
             role=role,
             model=completion.model,
             finish_reason=completion.finish_reason,
+            key=key,
+            seconds=round(time.monotonic() - began, 2),
+            tools=[call.name[:40] for call in completion.message.tool_calls],
+            **noted,
             **completion.usage.model_dump(),
         )
         return completion

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from services.gateway.discord_bot.steering import STOP
+from services.gateway.steering import STOP
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,15 @@ import discord
 import structlog
 from sqlalchemy.exc import SQLAlchemyError
 
-from services.gateway.discord_bot.controls import CUSTOM_ID, Action, Control
-from services.gateway.discord_bot.diffs import diff_of
+from services.gateway.discord_bot.controls import CUSTOM_ID, Control
 from services.gateway.discord_bot.intake import Intake
 from services.gateway.discord_bot.outbox import Outbox
 from services.gateway.discord_bot.splitting import FENCE, MAX_CONTENT, shorten
+from services.gateway.progress import Action
 from shared.access import Asker, Level, refusal, refusal_to_steer
 from shared.errors import first_line
 from shared.jobs.admission import MINUTE
+from shared.jobs.diffs import diff_of
 from shared.jobs.model import ACTIVE, CHANGES_SITE, Job, State
 from shared.jobs.store import TRYING_AGAIN, Conflict, Jobs, NoSuchJob, Recipient
 from shared.settings import Settings
@@ -94,7 +95,7 @@ class Presses:
     async def _show_diff(self, interaction: discord.Interaction, job: Job) -> None:
         if not job.commit and job.state is not State.WAITING:
             raise Conflict(f"No diff to show, man: the job is {job.state}.")
-        diff = await asyncio.to_thread(diff_of, self._jobs, job)
+        diff = await asyncio.to_thread(diff_of, self._jobs.engine, job)
         block = f"{FENCE}diff\n{diff}{FENCE}"
         if not diff:
             await interaction.followup.send("No file differs, man.", ephemeral=True)

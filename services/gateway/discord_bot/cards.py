@@ -11,7 +11,8 @@ import discord
 from services.gateway.discord_bot.controls import Control, controls_for
 from services.gateway.discord_bot.results import Result
 from services.gateway.discord_bot.splitting import MAX_CONTENT, closed, shorten, split
-from shared.jobs.events import Event, Kind
+from services.gateway.progress import steps_of
+from shared.jobs.events import Event
 from shared.jobs.model import CHANGES_SITE, Job, Stage, State
 
 MAX_STEPS_SHOWN = 10
@@ -50,12 +51,7 @@ class Card:
 
 def progress_card(job: Job, events: list[Event], so_far: str, *, listens: bool) -> Card:
     """`so_far` is the beginning of a chat answer."""
-    stages = [Stage(event.data["stage"]) for event in events if event.kind is Kind.STAGE]
-    if job.state is State.QUEUED:
-        stages.append(job.stage)
-    steps = [
-        s for i, s in enumerate(stages) if s is not Stage.ROUTER and stages[i + 1 : i + 2] != [s]
-    ]
+    steps = steps_of(job, events)
     if so_far:
         content = shorten(closed(f"{so_far} …"))
     elif steps and job.intent in CHANGES_SITE:

@@ -2,26 +2,17 @@
 
 import re
 from datetime import UTC, datetime, timedelta
-from enum import StrEnum
 from typing import NamedTuple
 from uuid import UUID
 
 import discord
 
-from shared.jobs.model import ACTIVE, Job, State
+from services.gateway.progress import Action, actions_for
+from shared.jobs.model import Job
 
 MAX_LINK = 512
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TICK = timedelta(microseconds=1)
-
-
-class Action(StrEnum):
-    STOP = "stop"
-    RETRY = "retry"
-    PUBLISH = "publish"
-    DISCARD = "discard"
-    DIFF = "diff"
-    UNDO = "undo"
 
 
 CUSTOM_ID = re.compile(rf"job:({'|'.join(Action)}):([0-9a-f]{{32}})(?::([0-9]{{1,17}}))?")
@@ -51,15 +42,10 @@ class Control(NamedTuple):
 
 
 def controls_for(job: Job) -> tuple[Control, ...]:
-    if job.state in ACTIVE:
-        return (Control(Action.STOP, job.id),)
-    if job.state is State.FAILED:
-        return (Control(Action.RETRY, job.id),)
-    diff = Control(Action.DIFF, job.id)
-    if job.state is State.WAITING:
-        publish = Control(Action.PUBLISH, job.id, job.stopped_at)
-        return diff, publish, Control(Action.DISCARD, job.id)
-    return (diff, Control(Action.UNDO, job.id)) if job.commit else ()
+    return tuple(
+        Control(action, job.id, job.stopped_at if action is Action.PUBLISH else None)
+        for action in actions_for(job)
+    )
 
 
 def view_of(controls: tuple[Control, ...], link: str | None) -> discord.ui.View | None:

@@ -12,9 +12,9 @@ from services.gateway.discord_bot.cards import Card, ping_card, progress_card, r
 from services.gateway.discord_bot.messages import Messages, is_passing, permissions_in
 from services.gateway.discord_bot.outbox import Delivery, Outbox
 from services.gateway.discord_bot.results import note_told, result_of
-from services.gateway.discord_bot.streaming import fit_to_show, thinks_unmarked
 from services.gateway.discord_bot.threads import open_thread, wants_thread
 from services.gateway.news import News, next_news
+from services.gateway.streaming import answer_so_far
 from shared.errors import first_line
 from shared.jobs.model import ACTIVE, Job
 from shared.jobs.store import CALLED_OFF, REPLACED, Jobs
@@ -110,10 +110,7 @@ class Courier:
             await messages.note(thread_id=delivery.channel_id)
 
     async def _progress(self, messages: Messages, job: Job) -> Card:
-        so_far = fit_to_show(job.streamed or "")
-        if so_far:
-            unsafe = await asyncio.to_thread(thinks_unmarked, self._jobs.engine)
-            so_far = "" if unsafe else so_far
+        so_far = await asyncio.to_thread(answer_so_far, self._jobs.engine, job)
         events = await asyncio.to_thread(self._jobs.events, job.id)
         return progress_card(job, events, so_far, listens=await self._listens(messages))
 

@@ -11,7 +11,8 @@ import discord
 import structlog
 from sqlalchemy.exc import SQLAlchemyError
 
-from services.gateway.discord_bot import attachments, context, steering
+from services.gateway import steering
+from services.gateway.discord_bot import attachments, context
 from services.gateway.discord_bot.addressing import Heard, is_a_reaction, is_for_the_bot
 from services.gateway.discord_bot.buttons import retry_refusal
 from services.gateway.discord_bot.catching_up import Backlog, Readable

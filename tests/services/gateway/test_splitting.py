@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from services.gateway.discord_bot.splitting import shorten, split
-from services.gateway.discord_bot.streaming import fit_to_show
+from services.gateway.streaming import fit_to_show
 
 WORDS = st.lists(st.sampled_from(["🌊", "1234", " ", "\n", "\n\n", "7" * 90]), max_size=40).map(
     "".join

@@ -5,6 +5,7 @@ import re
 from sqlalchemy import Engine, select
 
 from shared.db.tables import model_calls
+from shared.jobs.model import Job
 
 CALLS_LOOKED_AT = 20
 # Whatever may turn out to be thinking, a tool call written as text, or a link that the agent has
@@ -21,6 +22,11 @@ _DOUBTFUL = re.compile(
 )
 
 
+def answer_so_far(engine: Engine, job: Job) -> str:
+    so_far = fit_to_show(job.streamed or "")
+    return "" if not so_far or _thinks_unmarked(engine) else so_far
+
+
 def fit_to_show(streamed: str) -> str:
     if "</think" in streamed:
         return ""
@@ -28,7 +34,7 @@ def fit_to_show(streamed: str) -> str:
     return streamed[: doubtful.start() if doubtful else None].strip()
 
 
-def thinks_unmarked(engine: Engine) -> bool:
+def _thinks_unmarked(engine: Engine) -> bool:
     """Whether a model in use marks only the end of its thinking, which is too late for a stream."""
     said = model_calls.c.completion["message"]["content"].astext
     query = (

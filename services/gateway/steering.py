@@ -20,12 +20,14 @@ FREE = re.compile(_WORDS.format("undo|publish|discard"), re.IGNORECASE)
 
 
 def steered(
-    store: Jobs, text: str, conversation: str, asker: Asker
+    store: Jobs, text: str, conversation: str, asker: Asker | None
 ) -> tuple[Literal["stop", "retry"], Job] | None:
     """What the words ask for, if the person's latest job here is in a state for it."""
     if not (STOP.fullmatch(text) or RETRY.fullmatch(text)):
         return None
-    own = select(jobs.c.id).where(in_conversation(conversation), jobs.c.user_id == asker.user_id)
+    own = select(jobs.c.id).where(
+        in_conversation(conversation), jobs.c.user_id == (asker.user_id if asker else None)
+    )
     with store.engine.connect() as connection:
         job_id = connection.scalar(own.order_by(jobs.c.number.desc()).limit(1))
     if job_id is None:

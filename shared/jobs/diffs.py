@@ -3,35 +3,51 @@
 import difflib
 import re
 from collections.abc import Iterator
+from datetime import datetime
+
+from sqlalchemy import Engine, select
 
 from shared.db.facts import recall, remember
+from shared.db.tables import draft_files, jobs
 from shared.jobs.model import Job
-from shared.jobs.store import Jobs
 from shared.site.changes import describe
 from shared.site.mirror import Snapshot
 
 MAX_CHARACTERS = 1_000_000
 
 
-def diff_of(jobs: Jobs, job: Job) -> str:
+def diff_of(engine: Engine, job: Job) -> str:
     """Kept once it has been made, because the mirror forgets a replaced file after an hour."""
     name, revision = f"diff:{job.id}", str(job.stopped_at)
-    with jobs.engine.connect() as connection:
+    with engine.connect() as connection:
         kept = recall(connection, name)
     if kept and kept["revision"] == revision:
         return str(kept["text"])
-    text = "".join(_lines(jobs, job))
+    text = "".join(_lines(engine, job))
     if len(text) > MAX_CHARACTERS:
         text = f"{text[:MAX_CHARACTERS]}\n# Cut short here. The site's repository has the rest.\n"
-    with jobs.engine.begin() as connection:
+    with engine.begin() as connection:
         remember(connection, name, {"revision": revision, "text": text})
     return text
 
 
-def _lines(jobs: Jobs, job: Job) -> Iterator[str]:
+def keep_diffs(engine: Engine, blobs: set[str], since: datetime) -> None:
+    """Make the diffs that need `blobs`, which the mirror is about to forget."""
+    with engine.connect() as connection:
+        rows = connection.execute(select(jobs).where(jobs.c.stopped_at >= since)).mappings()
+        stopped = [Job.model_validate(row) for row in rows]
+    for job in stopped:
+        if blobs.intersection(job.work.base.values()):
+            diff_of(engine, job)
+
+
+def _lines(engine: Engine, job: Job) -> Iterator[str]:
     base = {path: blob for path, blob in job.work.base.items() if blob}
-    before = Snapshot(jobs.engine, base).read_all(base)
-    for path, content in sorted(jobs.draft(job.id).items()):
+    before = Snapshot(engine, base).read_all(base)
+    drafted = select(draft_files).where(draft_files.c.job_id == job.id)
+    with engine.connect() as connection:
+        draft = {row.path: row.content for row in connection.execute(drafted)}
+    for path, content in sorted(draft.items()):
         if path.startswith("thumbs/"):
             continue
         old, new = _text(before.get(path, b"")), _text(content or b"")

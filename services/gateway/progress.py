@@ -1,0 +1,52 @@
+"""How far a job has got, and what a person can do about it. Discord and the dashboard agree."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from enum import StrEnum
+
+from shared.jobs.events import Event, Kind
+from shared.jobs.model import ACTIVE, Job, Stage, State
+
+
+class Action(StrEnum):
+    STOP = "stop"
+    RETRY = "retry"
+    PUBLISH = "publish"
+    DISCARD = "discard"
+    DIFF = "diff"
+    UNDO = "undo"
+
+
+def actions_for(job: Job) -> tuple[Action, ...]:
+    if job.state in ACTIVE:
+        return (Action.STOP,)
+    if job.state is State.FAILED:
+        return (Action.RETRY,)
+    if job.state is State.WAITING:
+        return Action.DIFF, Action.PUBLISH, Action.DISCARD
+    return (Action.DIFF, Action.UNDO) if job.commit else ()
+
+
+def steps_of(job: Job, events: Iterable[Event]) -> list[Stage]:
+    """The stages after the router, the present one last. One that ran twice over counts once."""
+    stages = [Stage(event.data["stage"]) for event in events if event.kind is Kind.STAGE]
+    if job.state is State.QUEUED:
+        stages.append(job.stage)
+    return [
+        s for i, s in enumerate(stages) if s is not Stage.ROUTER and stages[i + 1 : i + 2] != [s]
+    ]
+
+
+def time_taken(job: Job, events: Iterable[Event]) -> tuple[float, datetime]:
+    """Seconds, without those spent waiting for a person, and when it was last set going."""
+    seconds, since, working = 0.0, job.created_at, True
+    for event in events:
+        if event.kind is not Kind.STATE:
+            continue
+        resumes = event.data.get("state") == State.QUEUED
+        if resumes and not working:
+            since = event.at
+        elif working and not resumes:
+            seconds += (event.at - since).total_seconds()
+        working = resumes
+    return seconds, since
