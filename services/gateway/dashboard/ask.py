@@ -1,15 +1,110 @@
-"""The Ask view."""
+"""The Ask view: a conversation, with its latest page beside it.
 
-from fastapi import APIRouter, Request, Response
+The browser is only ever sent the conversation as it stands, so no answer can arrive late.
+"""
 
+from datetime import datetime
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import APIRouter, Body, Path, Query, Request, Response
+from pydantic import BaseModel, Field, field_validator
+from sqlalchemy import select
+
+from services.gateway.dashboard.desk import Desk
 from services.gateway.dashboard.shell import Shell
+from services.gateway.dashboard.streams import Part, Sent, Update, part, stream
+from services.gateway.dashboard.suggestions import welcome
+from services.gateway.dashboard.turns import ASK_NAME, conversation_named, turn_of, undone_among
+from services.gateway.progress import Action
+from services.gateway.web.job_routes import JobId
+from shared.db.tables import jobs
+from shared.jobs.model import ACTIVE, MAX_REQUEST_LENGTH
+
+TURNS_SHOWN = 20
+Name = Annotated[str, Path(pattern=ASK_NAME)]
+
+
+class Said(BaseModel):
+    text: str = Field(max_length=MAX_REQUEST_LENGTH)
+    key: str = Field(pattern=r"^[0-9a-f]{16}$")
+
+    @field_validator("text")
+    @classmethod
+    def _says_something(cls, text: str) -> str:
+        if not (text := text.replace("\0", "").strip()):
+            raise ValueError("must not be blank")
+        return text
+
+
+class Thread:
+    """One client's view of a conversation. A turn is drawn again only when its job has moved."""
+
+    def __init__(self, shell: Shell, conversation: str, site: str, turns: int) -> None:
+        self._shell = shell
+        self._site = site
+        self._turns = turns
+        row = jobs.c
+        self._marks = (
+            select(row.id, row.number, row.state, row.stage, row.last_event, row.streamed)
+            .where(row.conversation == conversation)
+            .order_by(row.number.desc())
+            .limit(turns + 1)
+        )
+        self._seen: object = None
+        self._drawn: dict[object, Part] = {}
+        self._sent = Sent()
+
+    def look(self) -> Update | None:
+        with self._shell.jobs.engine.connect() as connection:
+            marks = connection.execute(self._marks).all()
+            if marks == self._seen:
+                return None
+            self._seen, shown = marks, marks[: self._turns][::-1]
+            undone = undone_among(connection, shown[0].number) if shown else set()
+        self._drawn = {
+            (version := (*mark, mark.id in undone)): self._drawn.get(version)
+            or self._draw(mark.id, undone=mark.id in undone)
+            for mark in shown
+        }
+        return Update(
+            {
+                "turns": self._sent.changes(list(self._drawn.values())),
+                "working": next((str(mark.id) for mark in shown if mark.state in ACTIVE), None),
+                "earlier": len(marks) > len(shown),
+            }
+        )
+
+    def _draw(self, job_id: UUID, *, undone: bool) -> Part:
+        job = self._shell.jobs.get(job_id)
+        turn = turn_of(self._shell, job, self._site, undone=undone)
+        return part(f"turn-{job.id}", self._shell.render("ask_turn.html", job=job, turn=turn))
 
 
 def routes(shell: Shell) -> APIRouter:
     router = APIRouter()
+    desk = Desk(shell.jobs)
 
     @router.get("/")
     def page(request: Request) -> Response:
-        return shell.page(request, "ask.html")
+        return shell.page(request, "ask.html", welcome=welcome(shell), turns=TURNS_SHOWN)
+
+    @router.get("/ask/{name}/stream")
+    def follow(
+        request: Request, name: Name, turns: Annotated[int, Query(ge=1, le=10_000)] = TURNS_SHOWN
+    ) -> Response:
+        thread = Thread(shell, conversation_named(name), shell.site_address(request), turns)
+        return stream(shell.news, thread.look, pause=0.08)
+
+    @router.post("/ask/{name}", status_code=202)
+    def say(name: Name, said: Said) -> dict[str, UUID]:
+        return {"id": desk.ask(conversation_named(name), said.text, said.key).id}
+
+    @router.post("/jobs/{job_id}/{action}")
+    def press(
+        job_id: JobId, action: Action, seen_at: Annotated[datetime | None, Body(embed=True)] = None
+    ) -> dict[str, UUID]:
+        """`seen_at` names the draft on show, so that Publish confirms no later one."""
+        return {"id": desk.press(action, job_id, seen_at).id}
 
     return router

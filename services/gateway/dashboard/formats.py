@@ -1,7 +1,12 @@
 """Template filters. Each returns plain text, which the template then escapes."""
 
+import re
 from collections.abc import Callable
 from typing import Any
+
+_LINK = r"https?://[^\s<>()\[\]`*\"']*[^\s<>()\[\]`*\"'.,!?:;]"
+_CODE = r"(?<!`)`[^`\n]+`(?!`)"
+_PIECE = re.compile(rf"(?P<link>{_LINK})|(?P<code>{_CODE})|.[^h`]*", re.DOTALL)
 
 
 def dollars(cost: float | None) -> str:
@@ -21,7 +26,13 @@ def thousands(number: int) -> str:
     return f"{number:,}"
 
 
-FILTERS: dict[str, Callable[[Any], str]] = {
+def pieces(text: str) -> list[tuple[str, str]]:
+    """A reply cut into "link", "code" and "text". A link shows its whole address."""
+    return [(match.lastgroup or "text", match[0]) for match in _PIECE.finditer(text)]
+
+
+FILTERS: dict[str, Callable[[Any], object]] = {
+    "pieces": pieces,
     "dollars": dollars,
     "duration": duration,
     "thousands": thousands,

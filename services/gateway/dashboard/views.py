@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fastapi import APIRouter
 
-from services.gateway.dashboard import ask
+from services.gateway.dashboard import ask, job_list, live
 from services.gateway.dashboard.shell import Shell
 
 
@@ -15,4 +15,8 @@ class View(NamedTuple):
     routes: Callable[[Shell], APIRouter]
 
 
-VIEWS = (View("Ask", "/", ask.routes),)
+VIEWS = (
+    View("Ask", "/", ask.routes),
+    View("Jobs", "/jobs", job_list.routes),
+    View("Live", "/live", live.routes),
+)

@@ -3,14 +3,23 @@
 import secrets
 from urllib.parse import urlsplit
 
-from starlette.requests import Request
+from starlette.requests import Request, cookie_parser
 from starlette.responses import JSONResponse, RedirectResponse, Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from shared.settings import is_loopback
 
 COOKIE = "sportello_token"
 MAX_BODY_BYTES = 1_000_000
+# Browsers name a request's sender only to localhost and over HTTPS. Elsewhere these keep another
+# origin from framing, loading or holding on to an answer, although the cookie went with it.
+SHIELDS = [
+    (b"x-frame-options", b"DENY"),
+    (b"cross-origin-resource-policy", b"same-origin"),
+    (b"cross-origin-opener-policy", b"same-origin"),
+    (b"x-content-type-options", b"nosniff"),
+    (b"referrer-policy", b"same-origin"),
+]
 
 
 class Guard:
@@ -21,7 +30,13 @@ class Guard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = self._intercept(Request(scope)) if scope["type"] == "http" else None
-        await (refusal or self._app)(scope, receive, send)
+
+        async def send_shielded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message = {**message, "headers": [*message.get("headers", ()), *SHIELDS]}
+            await send(message)
+
+        await (refusal or self._app)(scope, receive, send_shielded)
 
     def _intercept(self, request: Request) -> Response | None:
         host = request.headers.get("host", "")
@@ -30,7 +45,7 @@ class Guard:
         if not self._public and not is_loopback(_hostname(host)):
             return _refuse(403, "This server answers only to localhost.")
         origin = request.headers.get("origin")
-        if origin is not None and origin.partition("://")[2] != host:
+        if (origin is not None and origin.partition("://")[2] != host) or _is_foreign(request):
             return _refuse(403, "Requests from other origins are refused.")
         length = request.headers.get("content-length", "")
         if length.isdecimal() and int(length) > MAX_BODY_BYTES:
@@ -44,12 +59,27 @@ class Guard:
             signed_in.set_cookie(COOKIE, self._token, httponly=True, samesite="lax")
             return signed_in
         bearer = request.headers.get("authorization", "").partition(" ")[2]
-        if self._matches(bearer) or self._matches(request.cookies.get(COOKIE)):
+        if any(self._matches(offered) for offered in (bearer, *_cookies(request))):
             return None
         return _refuse(401, "Send GUI_TOKEN as a bearer token, or open the login link.")
 
     def _matches(self, offered: str | None) -> bool:
         return secrets.compare_digest((offered or "").encode(), (self._token or "").encode())
+
+
+def _is_foreign(request: Request) -> bool:
+    """A picture, a script or a frame is fetched with no Origin. Only a link to a page may pass."""
+    headers = request.headers
+    if headers.get("sec-fetch-site", "none") in ("none", "same-origin"):
+        return False
+    is_link = request.method == "GET" and headers.get("sec-fetch-dest") == "document"
+    return not is_link or request.scope["path"].startswith("/api/")
+
+
+def _cookies(request: Request) -> list[str]:
+    """All of our name: cookies ignore ports, so a generated page can set a second one."""
+    pairs = (cookie_parser(pair) for pair in request.headers.get("cookie", "").split(";"))
+    return [pair[COOKIE] for pair in pairs if COOKIE in pair]
 
 
 def _hostname(host: str) -> str:

@@ -58,7 +58,7 @@ export function follow(url, receive, after = "") {
     source.onopen = () => (offline.hidden = true);
     source.onmessage = (message) => {
       after = message.lastEventId;
-      receive(JSON.parse(message.data));
+      receive(JSON.parse(message.data), after);
     };
     // EventSource's own reconnecting gives up for good on a 503.
     source.onerror = () => {

@@ -1,0 +1,67 @@
+"""Taking requests and button presses from the dashboard, one at a time in a conversation."""
+
+import threading
+from datetime import datetime
+from uuid import UUID
+
+from sqlalchemy import exists, select
+
+from services.gateway.dashboard.turns import ask_name_of
+from services.gateway.progress import Action
+from services.gateway.steering import steered
+from shared.db.tables import jobs
+from shared.jobs.model import ACTIVE, Job, Work
+from shared.jobs.store import Conflict, Jobs
+
+BUSY = "One thing at a time, man. Wait for this one, or stop it."
+
+
+class Desk:
+    def __init__(self, store: Jobs) -> None:
+        self._jobs = store
+        # Two tabs can have the same conversation open.
+        self._lock = threading.Lock()
+
+    def ask(self, conversation: str, text: str, key: str) -> Job:
+        """A key that comes again, as it does after a reload, gets the job that it made."""
+        key = f"{conversation}:{key}"
+        with self._lock:
+            with self._jobs.engine.connect() as connection:
+                made = connection.scalar(select(jobs.c.id).where(jobs.c.key == key))
+            if made:
+                return self._jobs.get(made)
+            if typed := steered(self._jobs, text, conversation, None):
+                return self._press(Action(typed[0]), typed[1], None)
+            self._check_free(conversation)
+            # Whoever can reach the dashboard hosts the bot.
+            return self._jobs.submit(
+                text, key=key, conversation=conversation, work=Work(admin=True)
+            )
+
+    def press(self, action: Action, job_id: UUID, seen_at: datetime | None) -> Job:
+        """The job, or for an undo the new one."""
+        with self._lock:
+            return self._press(action, self._jobs.get(job_id), seen_at)
+
+    def _press(self, action: Action, job: Job, seen_at: datetime | None) -> Job:
+        if action in (Action.STOP, Action.DISCARD):
+            return self._jobs.cancel(job.id)
+        if ask_name_of(job):
+            self._check_free(job.conversation)
+        match action:
+            case Action.RETRY:
+                return self._jobs.retry(job.id)
+            case Action.PUBLISH:
+                return self._jobs.confirm(job.id, seen_at=seen_at)
+            case Action.UNDO:
+                undoing = self._jobs.undo(job.id)
+                if undoing.commit:
+                    raise Conflict("That one's been undone already, man, so nothing changed.")
+                return undoing
+        raise Conflict("A diff is looked at, not carried out.")
+
+    def _check_free(self, conversation: str) -> None:
+        busy = exists().where(jobs.c.conversation == conversation, jobs.c.state.in_(ACTIVE))
+        with self._jobs.engine.connect() as connection:
+            if connection.scalar(select(busy)):
+                raise Conflict(BUSY)

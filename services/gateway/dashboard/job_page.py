@@ -1,0 +1,113 @@
+"""One job's page: how it ended, and everything that happened on the way."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
+from sqlalchemy import exists, select
+
+from services.gateway.dashboard.shell import Shell
+from services.gateway.dashboard.streams import Part, Sent, Update, part, stream
+from services.gateway.dashboard.timeline import timeline_of
+from services.gateway.dashboard.turns import ask_name_of, turn_of, undone_among
+from services.gateway.web.job_routes import LAST_NUMBER, JobId
+from services.gateway.web.schemas import view_of
+from shared.db.tables import draft_files, events, model_calls, screenshots
+from shared.jobs.diffs import diff_of
+from shared.jobs.model import ACTIVE, Job
+from shared.jobs.pictures import picture_of_event
+
+MOST_DIFF_LINES = 3_000
+Before = Annotated[int | None, Query(ge=2, le=LAST_NUMBER)]
+
+
+def routes(shell: Shell) -> APIRouter:
+    router = APIRouter(prefix="/jobs/{job_id}")
+    jobs = shell.jobs
+
+    @router.get("")
+    def page(request: Request, job_id: JobId, before: Before = None) -> Response:
+        job = jobs.get(job_id)
+        lists = _lists(shell, job, shell.site_address(request), before)
+        return shell.page(request, "job.html", job=job, ask_name=ask_name_of(job), **lists)
+
+    @router.get("/stream")
+    def follow(request: Request, job_id: JobId, before: Before = None) -> Response:
+        jobs.get(job_id)
+        site, shown = shell.site_address(request), None
+        sent = {name: Sent() for name in ("summary", "outcome", "steps", "changes")}
+
+        def look() -> Update | None:
+            nonlocal shown
+            job = jobs.get(job_id)
+            if shown == (now := (job.last_event, job.state, job.stage)):
+                return None
+            shown = now
+            lists = _lists(shell, job, site, before)
+            return Update({name: sent[name].changes(parts) for name, parts in lists.items()})
+
+        return stream(shell.news, look, pause=0.2, job_id=str(job_id))
+
+    @router.get("/calls/{call_id}")
+    def call(job_id: JobId, call_id: Annotated[int, Path(ge=0, lt=2**63)]) -> dict[str, str]:
+        calls = model_calls.c
+        query = select(calls.prompt, calls.completion)
+        with jobs.engine.connect() as connection:
+            row = connection.execute(
+                query.where(calls.id == call_id, calls.job_id == job_id)
+            ).first()
+        if row is None:
+            raise HTTPException(404, "This job made no such call.")
+        return {"html": shell.render("job_call.html", prompt=row.prompt, completion=row.completion)}
+
+    @router.get("/diff")
+    def diff(job_id: JobId) -> dict[str, str]:
+        job = jobs.get(job_id)
+        if job.state in ACTIVE:
+            raise HTTPException(409, "No diff yet, man: the job is still at work.")
+        with jobs.engine.connect() as connection:
+            kept = connection.scalar(select(exists().where(events.c.job_id == job_id)))
+        lines = diff_of(jobs.engine, job).split("\n")[:-1] if kept else []
+        shown, left_out = lines[:MOST_DIFF_LINES], len(lines[MOST_DIFF_LINES:])
+        return {"html": shell.render("job_diff.html", lines=shown, left_out=left_out, kept=kept)}
+
+    @router.get("/pictures/{number}")
+    def picture(job_id: JobId, number: Annotated[int, Path(ge=1, le=LAST_NUMBER)]) -> Response:
+        with jobs.engine.connect() as connection:
+            jpeg = picture_of_event(connection, job_id, number)
+        if not jpeg:
+            raise HTTPException(404, "That event has no screenshot.")
+        return Response(jpeg, media_type="image/jpeg")
+
+    return router
+
+
+def _lists(shell: Shell, job: Job, site: str, before: int | None) -> dict[str, list[Part]]:
+    with shell.jobs.engine.connect() as connection:
+        timeline = timeline_of(connection, job, before)
+        undone = job.id in undone_among(connection, job.number)
+        pictured = connection.scalar(select(exists().where(screenshots.c.job_id == job.id)))
+        drafted = connection.scalar(select(exists().where(draft_files.c.job_id == job.id)))
+    turn = turn_of(shell, job, site, undone=undone)
+    usage = view_of(job, shell.jobs, shell.settings).usage
+    state = shell.mirror.state() if job.commit else None
+    remote = state.remote.removesuffix(".git") if state else ""
+    on_github = (
+        f"{remote}/commit/{job.commit}" if remote.startswith("https://github.com/") else None
+    )
+
+    def drawn(name: str, template: str, **values: object) -> Part:
+        return part(name, shell.render(template, job=job, turn=turn, **values))
+
+    steps = [
+        drawn(f"step-{step.opening.number if step.opening else 0}", "job_step.html", step=step)
+        for step in timeline.steps
+    ]
+    if timeline.earlier or timeline.pruned or before:
+        steps.insert(0, drawn("gap", "job_gap.html", timeline=timeline, before=before))
+    changed = job.state not in ACTIVE and (drafted or job.commit)
+    return {
+        "summary": [drawn("figures", "job_figures.html", usage=usage)],
+        "outcome": [drawn("result", "job_result.html", pictured=pictured, on_github=on_github)],
+        "steps": steps,
+        "changes": [drawn("diff", "job_changes.html")] if changed else [],
+    }
