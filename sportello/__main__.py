@@ -2,7 +2,7 @@
 
 import sys
 
-from shared.errors import EXIT_SETUP, SetupError
+from shared.errors import EXIT_SETUP, Refused, SetupError
 from shared.services import Service
 
 
@@ -22,9 +22,9 @@ def main() -> None:
                 from sportello.cli import app
 
                 app(prog_name="sportello")
-    except SetupError as error:
+    except (SetupError, Refused) as error:
         print(f"sportello: {error}", file=sys.stderr)
-        sys.exit(EXIT_SETUP)
+        sys.exit(EXIT_SETUP if isinstance(error, SetupError) else 1)
 
 
 if __name__ == "__main__":

@@ -4,10 +4,10 @@ import json
 import sys
 from pathlib import Path
 from typing import Annotated
-from uuid import UUID
 
 import typer
 
+from shared.jobs.model import State
 from shared.services import Service
 from shared.site.plan import Pattern
 from sportello import serving
@@ -24,7 +24,8 @@ protocol = typer.Typer(
 )
 app.add_typer(protocol, name="protocol")
 
-JobId = Annotated[UUID, typer.Argument(help="The job's id.")]
+JobId = Annotated[str, typer.Argument(help="The job's id, or its first characters.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 @app.command()
@@ -64,35 +65,75 @@ def ask(
     conversation: Annotated[
         str, typer.Option(help="Requests that share this name share a memory, and run in order.")
     ] = "terminal",
+    as_json: AsJson = False,
 ) -> None:
-    """Send a request to the running Sportello and follow it."""
+    """Send a request to the running Sportello and follow it. Ctrl-C cancels the job."""
     from sportello.asking import Client
 
-    raise typer.Exit(Client().ask(" ".join(text), conversation))
+    raise typer.Exit(Client(as_json=as_json).ask(" ".join(text), conversation))
 
 
 @app.command()
-def cancel(job: JobId) -> None:
+def jobs(
+    state: Annotated[State | None, typer.Option(help="Only jobs in this state.")] = None,
+    limit: Annotated[int, typer.Option("--limit", "-n", min=1, help="How many.")] = 20,
+    as_json: AsJson = False,
+) -> None:
+    """List the latest jobs, newest first."""
+    from sportello import watching
+
+    watching.jobs(state, limit, as_json=as_json)
+
+
+@app.command()
+def logs(
+    job: Annotated[
+        str | None,
+        typer.Argument(help="A job's id, or its first characters. By default, all jobs."),
+    ] = None,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Wait for more.")] = False,
+    limit: Annotated[
+        int | None,
+        typer.Option("--limit", "-n", min=1, max=500, help="By default 50, or all of one job's."),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON each.")] = False,
+) -> None:
+    """Show the latest events, oldest first. Ctrl-C leaves the jobs alone."""
+    from sportello import watching
+
+    watching.logs(job, limit, follow=follow, as_json=as_json)
+
+
+@app.command("status")
+def show_status(as_json: AsJson = False) -> None:
+    """Show the workers, their queues and today's spend. Exits with 1 if a service is down."""
+    from sportello import watching
+
+    raise typer.Exit(watching.status(as_json=as_json))
+
+
+@app.command()
+def cancel(job: JobId, as_json: AsJson = False) -> None:
     """Stop a job that has not begun to publish."""
-    _steer(job, "cancel")
+    _steer(job, "cancel", as_json)
 
 
 @app.command()
-def retry(job: JobId) -> None:
+def retry(job: JobId, as_json: AsJson = False) -> None:
     """Pick up a failed or cancelled job, and follow it."""
-    _steer(job, "retry")
+    _steer(job, "retry", as_json)
 
 
 @app.command()
-def confirm(job: JobId) -> None:
+def confirm(job: JobId, as_json: AsJson = False) -> None:
     """Publish a draft that is waiting, and follow it."""
-    _steer(job, "confirm")
+    _steer(job, "confirm", as_json)
 
 
 @app.command()
-def undo(job: JobId) -> None:
+def undo(job: JobId, as_json: AsJson = False) -> None:
     """Take a job's commit back, keeping later work."""
-    _steer(job, "undo")
+    _steer(job, "undo", as_json)
 
 
 @app.command()
@@ -208,7 +249,7 @@ def merge(file: Annotated[Path, typer.Argument(help="Sportello's or OpenGame's."
     debugging.merge(file)
 
 
-def _steer(job: UUID, action: str) -> None:
+def _steer(job: str, action: str, as_json: bool) -> None:
     from sportello.asking import Client
 
-    raise typer.Exit(Client().steer(job, action))
+    raise typer.Exit(Client(as_json=as_json).steer(job, action))

@@ -14,6 +14,9 @@ from shared.jobs.model import OPEN, Stage, State
 from shared.jobs.store import Jobs
 from shared.services import Service
 
+# Whoever uses the dashboard, the API or the command line.
+OPERATOR = "The operator"
+
 _calls = model_calls.c
 
 
@@ -94,3 +97,7 @@ def pick_up_seconds(connection: Connection, latest: int) -> tuple[float, float] 
         .where(events.c.number == 2, events.c.kind == "stage")
     ).one()
     return None if median is None else (float(median), float(slow))
+
+
+def person(user_id: int, name: str | None) -> str:
+    return name or f"Discord user {user_id}"

@@ -50,11 +50,11 @@ def _ended_before(keep: timedelta) -> ColumnElement[bool]:
 
 def _prune_jobs(connection: Connection, keep: timedelta) -> int:
     # On a retry, the publisher reads from its events whether such a part was tampered with.
-    unpublished_part = jobs.c.work["options"].has_key(PART_OF) & jobs.c.commit.is_(None)
+    unpublished_part = jobs.c.work["options"][PART_OF].astext.is_not(None) & jobs.c.commit.is_(None)
     found = connection.execute(
         select(jobs.c.id, jobs.c.state)
         .where(_ended_before(keep), jobs.c.pruned_events < jobs.c.last_event)
-        .where(~func.coalesce(unpublished_part, False))
+        .where(~unpublished_part)
         .limit(BATCH)
         .with_for_update(skip_locked=True, key_share=True)
     ).all()

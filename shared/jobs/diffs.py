@@ -47,6 +47,8 @@ def _lines(engine: Engine, job: Job) -> Iterator[str]:
     drafted = select(draft_files).where(draft_files.c.job_id == job.id)
     with engine.connect() as connection:
         draft = {row.path: row.content for row in connection.execute(drafted)}
+    if job.work.base and not draft:
+        yield "# I no longer have these changes. The site's repository does.\n"
     for path, content in sorted(draft.items()):
         if path.startswith("thumbs/"):
             continue

@@ -17,7 +17,7 @@ from shared.jobs.events import Event, Kind
 
 BATCH = 500
 _SNAPSHOT = r"[0-9]{1,18}(?:\.[0-9]{1,18})*"
-_CURSOR = re.compile(rf"({_SNAPSHOT})(?:-({_SNAPSHOT})-([0-9]{{1,18}}))?")
+CURSOR = re.compile(rf"({_SNAPSHOT})(?:-({_SNAPSHOT})-([0-9]{{1,18}}))?")
 
 
 class Happening(Event):
@@ -61,7 +61,7 @@ class Cursor(NamedTuple):
 
     @classmethod
     def read(cls, text: str) -> "Cursor":
-        if not (match := _CURSOR.fullmatch(text)):
+        if not (match := CURSOR.fullmatch(text)):
             raise ValueError("That is not an id that this stream sent.")
         seen, goal, serial = match.groups()
         return cls(Snapshot.read(seen), Snapshot.read(goal) if goal else None, int(serial or 0))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fastapi import APIRouter
 
-from services.gateway.dashboard import ask, job_list, live
+from services.gateway.dashboard import ask, health, job_list, live, prompts, protocol, site
 from services.gateway.dashboard.shell import Shell
 
 
@@ -19,4 +19,8 @@ VIEWS = (
     View("Ask", "/", ask.routes),
     View("Jobs", "/jobs", job_list.routes),
     View("Live", "/live", live.routes),
+    View("Site", "/site", site.routes),
+    View("Prompts", "/prompts", prompts.routes),
+    View("Protocol", "/protocol", protocol.routes),
+    View("Health", "/health", health.routes),
 )

@@ -1,6 +1,7 @@
 """The application on `GUI_PORT`."""
 
 import contextlib
+from functools import cache, partial
 
 import redis
 from fastapi import FastAPI, Request
@@ -10,8 +11,11 @@ from sqlalchemy.exc import OperationalError
 
 from services.gateway.dashboard.loading import dashboard_on_demand
 from services.gateway.news import News
+from services.gateway.web.description import describe
 from services.gateway.web.guard import Guard
 from services.gateway.web.job_routes import job_routes
+from services.gateway.web.overview_routes import overview_routes
+from services.gateway.web.schemas import Health
 from shared.gui_token import gui_token
 from shared.jobs.store import Conflict, Jobs, NoSuchJob
 from shared.services import Service
@@ -21,9 +25,17 @@ from shared.site.mirror import Mirror
 
 def create_api(jobs: Jobs, news: News, settings: Settings) -> FastAPI:
     # The interactive documentation pages would load their scripts from a CDN.
-    app = FastAPI(title="Sportello", docs_url=None, redoc_url=None)
-    app.add_middleware(Guard, token=gui_token(settings), public=not is_loopback(settings.gui_host))
+    app = FastAPI(
+        title="Sportello",
+        docs_url=None,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    token = gui_token(settings)
+    app.openapi = cache(partial(describe, app, has_token=bool(token)))  # type: ignore[method-assign]
+    app.add_middleware(Guard, token=token, public=not is_loopback(settings.gui_host))
     app.include_router(job_routes(jobs, news, settings))
+    app.include_router(overview_routes(jobs))
     mirror = Mirror(jobs.engine)
 
     def health() -> tuple[dict[Service, bool], str | None]:
@@ -33,12 +45,16 @@ def create_api(jobs: Jobs, news: News, settings: Settings) -> FastAPI:
             alive |= jobs.bus.alive()
         return {service: service in alive for service in Service}, site.url if site else None
 
-    @app.get("/healthz")
+    @app.get(
+        "/healthz",
+        response_model=Health,
+        responses={503: {"model": Health, "description": "A service is not ready"}},
+    )
     def healthz() -> JSONResponse:
         """200 once all six services are ready, and 503 until then."""
         services, site = health()
         ready = all(services.values())
-        body = {"ready": ready, "services": services, "site": site}
+        body = Health(ready=ready, services=services, site=site).model_dump(mode="json")
         return JSONResponse(body, 200 if ready else 503)
 
     if not settings.no_gui:

@@ -12,6 +12,7 @@ from shared.db.tables import deployments, model_calls
 from shared.db.tables import jobs as job_rows
 from shared.jobs.model import MAX_REQUEST_LENGTH, Deployment, Intent, Job, Stage, State
 from shared.jobs.store import Jobs
+from shared.services import Service
 from shared.settings import Settings
 from shared.site.findings import Finding
 
@@ -24,17 +25,27 @@ def _says_something(text: str) -> str:
     return text
 
 
-Name = Annotated[str, Field(max_length=200), AfterValidator(_says_something)]
+Said = Annotated[
+    str,
+    Field(json_schema_extra={"pattern": r"^[\s\x1c-\x1f\x85]*[^\s\x00\x1c-\x1f\x85][^\x00]*$"}),
+]
+Name = Annotated[Said, Field(max_length=200), AfterValidator(_says_something)]
 
 
 class NewJob(BaseModel):
-    text: Annotated[str, Field(max_length=MAX_REQUEST_LENGTH), AfterValidator(_says_something)]
+    text: Annotated[Said, Field(max_length=MAX_REQUEST_LENGTH), AfterValidator(_says_something)]
     conversation: Name | None = Field(
         None, description="Its jobs share a memory, and change the site in order"
     )
     reply_to: UUID | None = Field(None, description="The job that the text answers")
     intent: Intent | None = Field(None, description="Skips routing")
     key: Name | None = Field(None, description="Repeating a key returns the same job")
+
+
+class Health(BaseModel):
+    ready: bool
+    services: dict[Service, bool]
+    site: str | None = Field(description="The site's address; null until it has been reached")
 
 
 class UsageView(BaseModel):

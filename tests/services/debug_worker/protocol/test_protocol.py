@@ -2,6 +2,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from sqlalchemy import update
 
 from services.debug_worker.mending.known import PAGE_FIXES
 from services.debug_worker.project.checks import CHECKS
@@ -24,6 +25,7 @@ from services.debug_worker.protocol.rules import apply_rules
 from services.debug_worker.protocol.starting import starting_entries
 from services.debug_worker.protocol.store import Store
 from services.debug_worker.protocol.traces import Trace, learn_from
+from shared.db.tables import protocol_items
 from shared.errors import SetupError
 from shared.lessons import recurring_faults
 from shared.llm.types import Completion, Message, Usage
@@ -250,3 +252,17 @@ def test_a_trace_is_learnt_from_once_and_only_if_it_verified_something(store):
     theirs = {"projectPath": "p", "iterations": [{"matchedEntryId": "builtin-import-path"}]}
     traces = [ours, Trace.model_validate(theirs), Trace.model_validate(theirs | {"success": True})]
     assert [learn_from(store, trace) for trace in traces * 2] == [1, 0, 1, 0, 0, 0]
+
+
+def test_a_rule_stays_off_through_more_cases_an_import_and_another_name(store):
+    record(store, [lesson(number) for number in range(3)])
+    (rule,) = generalize(store, None)
+    with store.engine.begin() as connection:
+        connection.execute(update(protocol_items).values(switched_off=True))
+
+    record(store, [lesson(number) for number in range(3, 6)])
+    assert generalize(store, lambda _: pytest.fail("the model was asked again")) == []
+    renamed, twin = rule.model_copy(update={"name": "New"}), rule.model_copy(update={"id": "twin"})
+    other = Rule(id="other", checks=[Check(query="else")])
+    exchange.merge(store, Protocol(version=1, entries=[], rules=[renamed, twin, other]))
+    assert [rule.id for rule in store.rules_in_force()] == ["other"]

@@ -1,0 +1,47 @@
+"""What has been done to a page: by jobs, and by people's own pushes."""
+
+import contextlib
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Connection, Text, literal, literal_column, select
+
+from services.gateway.figures import OPERATOR, person
+from shared.db.tables import jobs
+from shared.jobs.model import Job
+from shared.site.mirror import Commit
+
+SHOWN = 40
+
+
+class Happening(NamedTuple):
+    at: datetime
+    commit: str
+    what: str
+    who: str
+    # None for a commit that someone pushed themselves.
+    job: Job | None = None
+    undone: bool = False
+
+
+def history_of(connection: Connection, log: list[Commit], path: str) -> list[Happening]:
+    """Newest first."""
+    # Spelled as the index is.
+    changed = jobs.c.work.op("->")(literal_column("'files'")).bool_op("?")(literal(path, Text))
+    query = select(jobs).where(jobs.c.commit.is_not(None), changed)
+    rows = connection.execute(query.order_by(jobs.c.stopped_at.desc()).limit(SHOWN)).mappings()
+    history, undone = [], set()
+    for job in map(Job.model_validate, rows):
+        who = person(job.work.asker.user_id, job.work.asker.name) if job.work.asker else OPERATOR
+        at = job.stopped_at or job.created_at
+        history.append(Happening(at, job.commit or "", job.text, who, job, job.id in undone))
+        if job.id not in undone:
+            undone.add(job.work.undoes)
+    ours = [happening.commit for happening in history]
+    for commit in log:
+        if path in commit.files and not any(full.startswith(commit.hash) for full in ours):
+            # Git allows dates that Python does not.
+            with contextlib.suppress(ValueError):
+                at = datetime.strptime(commit.date, "%Y-%m-%d %H:%M:%S %z")
+                history.append(Happening(at, commit.hash, commit.subject, commit.author))
+    return sorted(history, key=lambda happening: happening.at, reverse=True)[:SHOWN]

@@ -1,0 +1,191 @@
+"""The Site view: every page, its last check and its history."""
+
+from collections import Counter
+from dataclasses import dataclass
+from math import ceil
+from pathlib import PurePosixPath
+from typing import Annotated, Literal
+from urllib.parse import urlencode
+
+from fastapi import APIRouter, HTTPException, Query, Request, Response
+from pydantic import BaseModel, Field
+
+from services.gateway.dashboard import page_checks
+from services.gateway.dashboard.page_checks import LastCheck
+from services.gateway.dashboard.page_history import history_of
+from services.gateway.dashboard.shell import Shell
+from shared.jobs.model import Intent, Work
+from shared.site.metadata import Listed, list_pages
+from shared.site.mirror import Snapshot
+from shared.site.paths import HUB, content_type, thumbnail_path
+
+PER_PAGE = 24
+# Not SVG, which could run a script here if it were opened by itself.
+PICTURES = ("image/jpeg", "image/png", "image/webp", "image/gif")
+NO_SUCH_PAGE = "The site has no such page."
+GROUPS = {"broken": "faulty", "style": "faulty", "fine": "fine"}
+
+Group = Literal["all", "faulty", "fine", "unchecked"]
+PathQuery = Annotated[str, Query(max_length=1_000, pattern=r"^[^\x00]+$")]
+
+
+class Chosen(BaseModel):
+    path: str
+
+
+class Complaint(Chosen):
+    text: Annotated[str, Field(max_length=2_000)] = ""
+
+
+@dataclass(frozen=True)
+class Card:
+    path: str
+    title: str
+    icon: str
+    description: str
+    check: LastCheck | None
+    thumbnail: str | None
+
+
+def routes(shell: Shell) -> APIRouter:
+    router, engine = APIRouter(prefix="/site"), shell.jobs.engine
+
+    def head() -> Snapshot:
+        state = shell.mirror.state()
+        return shell.mirror.at(state.head) if state else Snapshot(engine, {})
+
+    def existing(path: str) -> str:
+        if all(page.path != path for page in _pages(head())):
+            raise HTTPException(404, NO_SUCH_PAGE)
+        return path
+
+    @router.get("")
+    def every_page(
+        request: Request,
+        q: Annotated[str, Query(max_length=200)] = "",
+        show: Group = "all",
+        page: Annotated[int, Query(ge=1)] = 1,
+    ) -> Response:
+        site, words = head(), q.casefold().split()
+        pages = _pages(site)
+        found = [each for each in pages if _matches(each, words)]
+        changed = [path for commit in reversed(shell.mirror.log()) for path in commit.files]
+        recency = {path: rank for rank, path in enumerate(changed) if path != HUB}
+        found.sort(key=lambda each: -recency.get(each.path, -1))
+        with engine.connect() as connection:
+            verdicts = page_checks.verdicts(connection, site.tree)
+            groups = {p.path: GROUPS.get(verdicts.get(p.path, ""), "unchecked") for p in found}
+            found = [each for each in found if show in ("all", groups[each.path])]
+            last = max(1, ceil(len(found) / PER_PAGE))
+            page = min(page, last)
+            shown = found[(page - 1) * PER_PAGE : page * PER_PAGE]
+            checks = page_checks.last_checks(connection, site.tree, [each.path for each in shown])
+            progress = page_checks.progress_of(connection)
+        return shell.page(
+            request,
+            "site.html",
+            total=len(pages),
+            counts=Counter(groups.values()) + Counter(all=len(groups)),
+            cards=[_card(site, each, checks.get(each.path)) for each in shown],
+            progress=progress,
+            q=q,
+            show=show,
+            page=page,
+            last=last,
+        )
+
+    @router.get("/page")
+    def one_page(request: Request, path: PathQuery) -> Response:
+        site, log = head(), shell.mirror.log()
+        listed = next((page for page in _pages(site) if page.path == path), None)
+        with engine.connect() as connection:
+            history = history_of(connection, log, path)
+            check = page_checks.last_checks(connection, site.tree, [path]).get(path)
+            progress = page_checks.progress_of(connection)
+        if not listed and not history:
+            raise HTTPException(404, NO_SUCH_PAGE)
+        card = _card(site, listed or Listed(path, "", {}), check)
+        return shell.page(
+            request,
+            "site_page.html",
+            card=card,
+            gone=not listed,
+            history=history,
+            progress=progress,
+        )
+
+    @router.get("/thumbnail")
+    def thumbnail(path: PathQuery) -> Response:
+        """`path` is a picture in the site, or a page whose check took one."""
+        site, kind = head(), content_type(path)
+        if kind in PICTURES:
+            picture = site.read(path)
+        else:
+            with engine.connect() as connection:
+                picture = page_checks.checked_thumbnail(connection, path, site.tree.get(path, ""))
+            kind = "image/jpeg"
+        if not picture:
+            raise HTTPException(404, "There is no such thumbnail.")
+        # A card's address for it changes when the picture does.
+        headers = {"Cache-Control": "private, max-age=604800", "X-Content-Type-Options": "nosniff"}
+        return Response(picture, media_type=kind, headers=headers)
+
+    @router.post("/check", status_code=204)
+    def check(chosen: Chosen) -> None:
+        path = existing(chosen.path)
+        with engine.begin() as connection:
+            page_checks.order_check(connection, path)
+
+    @router.post("/check-all", status_code=204)
+    def check_all() -> None:
+        paths = [page.path for page in _pages(head())]
+        with engine.begin() as connection:
+            page_checks.order_site_check(connection, paths)
+
+    @router.post("/stop", status_code=204)
+    def stop() -> None:
+        with engine.begin() as connection:
+            page_checks.stop_site_check(connection)
+
+    @router.post("/fix", status_code=202)
+    def fix(complaint: Complaint) -> dict[str, str]:
+        path, text = existing(complaint.path), complaint.text.strip()
+        job = shell.jobs.submit(
+            f"Fix {path}: {text}" if text else f"Fix {path}",
+            conversation=f"site:{path}",
+            intent=Intent.FIX,
+            work=Work(admin=True, targets=[path], named=True),
+        )
+        return {"id": str(job.id)}
+
+    return router
+
+
+def _pages(site: Snapshot) -> list[Listed]:
+    """A hub with nothing on it is not worth a card."""
+    pages = list_pages(site)
+    return [*pages, Listed(HUB, "The hub", {})] if pages and HUB in site else pages
+
+
+def _matches(page: Listed, words: list[str]) -> bool:
+    text = f"{page.path} {page.title} {page.entry.get('description') or ''}".casefold()
+    return all(word in text for word in words)
+
+
+def _card(site: Snapshot, page: Listed, check: LastCheck | None) -> Card:
+    stem = PurePosixPath(page.path).stem
+    stored = str(page.entry.get("thumbnail") or thumbnail_path(stem)).removeprefix("./")
+    picture = None
+    # The check's comes first, because the stored one is of the page as it was first built.
+    if check and check.pictured:
+        picture = {"path": page.path, "v": str(check.at.timestamp())}
+    elif stored in site and content_type(stored) in PICTURES:
+        picture = {"path": stored, "v": site.tree[stored]}
+    return Card(
+        page.path,
+        page.title or stem,
+        str(page.entry.get("icon") or "")[:8],
+        str(page.entry.get("description") or ""),
+        check,
+        f"/site/thumbnail?{urlencode(picture)}" if picture else None,
+    )

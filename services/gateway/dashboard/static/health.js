@@ -1,0 +1,3 @@
+import { refreshEvery } from "./refreshing.js";
+
+refreshEvery(5000);

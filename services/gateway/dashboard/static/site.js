@@ -1,0 +1,30 @@
+import { refresh, refreshEvery } from "./refreshing.js";
+import { post, toast } from "./shell.js";
+
+const sending = new WeakSet();
+
+/** An answer that names a job leads to its page. */
+async function send(control, fields = {}) {
+  if (sending.has(control)) return;
+  sending.add(control);
+  try {
+    const job = await post(control.dataset.post, { path: control.dataset.path, ...fields });
+    if (job) location.assign(`/jobs/${job.id}`);
+    else await refresh();
+  } catch (error) {
+    toast(error.message);
+  }
+  sending.delete(control);
+}
+
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("button[data-post]");
+  if (button) send(button);
+});
+
+document.querySelector("form[data-post]")?.addEventListener("submit", (event) => {
+  event.preventDefault();
+  send(event.target, { text: event.target.elements.text.value });
+});
+
+refreshEvery(1000, () => document.querySelector("[data-busy]"));

@@ -1,0 +1,129 @@
+"""Read across jobs: the list of them, their events, the services' state and the metrics."""
+
+from datetime import UTC, datetime
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel, Field
+from sqlalchemy import func, select
+
+from services.gateway.dashboard import feed
+from services.gateway.figures import Load, load_of, midnight, spend
+from services.gateway.web.schemas import UsageView
+from shared.db.tables import jobs, model_calls
+from shared.jobs.events import Event
+from shared.jobs.model import Intent, Stage, State
+from shared.jobs.store import Jobs
+from shared.models import chosen_model, offered_menu
+from shared.site.mirror import Mirror
+
+METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+
+Limit = Annotated[int, Query(ge=1, le=500)]
+
+
+class JobSummary(BaseModel):
+    id: UUID
+    number: int
+    text: str
+    state: State
+    stage: Stage
+    intent: Intent | None
+    url: str | None
+    cost: float | None = Field(description="US dollars; null if no call reported a price")
+    created_at: datetime
+
+
+class JobList(BaseModel):
+    jobs: list[JobSummary]
+    next: int | None = Field(description="The `before` that gives the next page, if there is one")
+
+
+class JobEvent(Event):
+    job_id: UUID
+
+
+class EventList(BaseModel):
+    events: list[JobEvent]
+    next: str = Field(description="The `after` that gives what follows, with no gap or repeat")
+
+
+class Status(Load):
+    ready: bool = Field(description="Whether every service is running")
+    site: str | None = Field(description="Null until the publisher has reached the repository")
+    model: str | None = Field(description="The one that answers the API; null if none is set")
+    jobs_today: int = Field(description="Since midnight UTC")
+    usage_today: UsageView
+
+
+def overview_routes(store: Jobs) -> APIRouter:
+    routes, mirror = APIRouter(), Mirror(store.engine)
+
+    @routes.get("/api/jobs")
+    def list_jobs(
+        state: State | None = None,
+        intent: Intent | None = None,
+        id_prefix: Annotated[str | None, Query(pattern=r"^[0-9a-f]{1,32}$")] = None,
+        before: Annotated[int | None, Query(ge=1, le=2**53, description="A job's number")] = None,
+        limit: Limit = 20,
+    ) -> JobList:
+        """Newest first."""
+        cost = select(func.sum(model_calls.c.cost)).where(model_calls.c.job_id == jobs.c.id)
+        columns = (jobs.c[name] for name in JobSummary.model_fields if name != "cost")
+        query = select(*columns, cost.scalar_subquery().label("cost"))
+        if state:
+            query = query.where(jobs.c.state == state)
+        if intent:
+            query = query.where(jobs.c.intent == intent)
+        if id_prefix:
+            lowest, highest = (UUID(id_prefix.ljust(32, digit)) for digit in "0f")
+            query = query.where(jobs.c.id.between(lowest, highest))
+        if before:
+            query = query.where(jobs.c.number < before)
+        with store.engine.connect() as connection:
+            rows = connection.execute(query.order_by(jobs.c.number.desc()).limit(limit + 1))
+            found = [JobSummary.model_validate(row) for row in rows.mappings()]
+        return JobList(jobs=found[:limit], next=found[limit - 1].number if found[limit:] else None)
+
+    @routes.get("/api/events")
+    def list_events(
+        after: Annotated[str | None, Query(pattern=f"^{feed.CURSOR.pattern}$")] = None,
+        limit: Limit = 50,
+    ) -> EventList:
+        """Every job's, oldest first: the latest `limit`, or up to 500 that follow `after`."""
+        if after is None:
+            (newest,), cursor = feed.latest(store.engine, [()], limit)
+            found = newest[::-1]
+        else:
+            found, cursor = feed.after(store.engine, feed.Cursor.read(after))
+        return EventList(events=[JobEvent(**dict(each)) for each in found], next=str(cursor))
+
+    @routes.get("/api/status")
+    def status() -> Status:
+        """The workers, their queues, and today's spend."""
+        load, site, today = load_of(store), mirror.state(), datetime.now(UTC).date()
+        with store.engine.connect() as connection:
+            menu = offered_menu(connection)
+            model = chosen_model(connection, menu, None) if menu else None
+            asked = select(func.count()).where(jobs.c.created_at >= midnight(today))
+            jobs_today = connection.execute(asked).scalar_one()
+            spent = connection.execute(spend(today)).mappings().one()
+        priced = spent["calls"] > spent["unpriced"]
+        return Status(
+            **dict(load),
+            ready=all(queue.workers for queue in load.queues),
+            site=site.url if site else None,
+            model=model,
+            jobs_today=jobs_today,
+            usage_today=UsageView.model_validate({**spent, **({} if priced else {"cost": None})}),
+        )
+
+    @routes.get("/metrics", response_class=Response)
+    def metrics() -> Response:
+        """In Prometheus's text format."""
+        from services.gateway.web.metrics import exposition
+
+        return Response(exposition(store), media_type=METRICS_TYPE)
+
+    return routes

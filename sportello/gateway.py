@@ -1,0 +1,114 @@
+"""The command line's connection to a running Sportello."""
+
+import json
+import re
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import httpx
+from rich.console import Console
+
+from shared.errors import Refused, SetupError
+from shared.gui_token import gui_token
+from shared.settings import load_settings
+
+Json = dict[str, Any]
+
+# Long enough for the launcher to restart a gateway that died.
+PATIENCE_SECONDS = 30
+RETRY_SECONDS = 0.5
+ACTIVE = ("queued", "running")
+
+
+class Away(SetupError):
+    """Sportello, or its database, does not answer. It may be restarting."""
+
+
+class Gateway:
+    def __init__(self) -> None:
+        settings = load_settings()
+        token = gui_token(settings)
+        self.address = settings.gui_address
+        self._http = httpx.Client(
+            base_url=self.address,
+            headers={"Authorization": f"Bearer {token}"} if token else {},
+            timeout=PATIENCE_SECONDS,
+            trust_env=False,
+        )
+
+    def get(self, path: str, **query: object) -> Json:
+        given = {name: str(value) for name, value in query.items() if value is not None}
+        return self._call("GET", path, params=given)
+
+    def post(self, path: str, body: Json | None = None) -> Json:
+        headers = {"Content-Type": "application/json"}
+        return self._call("POST", path, content=body and json.dumps(body), headers=headers)
+
+    def job(self, name: str) -> Json:
+        """`name` is a job's id, or the start of just one."""
+        prefix = name.lower().replace("-", "")
+        if not re.fullmatch(r"[0-9a-f]{4,32}", prefix):
+            raise Refused(f"{name!r} is not a job's id, or at least 4 characters of one.")
+        found = self.get("/api/jobs", id_prefix=prefix, limit=2)["jobs"]
+        if len(found) != 1:
+            many = f"Several jobs' ids start with {name}. Give more of it."
+            raise Refused(many if found else "There is no such job.")
+        return self.get(f"/api/jobs/{found[0]['id']}")
+
+    def follow(self, job_id: str, after: int = 0) -> Iterator[Json]:
+        """A job's events until it stops, each once, through any restart of the gateway."""
+        url, lost_at = f"/api/jobs/{job_id}", None
+        while True:
+            try:
+                with self._http.stream("GET", f"{url}/events", params={"after": after}) as stream:
+                    for line in stream.raise_for_status().iter_lines():
+                        lost_at = None
+                        if line.startswith("data: "):
+                            event = json.loads(line.removeprefix("data: "))
+                            after = event["number"]
+                            yield event
+                job = self.get(url)
+            except (httpx.HTTPError, Away):
+                lost_at = lost_at or time.monotonic()
+                if time.monotonic() - lost_at > PATIENCE_SECONDS:
+                    raise SetupError(
+                        f"Sportello at {self.address} stopped answering. "
+                        f"Job {job_id} is saved, and goes on when it is back."
+                    ) from None
+                time.sleep(RETRY_SECONDS)
+                continue
+            if job["state"] not in ACTIVE:
+                return
+            lost_at = None
+            time.sleep(RETRY_SECONDS)
+
+    def _call(self, method: str, path: str, **options: Any) -> Json:
+        try:
+            response = self._http.request(method, path, **options)
+            answer: Json = response.json()
+        except (httpx.HTTPError, ValueError):
+            raise Away(
+                f"No Sportello answers at {self.address}. Start it with `make run`."
+            ) from None
+        if response.is_success:
+            return answer
+        detail = answer.get("detail")
+        if isinstance(detail, list):
+            detail = "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in detail)
+        if response.status_code == 401:
+            raise SetupError(f"Sportello at {self.address} wants its token. Set GUI_TOKEN to it.")
+        raise (Away if response.status_code == 503 else Refused)(detail)
+
+
+def plain_console(*, stderr: bool = False) -> Console:
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+def printable(text: str) -> str:
+    """A model's or a page's words must not drive the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())

@@ -1,0 +1,63 @@
+from datetime import timedelta
+
+import httpx
+from prometheus_client.parser import text_string_to_metric_families
+
+from services.gateway.news import News
+from services.gateway.web.api import create_api
+from services.router.pruning import prune
+from shared.jobs.events import Kind
+from shared.jobs.flow import Result
+from shared.services import Service
+from shared.settings import Settings
+from tests.support.records import age, ended
+
+ODD_MODEL = 'a"b\\c\nd'
+
+
+async def scrape(jobs, **headers):
+    app = create_api(jobs, News(jobs.bus.url), Settings(gui_token="secret", no_gui=True))
+    async with httpx.AsyncClient(transport=httpx.ASGITransport(app)) as client:
+        return await client.get("http://localhost/metrics", headers=headers)
+
+
+async def samples(jobs):
+    text = (await scrape(jobs, Authorization="Bearer secret")).text
+    return {
+        (sample.name.removeprefix("sportello_"), *sample.labels.values()): sample.value
+        for family in text_string_to_metric_families(text)
+        for sample in family.samples
+    }
+
+
+async def test_metrics_need_the_token(jobs):
+    assert (await scrape(jobs)).status_code == 401
+
+
+async def test_no_counter_falls_when_events_are_pruned_or_a_job_is_retried(jobs):
+    happenings = [
+        (Kind.ERROR, {"failure": "timeout"}),
+        (Kind.HALLUCINATION, {}),
+        (Kind.TOOL_CALL, {"ok": True, "healed": ["a closing brace"]}),
+    ]
+    job = ended(jobs, "hey", *happenings, result=Result.FAILED, calls=[(ODD_MODEL, 0.25)])
+    counters = {
+        ("jobs_accepted_total",): 1,
+        ("jobs_stopped_total", "failed"): 1,
+        ("errors_total", "timeout"): 1,
+        ("hallucinations_total",): 1,
+        ("tool_calls_total", "healed"): 1,
+        ("model_cost_dollars_total", ODD_MODEL): 0.25,
+        ("model_prompt_tokens_total", ODD_MODEL): 100,
+    }
+    assert (await samples(jobs)).items() >= counters.items()
+    age(jobs, 2)
+    prune(jobs.engine, timedelta(days=1))
+    jobs.retry(job.id)
+    jobs.bus.mark_alive(Service.DEBUG)
+    gauges = {
+        ("jobs_queued", "router"): 1,
+        ("workers", "debug_worker"): 1,
+        ("workers", "router"): 0,
+    }
+    assert (await samples(jobs)).items() >= (counters | gauges).items()

@@ -1,0 +1,13 @@
+from services.agent_worker import prompt_flow as agent
+from services.pipeline_worker import prompt_flow as pipeline
+from services.router import prompt_flow as router
+from shared.prompt_flow import offer_flow
+from shared.services import Service
+from shared.site.mirror import Mirror
+
+
+def describe_prompts(engine, settings):
+    """As the workers do when they start."""
+    offer_flow(engine, Service.ROUTER, router.describe_flow())
+    offer_flow(engine, Service.AGENT, agent.describe_flow(Mirror(engine), settings))
+    offer_flow(engine, Service.PIPELINE, pipeline.describe_flow())
