@@ -27,6 +27,7 @@ class Gateway:
         self.url, self.site = f"http://localhost:{gui_port}", f"http://localhost:{site_port}"
         self._given = {"gui_port": gui_port, "site_port": site_port, **settings}
         self._news = News(jobs.bus.url)
+        self.settings = None
         self.configure()
         self._servers = [
             uvicorn.Server(
@@ -38,8 +39,9 @@ class Gateway:
 
     def configure(self, **settings):
         """Answer with these settings from now on, on the same ports."""
-        self.settings = Settings(**self._given | settings)
-        self._app = create_api(self.jobs, self._news, self.settings)
+        wanted = Settings(**self._given | settings)
+        if wanted != self.settings:
+            self.settings, self._app = wanted, create_api(self.jobs, self._news, wanted)
 
     def drop_connections(self):
         def drop():

@@ -11,6 +11,7 @@ from shared.settings import Settings
 
 def dashboard_on_demand(jobs: Jobs, news: News, settings: Settings) -> ASGIApp:
     loaded: ASGIApp | None = None
+    loading = asyncio.Lock()
 
     def load() -> ASGIApp:
         from services.gateway.dashboard.app import create_dashboard
@@ -19,7 +20,8 @@ def dashboard_on_demand(jobs: Jobs, news: News, settings: Settings) -> ASGIApp:
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         nonlocal loaded
-        loaded = loaded or await asyncio.to_thread(load)
+        async with loading:
+            loaded = loaded or await asyncio.to_thread(load)
         await loaded(scope, receive, send)
 
     return serve

@@ -28,6 +28,9 @@ function remember(name, value) {
 
 let conversation, shown, stopFollowing, working;
 let sending = false;
+// False while the person has scrolled back to read.
+let atEnd = true;
+let lastTop = 0;
 // `sentTo` is the conversation that it went to with no answer yet. The key makes a resend harmless.
 let draft = recall("draft") ?? { text: "" };
 
@@ -39,7 +42,12 @@ function keep(changed) {
   text.style.height = `${text.scrollHeight + 2}px`;
 }
 
+function keepAtEnd() {
+  if (atEnd && turns.childElementCount) scroller.scrollTop = scroller.scrollHeight;
+}
+
 function open(name) {
+  atEnd = true;
   conversation = name;
   remember("conversation", name);
   history.replaceState(null, "", `/?conversation=${name}`);
@@ -55,11 +63,10 @@ function watch() {
 }
 
 function show(thread) {
-  const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 80;
   place(turns, thread.turns);
   $("welcome").hidden = turns.childElementCount > 0;
   $("earlier").hidden = !thread.earlier;
-  if (atEnd) scroller.scrollTop = turns.childElementCount ? scroller.scrollHeight : 0;
+  keepAtEnd();
 
   if (thread.working !== working) {
     // A retry or a confirmation can set an earlier turn going.
@@ -84,7 +91,8 @@ async function send() {
   try {
     await post(`/ask/${draft.sentTo}`, { text: draft.text, key: draft.key });
     keep({ text: "" });
-    scroller.scrollTop = scroller.scrollHeight;
+    atEnd = true;
+    keepAtEnd();
   } catch (error) {
     // Without a refusal it may have arrived, so it keeps its key.
     if (error.status < 500) keep({ text: draft.text });
@@ -93,6 +101,13 @@ async function send() {
   sending = text.readOnly = false;
 }
 
+scroller.addEventListener("scroll", () => {
+  const below = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight;
+  atEnd = below < 40 || (atEnd && scroller.scrollTop >= lastTop);
+  lastTop = scroller.scrollTop;
+});
+// A phone's keyboard takes half of the height.
+new ResizeObserver(keepAtEnd).observe(scroller);
 text.addEventListener("input", () => keep({ text: text.value }));
 text.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;

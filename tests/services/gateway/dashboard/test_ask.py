@@ -1,0 +1,168 @@
+from concurrent.futures import ThreadPoolExecutor
+from uuid import UUID
+
+from playwright.sync_api import expect
+from sqlalchemy import select
+
+from services.gateway.dashboard.suggestions import STOCK
+from services.pipeline_worker.stock_pages import STOCK as STOCK_PAGES
+from shared.db import tables
+from shared.jobs.model import Stage, State
+from shared.models import offer_menu
+from shared.settings import Settings
+from tests.fakes.model import Held, HttpError
+from tests.support.dashboard import MARKUP, PHONE, overflows
+from tests.support.editing import replace
+
+ASK = "/ask/ask-0123456789abcdef"
+
+
+def say(page, text):
+    page.get_by_label("Your request").fill(text)
+    page.keyboard.press("Enter")
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def job_at_work(page, jobs):
+    expect(button(page, "Stop")).to_be_visible()
+    return jobs.get(UUID(button(page, "Stop").get_attribute("data-job")))
+
+
+def requests(jobs):
+    with jobs.engine.connect() as connection:
+        return connection.scalars(select(tables.jobs.c.text).order_by("number")).all()
+
+
+def test_a_change_is_drafted_played_published_and_undone(
+    page, gateway, workshop, model, arcade, jobs
+):
+    button_of_ours = "<button onclick=\"this.textContent = localStorage.fed = 'Fed'\">Feed</button>"
+    model.always("router", {"intent": "edit"})
+    model.will("edit", replace("<p>Eat.</p>", button_of_ours), "Done, man.")
+    page.goto("/")
+    say(page, "add a feed button to snake.html, but don't publish yet")
+    job = workshop.run(job_at_work(page, jobs), until=Stage.TESTER)
+    expect(page.locator("[aria-current=step]")).to_have_text("Playing it in a browser…")
+
+    workshop.run(job)
+    frame = page.frame_locator("iframe")
+    frame.get_by_text("Feed").click()
+    expect(frame.get_by_text("Fed")).to_be_visible()
+    button(page, "Diff").click()
+    expect(page.locator(".diff .added")).to_have_text(f"+{button_of_ours}")
+
+    button(page, "Publish").click()
+    published = workshop.run(job_at_work(page, jobs))
+    # The site's own address is elsewhere, and may take minutes to have the page.
+    expect(page.get_by_role("link", name=published.url)).to_be_visible()
+    expect(page.locator("iframe")).to_have_attribute("src", f"{gateway.site}/src/snake.html")
+
+    page.set_viewport_size(PHONE)
+    button(page, "Play").click()
+    expect(frame.get_by_text("Feed")).to_be_visible()
+    button(page, "← Chat").click()
+    button(page, "Undo").click()
+    workshop.run(job_at_work(page, jobs))
+    expect(page.locator(".turn .badge")).to_have_text(["undone", "published"])
+    expect(frame.get_by_text("Eat.")).to_be_attached()
+
+
+def test_an_answer_streams_and_a_stopped_one_never_appears(page, workshop, model, jobs):
+    slow = Held(" Too late.", first='Well, man, {"name": "read_file"')
+    model.will("chat", slow, HttpError(401), MARKUP)
+    page.goto("/")
+    say(page, "hey")
+    expect(page.get_by_text("Thinking")).to_be_visible()
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(workshop.run, job_at_work(page, jobs))
+        try:
+            expect(page.locator(".streamed")).to_have_text("Well, man,")
+            say(page, MARKUP)
+            expect(page.get_by_role("alert")).to_contain_text("One thing at a time")
+            button(page, "Stop").click()
+            expect(page.locator(".reply")).to_contain_text("Called off")
+        finally:
+            slow.release()
+    assert running.result().state is State.CANCELLED
+    page.reload()
+    expect(page.locator(".reply")).to_contain_text("Called off")
+    expect(page.get_by_label("Your request")).to_have_value(MARKUP)
+
+    for reply in ("did not accept the API key", MARKUP):
+        button(page, "Retry").click()
+        workshop.run(job_at_work(page, jobs))
+        expect(page.locator(".reply")).to_contain_text(reply)
+    assert requests(jobs) == ["hey"] and page.locator("#injected").count() == 0
+
+
+def test_a_request_in_flight_survives_a_reload_and_is_made_once(page, jobs):
+    def lose_the_answer(route):
+        route.fetch()
+        route.abort()
+
+    page.goto("/")
+    for made, (text, lose) in enumerate(((MARKUP, lambda r: r.abort()), ("two", lose_the_answer))):
+        page.route("**/ask/*", lose, times=1)
+        say(page, text)
+        expect(page.get_by_role("alert")).to_contain_text("isn't answering")
+        page.reload()
+        expect(page.get_by_label("Your request")).to_have_value("")
+        expect(page.locator(".asked").nth(made)).to_contain_text(text)
+        jobs.cancel(job_at_work(page, jobs).id)
+    assert requests(jobs) == [MARKUP, "two"]
+
+
+def test_a_new_conversation_is_spared_the_old_one_s_answer(page, workshop, model, jobs):
+    page.set_viewport_size(PHONE)
+    page.goto("/")
+    page.get_by_role("button", name="make a snake game").press("Enter")
+    old = job_at_work(page, jobs)
+    button(page, "New conversation").click()
+    expect(page.get_by_text("The office is open")).to_be_visible()
+    jobs.cancel(old.id)
+    say(page, "x" * 300)
+    expect(page.locator(".asked")).to_have_text(["You: " + "x" * 300])
+    assert not overflows(page)
+
+    page.goto(f"/jobs/{old.id}")
+    page.get_by_text("Open its conversation").click()
+    expect(page.locator(".asked")).to_have_text(["You: make a snake game"])
+
+
+def test_requests_from_several_tabs_are_taken_one_at_a_time(web, jobs):
+    def send(text, key):
+        return web.post(ASK, json={"text": text, "key": f"{key:016x}"})
+
+    with ThreadPoolExecutor() as pool:
+        answers = list(pool.map(send, ["hey"] * 4, range(4)))
+    assert sorted(answer.status_code for answer in answers) == [202, 409, 409, 409]
+    for key, (typed, state) in enumerate((("stop", "cancelled"), ("try again", "queued")), 4):
+        assert jobs.get(send(typed, key).json()["id"]).state == state
+    assert requests(jobs) == ["hey"]
+    assert send(" \n", 9).json() == {"detail": "text: Value error, must not be blank"}
+
+
+def test_with_no_model_each_suggestion_names_a_stock_page(web, workshop):
+    workshop.use_model(None)
+    offered = web.get("/").text
+    assert offered.count("data-say") == len(STOCK) and "OPENROUTER_API_KEY" in offered
+    planned = [workshop.ask(suggestion.text, until=Stage.BUILDER) for suggestion in STOCK]
+    assert {job.work.stock for job in planned} == set(STOCK_PAGES)
+
+
+def test_search_is_suggested_only_if_the_model_server_has_it(web, jobs, tmp_path):
+    for settings, searches in (
+        ({"llm_base_url": "http://localhost:1/v1", "llm_model": "own"}, False),
+        ({"openrouter_api_key": "key"}, True),
+    ):
+        with jobs.engine.begin() as connection:
+            offer_menu(connection, Settings(sportello_home=tmp_path, **settings))
+        offered = web.get("/").text
+        assert "surfer" in offered
+        assert ("search the web" in offered, "OPENROUTER_API_KEY" in offered) == (
+            searches,
+            not searches,
+        )
