@@ -60,6 +60,7 @@ class Gateway:
         """A job's events until it stops, each once, through any restart of the gateway."""
         url, lost_at = f"/api/jobs/{job_id}", None
         while True:
+            resumed_after = after
             try:
                 with self._http.stream("GET", f"{url}/events", params={"after": after}) as stream:
                     for line in stream.raise_for_status().iter_lines():
@@ -78,7 +79,8 @@ class Gateway:
                     ) from None
                 time.sleep(RETRY_SECONDS)
                 continue
-            if job["state"] not in ACTIVE:
+            # If the stream had nothing more to give, the rest has been pruned.
+            if job["state"] not in ACTIVE and after in (job["last_event"], resumed_after):
                 return
             lost_at = None
             time.sleep(RETRY_SECONDS)

@@ -152,7 +152,12 @@ model_calls = Table(
     Column("prompt_tokens", BigInteger, nullable=False),
     Column("completion_tokens", BigInteger, nullable=False),
     Column("cost", Double),
-    Index("model_calls_at", "at"),
+    # All that adding up the spend needs, without the prompts.
+    Index(
+        "model_calls_spend",
+        "at",
+        postgresql_include=["job_id", "model", "prompt_tokens", "completion_tokens", "cost"],
+    ),
 )
 
 draft_files = Table(

@@ -31,14 +31,16 @@ _label = func.coalesce(
 ).label("label")
 
 
-def count_events(connection: Connection, since: date = date.min) -> dict[Kind, Counter[str]]:
+def count_events(
+    connection: Connection, since: date = date.min, kinds: Sequence[Kind] = COUNTED
+) -> dict[Kind, Counter[str]]:
     """In one statement, so that an event is counted once although it is being pruned."""
     stored = select(events.c.kind, _label, func.count().label("count")).where(
-        events.c.kind.in_(COUNTED), events.c.at >= datetime.combine(since, time(), UTC)
+        events.c.kind.in_(kinds), events.c.at >= datetime.combine(since, time(), UTC)
     )
     tallies = event_tallies.c
     pruned = select(tallies.kind, tallies.label, func.sum(tallies.count)).where(
-        tallies.day >= since
+        tallies.kind.in_(kinds), tallies.day >= since
     )
     both = union_all(stored.group_by("kind", "label"), pruned.group_by("kind", "label"))
     counts: defaultdict[Kind, Counter[str]] = defaultdict(Counter)

@@ -7,17 +7,19 @@ from math import floor, log10
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
-from sqlalchemy import ColumnElement, Connection, Date, Row, cast, func, select
+from sqlalchemy import ColumnElement, Connection, Date, Row, cast, func, select, tuple_
 
 from services.gateway.dashboard.shell import Shell
 from services.gateway.figures import OPERATOR, load_of, midnight, person, pick_up_seconds, spend
 from shared.db.tables import jobs, model_calls
+from shared.jobs.events import Kind
 from shared.jobs.model import OPEN
 from shared.jobs.tallies import count_events
 
 PERIODS = (7, 30, 90)
 ROWS = 8
 JOBS_TIMED = 200
+COUNTED = (Kind.ERROR, Kind.TOOL_CALL, Kind.HALLUCINATION)
 
 _calls = model_calls.c
 
@@ -72,8 +74,13 @@ def _figures(connection: Connection, period: list[date]) -> dict[str, Any]:
         return min(day, period[-1])
 
     lately = jobs.c.created_at >= midnight(since)
-    asked = select(_day(jobs.c.created_at), jobs.c.state, func.count()).where(lately)
-    for day, state, count in connection.execute(asked.group_by("day", "state")):
+    each = select(_day(jobs.c.created_at), jobs.c.state, jobs.c.user_id).where(lately).subquery()
+    # One pass over the jobs for both. A row with no day is a person's.
+    both = func.grouping_sets(tuple_(each.c.day, each.c.state), each.c.user_id)
+    for day, state, user_id, count in connection.execute(select(each, func.count()).group_by(both)):
+        if day is None:
+            people[user_id].jobs = count
+            continue
         outcomes[on(day)]["open" if state in OPEN else state] += count
         days[on(day)].jobs += count
         total.jobs += count
@@ -87,9 +94,6 @@ def _figures(connection: Connection, period: list[date]) -> dict[str, Any]:
     per_model = select(pairs.c.model, func.count(pairs.c.job_id)).group_by(pairs.c.model)
     for model, count in connection.execute(per_model):
         models[model].name, models[model].jobs = model, count
-    per_person = select(jobs.c.user_id, func.count()).where(lately).group_by(jobs.c.user_id)
-    for user_id, count in connection.execute(per_person):
-        people[user_id].jobs = count
     for row in connection.execute(spend(since, jobs.c.user_id).outerjoin_from(model_calls, jobs)):
         people[row.user_id].add(row)
     for user_id in sorted(people, key=lambda each: _weight(people[each]), reverse=True)[:ROWS]:
@@ -101,7 +105,7 @@ def _figures(connection: Connection, period: list[date]) -> dict[str, Any]:
         "by_day": [(days[day], outcomes[day]) for day in period],
         "by_model": _largest(list(models.values())),
         "by_person": _largest(list(people.values())),
-        "counts": count_events(connection, since),
+        "counts": count_events(connection, since, COUNTED),
         "pick_up": pick_up_seconds(connection, JOBS_TIMED),
     }
 

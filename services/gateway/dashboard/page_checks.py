@@ -38,8 +38,10 @@ class Progress(NamedTuple):
     # Of the latest check of the whole site.
     done: int
     total: int
-    # Every page that waits for a check, and whether a worker has it now.
-    due: dict[str, bool]
+    # Every page that waits for a check; of those, the ones asked for alone, and being played.
+    due: set[str]
+    next: set[str]
+    in_hand: set[str]
 
 
 def order_check(connection: Connection, path: str) -> None:
@@ -72,7 +74,9 @@ def progress_of(connection: Connection) -> Progress:
     return Progress(
         done=sum(not order.due or order.alone for order in of_the_site),
         total=len(of_the_site),
-        due={order.path: order.in_hand for order in orders if order.due},
+        due={order.path for order in orders if order.due},
+        next={order.path for order in orders if order.alone},
+        in_hand={order.path for order in orders if order.in_hand},
     )
 
 

@@ -69,8 +69,8 @@ def routes(shell: Shell) -> APIRouter:
         site, words = head(), q.casefold().split()
         pages = _pages(site)
         found = [each for each in pages if _matches(each, words)]
-        changed = [path for commit in reversed(shell.mirror.log()) for path in commit.files]
-        recency = {path: rank for rank, path in enumerate(changed) if path != HUB}
+        commits = enumerate(reversed(shell.mirror.log()))
+        recency = {path: rank for rank, commit in commits for path in commit.files if path != HUB}
         found.sort(key=lambda each: -recency.get(each.path, -1))
         with engine.connect() as connection:
             verdicts = page_checks.verdicts(connection, site.tree)

@@ -4,7 +4,7 @@ import contextlib
 from functools import cache, partial
 
 import redis
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from sqlalchemy.exc import OperationalError
@@ -60,6 +60,13 @@ def create_api(jobs: Jobs, news: News, settings: Settings) -> FastAPI:
     if not settings.no_gui:
         # It answers whatever no route here does.
         app.router.default = dashboard_on_demand(jobs, news, settings)
+
+    @app.exception_handler(405)
+    async def wrong_method(request: Request, error: HTTPException) -> JSONResponse:
+        # Starlette names the methods of only the first route that has the path.
+        methods = sorted(app.openapi()["paths"].get(request.scope["path"], ()))
+        headers = {"Allow": ", ".join(methods).upper()} if methods else error.headers
+        return JSONResponse({"detail": error.detail}, 405, headers)
 
     @app.exception_handler(NoSuchJob)
     async def no_such_job(_request: Request, _error: NoSuchJob) -> JSONResponse:

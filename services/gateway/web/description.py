@@ -15,17 +15,21 @@ Json = dict[str, Any]
 
 JOB = "/api/jobs/{job_id}"
 SCHEMAS = "#/components/schemas/"
-EVENTS = (
-    "Server-sent events. Each has the event's number as its `id`, and an `Event` in JSON as its "
-    "`data`. A line that starts with a colon only keeps the connection open."
-)
-NOT_JSON: dict[str, Json] = {
-    f"{JOB}/events": {
-        "text/event-stream": {
-            "schema": {"type": "string", "description": EVENTS},
-            "x-data-schema": {"$ref": f"{SCHEMAS}Event"},
-        }
+SERVER_SENT_EVENT = {
+    "description": "Each event of the stream. Comment lines only keep the connection open.",
+    "type": "object",
+    "required": ["id", "data"],
+    "properties": {
+        "id": {"type": "string", "pattern": "^[0-9]+$", "description": "The event's number"},
+        "data": {
+            "type": "string",
+            "contentMediaType": "application/json",
+            "contentSchema": {"$ref": f"{SCHEMAS}Event"},
+        },
     },
+}
+NOT_JSON: dict[str, Json] = {
+    f"{JOB}/events": {"text/event-stream": {"schema": SERVER_SENT_EVENT}},
     f"{JOB}/screenshot": {"image/jpeg": {}},
     f"{JOB}/clip": {"image/gif": {}},
     "/metrics": {"text/plain": {"schema": {"type": "string"}}},

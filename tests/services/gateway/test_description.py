@@ -19,6 +19,7 @@ from shared.site.findings import Finding
 from tests.support.records import ended, sql
 
 JOB = "/api/jobs/{job_id}"
+TOKEN = {"Authorization": "Bearer secret"}
 
 
 class Witness:
@@ -31,7 +32,7 @@ class Witness:
 
     def use(self, jobs):
         self._app = create_api(jobs, News(jobs.bus.url), Settings(gui_token="secret", no_gui=True))
-        self._http = httpx.AsyncClient(transport=httpx.ASGITransport(self._app))
+        self.http = httpx.AsyncClient(transport=httpx.ASGITransport(self._app))
 
     def operations(self):
         return [(m, path) for path, methods in self.document["paths"].items() for m in methods]
@@ -40,11 +41,9 @@ class Witness:
         return self.document["paths"][path][method]["responses"]
 
     async def call(self, method, path, job_id=None, headers=None, **options):
-        headers = {"Authorization": "Bearer secret", "Content-Type": "application/json"} | (
-            headers or {}
-        )
+        headers = TOKEN | {"Content-Type": "application/json"} | (headers or {})
         url = f"http://localhost{path.format(job_id=job_id or uuid4())}"
-        response = await self._http.request(method, url, headers=headers, **options)
+        response = await self.http.request(method, url, headers=headers, **options)
         status, kind = str(response.status_code), response.headers["content-type"].split(";")[0]
         described = self.responses(method, path)[status]["content"][kind]
         if kind == "application/json":
@@ -53,7 +52,9 @@ class Witness:
             data = [line[6:] for line in response.text.split("\n") if line.startswith("data: ")]
             assert data
             for line in data:
-                self._hold(json.loads(line), described["x-data-schema"])
+                self._hold(
+                    json.loads(line), described["schema"]["properties"]["data"]["contentSchema"]
+                )
         self.seen.add((method, path, status))
 
     def _hold(self, value, schema):
@@ -102,5 +103,8 @@ async def test_every_described_response_is_given_and_every_given_one_described(j
         await api.call(method, path, json={"text": "hey"})
 
     assert api.seen == {(*each, s) for each in api.operations() for s in api.responses(*each)}
+    assert (await api.http.put("http://localhost/api/jobs", headers=TOKEN)).headers[
+        "allow"
+    ] == "GET, POST"
     assert api.document["security"] == [{"token": []}]
     assert api.document["paths"]["/healthz"]["get"]["security"] == []

@@ -77,6 +77,7 @@ def test_a_pruned_job_can_be_retried_followed_looked_at_and_undone(jobs, worksho
     job = jobs.cancel(edit(workshop, model, replace("Eat.", "Munch."), until="publisher").id)
     age(jobs, 31)
     prune(jobs)
+    job = jobs.get(job.id)
     assert not jobs.events(job.id)
     retried = workshop.run(jobs.retry(job.id))
     assert retried.commit and b"Munch." in arcade.read("src/snake.html")

@@ -1,3 +1,3 @@
 import { refreshEvery } from "./refreshing.js";
 
-refreshEvery(5000);
+refreshEvery(10_000);

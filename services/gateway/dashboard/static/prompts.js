@@ -25,9 +25,9 @@ function chosen(call, kind) {
 function tell({ stage, call }) {
   if (stage === "router") return document.getElementById("decision").textContent;
   if (stage === "mode") return `Call ${calls.indexOf(call) + 1} of ${calls.length} is made as ${call.role}.`;
-  const names = chosen(call, stage).map((id) => id.slice(stage.length + 1));
-  if (stage === "module") return `Its prompt is ${names.join(" + ")}.`;
-  return names.length ? `It may call ${names.join(", ")}.` : "It is given no tools.";
+  const count = chosen(call, stage).length;
+  if (stage === "module") return `Its prompt is made of ${count} of the modules. Pick any to read it.`;
+  return count ? `It may call ${count} of the tools, and sees no others.` : "It is given no tools.";
 }
 
 function show(index) {
@@ -46,7 +46,9 @@ function show(index) {
   for (const chip of all("[data-role]")) {
     chip.classList.toggle("lit", reached("mode") && chip.dataset.role === call.role);
   }
-  for (const chip of all("[data-opens]")) chip.classList.toggle("lit", sent(chip.dataset.opens));
+  for (const chip of all("[data-opens]")) {
+    chip.ariaDescription = chip.classList.toggle("lit", sent(chip.dataset.opens)) ? "sent" : null;
+  }
   for (const each of calls) {
     for (const segment of all("[data-part]", each.row)) {
       const earlier = calls.indexOf(each) < calls.indexOf(call);

@@ -81,3 +81,10 @@ def upgrade() -> None:
         sa.Column("relies_on", postgresql.JSONB(), nullable=False),
         sa.Column("thumbnail", sa.LargeBinary()),
     )
+    op.drop_index("model_calls_at", "model_calls")
+    op.create_index(
+        "model_calls_spend",
+        "model_calls",
+        ["at"],
+        postgresql_include=["job_id", "model", "prompt_tokens", "completion_tokens", "cost"],
+    )
