@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import socket
 import threading
 
 import uvicorn
@@ -10,6 +9,7 @@ import uvicorn
 from services.gateway.news import News
 from services.gateway.web.api import create_api
 from services.gateway.web.site import create_site
+from shared.ports import listen
 from shared.settings import Settings
 from tests.support.waiting import eventually
 
@@ -22,7 +22,7 @@ MARKUP = """"'></textarea></pre><img src=x id=injected onerror="window.injected=
 class Gateway:
     def __init__(self, jobs, **settings):
         self.jobs = jobs
-        self._sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(2)]
+        self._sockets = [listen("127.0.0.1", 0, "a test") for _ in range(2)]
         gui_port, site_port = (listener.getsockname()[1] for listener in self._sockets)
         self.url, self.site = f"http://localhost:{gui_port}", f"http://localhost:{site_port}"
         self._given = {"gui_port": gui_port, "site_port": site_port, **settings}

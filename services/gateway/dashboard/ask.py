@@ -15,11 +15,11 @@ from services.gateway.dashboard.desk import Desk
 from services.gateway.dashboard.shell import Shell
 from services.gateway.dashboard.streams import Part, Sent, Update, part, stream
 from services.gateway.dashboard.suggestions import welcome
-from services.gateway.dashboard.turns import ASK_NAME, conversation_named, turn_of, undone_among
+from services.gateway.dashboard.turns import ASK_NAME, conversation_named, turns_of, undone_among
 from services.gateway.progress import Action
 from services.gateway.web.job_routes import JobId
 from shared.db.tables import jobs
-from shared.jobs.model import ACTIVE, MAX_REQUEST_LENGTH
+from shared.jobs.model import ACTIVE, MAX_REQUEST_LENGTH, Job
 
 TURNS_SHOWN = 20
 Name = Annotated[str, Path(pattern=ASK_NAME)]
@@ -62,11 +62,14 @@ class Thread:
                 return None
             self._seen, shown = marks, marks[: self._turns][::-1]
             undone = undone_among(connection, shown[0].number) if shown else set()
-        self._drawn = {
-            (version := (*mark, mark.id in undone)): self._drawn.get(version)
-            or self._draw(mark.id, undone=mark.id in undone)
-            for mark in shown
-        }
+            versions = {mark.id: (*mark, mark.id in undone) for mark in shown}
+            stale = [job_id for job_id, version in versions.items() if version not in self._drawn]
+            rows = connection.execute(select(jobs).where(jobs.c.id.in_(stale))).mappings()
+            moved = [Job.model_validate(row) for row in rows]
+        for turn in turns_of(self._shell, moved, self._site, undone):
+            html = self._shell.render("ask_turn.html", job=turn.job, turn=turn)
+            self._drawn[versions[turn.job.id]] = part(f"turn-{turn.job.id}", html)
+        self._drawn = {version: self._drawn[version] for version in versions.values()}
         return Update(
             {
                 "turns": self._sent.changes(list(self._drawn.values())),
@@ -74,11 +77,6 @@ class Thread:
                 "earlier": len(marks) > len(shown),
             }
         )
-
-    def _draw(self, job_id: UUID, *, undone: bool) -> Part:
-        job = self._shell.jobs.get(job_id)
-        turn = turn_of(self._shell, job, self._site, undone=undone)
-        return part(f"turn-{job.id}", self._shell.render("ask_turn.html", job=job, turn=turn))
 
 
 def routes(shell: Shell) -> APIRouter:

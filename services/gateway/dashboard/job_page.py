@@ -8,7 +8,7 @@ from sqlalchemy import exists, select
 from services.gateway.dashboard.shell import Shell
 from services.gateway.dashboard.streams import Part, Sent, Update, part, stream
 from services.gateway.dashboard.timeline import timeline_of
-from services.gateway.dashboard.turns import ask_name_of, turn_of, undone_among
+from services.gateway.dashboard.turns import ask_name_of, turns_of, undone_among
 from services.gateway.web.job_routes import LAST_NUMBER, JobId
 from services.gateway.web.schemas import view_of
 from shared.db.tables import draft_files, events, model_calls, screenshots
@@ -84,10 +84,10 @@ def routes(shell: Shell) -> APIRouter:
 def _lists(shell: Shell, job: Job, site: str, before: int | None) -> dict[str, list[Part]]:
     with shell.jobs.engine.connect() as connection:
         timeline = timeline_of(connection, job, before)
-        undone = job.id in undone_among(connection, job.number)
+        undone = undone_among(connection, job.number)
         pictured = connection.scalar(select(exists().where(screenshots.c.job_id == job.id)))
         drafted = connection.scalar(select(exists().where(draft_files.c.job_id == job.id)))
-    turn = turn_of(shell, job, site, undone=undone)
+    (turn,) = turns_of(shell, [job], site, undone)
     usage = view_of(job, shell.jobs, shell.settings).usage
     state = shell.mirror.state() if job.commit else None
     remote = state.remote.removesuffix(".git") if state else ""

@@ -1,21 +1,22 @@
 """A job as a turn of a conversation: what there is to show of it, and to press."""
 
 import re
+from collections import defaultdict
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from services.gateway.dashboard.shell import Shell
 from services.gateway.progress import Action, actions_for, steps_of, time_taken
 from services.gateway.streaming import answer_so_far
-from shared.db.tables import events, jobs
+from shared.db.tables import events, jobs, model_calls
 from shared.jobs.events import Event, Kind
-from shared.jobs.model import ACTIVE, CHANGES_SITE, Intent, Job, Stage, State
+from shared.jobs.model import CHANGES_SITE, Intent, Job, Stage, State
 from shared.jobs.store import REPLACED
 from shared.site.paths import link
-from shared.spending import cost_of
 
 ASK_NAME = r"^ask-[0-9a-f]{16}$"
 MOST_STEPS = 200
@@ -49,34 +50,45 @@ def ask_name_of(job: Job) -> str | None:
     return name if re.fullmatch(ASK_NAME, name) else None
 
 
-def turn_of(shell: Shell, job: Job, site: str, *, undone: bool) -> Turn:
-    engine = shell.jobs.engine
-    query = select(events).where(
-        events.c.job_id == job.id,
-        events.c.number <= job.last_event,
-        events.c.kind.in_((Kind.STAGE, Kind.STATE)),
+def turns_of(shell: Shell, shown: Sequence[Job], site: str, undone: Container[UUID]) -> list[Turn]:
+    """In the same few queries for any number of jobs. `site` is the mirror's address."""
+    ids, calls = [job.id for job in shown], model_calls.c
+    moved = select(events).where(
+        events.c.job_id.in_(ids), events.c.kind.in_((Kind.STAGE, Kind.STATE))
     )
-    with engine.connect() as connection:
-        rows = connection.execute(query.order_by(events.c.number.desc()).limit(MOST_STEPS))
-        moves = [Event.model_validate(row) for row in rows.mappings()][::-1]
-    seconds, resumed_at = time_taken(job, moves)
-    cancelled = job.state is State.CANCELLED
-    replaced = cancelled and (job.reply or "").startswith(REPLACED)
-    actions = (Action.RETRY,) if cancelled and not replaced else actions_for(job)
-    has_steps = job.intent in CHANGES_SITE or job.intent is Intent.SEARCH
-    return Turn(
-        job=job,
-        steps=steps_of(job, moves) if has_steps else [],
-        so_far=answer_so_far(engine, job),
-        actions=tuple(action for action in actions if not (undone and action is Action.UNDO)),
-        plays_at=None if undone else _plays_at(shell, job, site),
-        seconds=seconds,
-        resumed_at=resumed_at,
-        cost=None if job.state in ACTIVE else cost_of(engine, job.id),
-        routed=Stage.ROUTER in (job.stage, *(move.data.get("stage") for move in moves)),
-        undone=undone,
-        replaced=replaced,
-    )
+    spent = select(calls.job_id, func.sum(calls.cost)).where(calls.job_id.in_(ids))
+    moves = defaultdict(list)
+    with shell.jobs.engine.connect() as connection:
+        newest = moved.order_by(events.c.number.desc()).limit(MOST_STEPS * len(ids))
+        for row in reversed(connection.execute(newest).mappings().all()):
+            moves[row["job_id"]].append(Event.model_validate(row))
+        costs = {row[0]: row[1] for row in connection.execute(spent.group_by(calls.job_id))}
+    state = shell.mirror.state() if any(job.commit for job in shown) else None
+    files = shell.mirror.at(state.head) if state else ()
+
+    def turn_of(job: Job) -> Turn:
+        # The job may have moved on since it was read.
+        own = [event for event in moves[job.id] if event.number <= job.last_event]
+        seconds, resumed_at = time_taken(job, own)
+        cancelled, is_undone = job.state is State.CANCELLED, job.id in undone
+        replaced = cancelled and (job.reply or "").startswith(REPLACED)
+        actions = (Action.RETRY,) if cancelled and not replaced else actions_for(job)
+        has_steps = job.intent in CHANGES_SITE or job.intent is Intent.SEARCH
+        return Turn(
+            job=job,
+            steps=steps_of(job, own) if has_steps else [],
+            so_far=answer_so_far(shell.jobs.engine, job),
+            actions=(Action.DIFF,) if is_undone else actions,
+            plays_at=None if is_undone else _plays_at(job, site, files),
+            seconds=seconds,
+            resumed_at=resumed_at,
+            cost=costs.get(job.id),
+            routed=Stage.ROUTER in (job.stage, *(move.data.get("stage") for move in own)),
+            undone=is_undone,
+            replaced=replaced,
+        )
+
+    return [turn_of(job) for job in shown]
 
 
 def undone_among(connection: Connection, since: int) -> set[UUID]:
@@ -95,12 +107,12 @@ def undone_among(connection: Connection, since: int) -> set[UUID]:
     return undone
 
 
-def _plays_at(shell: Shell, job: Job, site: str) -> str | None:
+def _plays_at(job: Job, site: str, files: Container[str]) -> str | None:
     page = job.work.page
     if job.state is State.WAITING:
         return link(site, f".preview/{job.id}/{page}") if page else None
-    if not (job.commit and (state := shell.mirror.state())):
+    if not job.commit:
         return None
     if page is None:
         return f"{site}/"
-    return link(site, page) if page in shell.mirror.at(state.head) else None
+    return link(site, page) if page in files else None

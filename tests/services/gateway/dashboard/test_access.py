@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from services.gateway.dashboard.views import VIEWS
 from shared.jobs.model import Stage, State
+from tests.support.dashboard import PHONE, overflows
 
 # What a generated page might try. The test lists what got through.
 PRYING = """async ({ office, job }) => {
@@ -87,3 +88,19 @@ def test_beyond_loopback_only_healthz_answers_without_the_token(gateway, web, jo
     assert "ready" in web.get("/healthz").json()
     web.get("/", params={"token": "sesame"})
     assert {web.get(path).status_code for path in pages} == {200}
+
+
+def test_every_view_opens_empty_on_a_phone(page):
+    page.set_viewport_size(PHONE)
+    for view in VIEWS:
+        assert page.goto(view.path).ok
+        assert page.locator(".top [aria-current]").inner_text() == view.title
+        assert not overflows(page), view.title
+
+
+def test_no_gui_drops_the_pages_and_keeps_the_api(gateway, web):
+    assert web.get("/static/dashboard.css").status_code == 200
+    gateway.configure(no_gui=True)
+    for path in ("/static/dashboard.css", *(view.path for view in VIEWS)):
+        assert web.get(path).status_code == 404
+    assert web.post("/api/jobs", json={"text": "hey"}).status_code == 202

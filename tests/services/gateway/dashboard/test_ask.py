@@ -49,7 +49,12 @@ def test_a_change_is_drafted_played_published_and_undone(
 
     workshop.run(job)
     frame = page.frame_locator("iframe")
-    frame.get_by_text("Feed").click()
+    expect(frame.get_by_text("Feed")).to_be_visible()
+    button(page, "Play").press("Enter")
+    for control in ("Home", "Feed"):
+        page.keyboard.press("Tab")
+        expect(frame.get_by_text(control)).to_be_focused()
+    page.keyboard.press("Enter")
     expect(frame.get_by_text("Fed")).to_be_visible()
     button(page, "Diff").click()
     expect(page.locator(".diff .added")).to_have_text(f"+{button_of_ours}")
