@@ -93,7 +93,10 @@ def test_rounds_tool_calls_and_healing_are_shown_as_text(web, workshop, model, a
 def test_the_timeline_says_why_a_request_was_routed_as_it_was(web, workshop, model):
     workshop.configure(llm_timeout=60)
     model.always("router", {"intent": "chat"})
-    for text, why in (("hey", "The patterns were sure"), ("something about owls", "the model was asked")):
+    for text, why in (
+        ("hey", "The patterns were sure"),
+        ("something about owls", "the model was asked"),
+    ):
         assert why in web.get(f"/jobs/{workshop.ask(text, until=Stage.AGENT).id}").text
 
 
