@@ -87,6 +87,7 @@ services:
     healthcheck: {<<: *health, test: [CMD, sportello, health, router]}
     environment:
       <<: [*servers, *model, *caps]
+      KEEP_EVENTS_DAYS: ${KEEP_EVENTS_DAYS:-}
 
   agent_worker:
     <<: *service

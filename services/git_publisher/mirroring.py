@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from datetime import timedelta
 
-from sqlalchemy import Connection, Engine, delete, exists, func, select, text, update
+from sqlalchemy import Engine, bindparam, delete, exists, func, select, text, update
 from sqlalchemy.dialects.postgresql import insert
 
 from services.git_publisher.repository import Repository
 from shared.db.facts import recall, remember
 from shared.db.tables import site_blobs, site_trees
+from shared.jobs.diffs import keep_diffs
 from shared.site.mirror import LOG_FACT, SITE_FACT, SiteState
 
 LARGEST_FILE = 10_000_000
@@ -16,9 +17,8 @@ COMMITS_MIRRORED = 100
 BLOBS_AT_ONCE = 20
 # A commit that has stopped being the head may still be under test.
 KEEP_OLD_TREES = timedelta(hours=1)
-_DELETE_UNUSED_BLOBS = text(
-    "DELETE FROM site_blobs WHERE hash IN "
-    "(SELECT hash FROM site_blobs EXCEPT SELECT value FROM site_trees, jsonb_each_text(files))"
+_UNUSED_BLOBS = text(
+    "SELECT hash FROM site_blobs EXCEPT SELECT value FROM site_trees, jsonb_each_text(files)"
 )
 
 
@@ -45,8 +45,8 @@ def mirror(
             .values(seen_at=func.now())
         )
         remember(connection, SITE_FACT, state.model_dump())
-        _prune(connection)
         confirm_lock()
+    _prune(engine, confirm_lock)
 
 
 def _add_blobs(engine: Engine, repository: Repository, blobs: set[str]) -> None:
@@ -67,7 +67,14 @@ def _add_blobs(engine: Engine, repository: Repository, blobs: set[str]) -> None:
             connection.execute(insert(site_blobs).on_conflict_do_nothing(), rows)
 
 
-def _prune(connection: Connection) -> None:
+def _prune(engine: Engine, confirm_lock: Callable[[], None]) -> None:
     old = delete(site_trees).where(site_trees.c.seen_at < func.now() - KEEP_OLD_TREES)
-    if connection.execute(old).rowcount:
-        connection.execute(_DELETE_UNUSED_BLOBS)
+    with engine.begin() as connection:
+        replaced = connection.scalars(old.returning(site_trees.c.seen_at)).all()
+        unused = connection.scalars(_UNUSED_BLOBS).all() if replaced else []
+    if unused:
+        keep_diffs(engine, set(unused), since=min(replaced) - KEEP_OLD_TREES)
+        with engine.begin() as connection:
+            forget = delete(site_blobs).where(site_blobs.c.hash == bindparam("blob"))
+            connection.execute(forget, [{"blob": blob} for blob in unused])
+            confirm_lock()

@@ -50,7 +50,7 @@ def _resend(store: Jobs, service: Service, stages: list[Stage]) -> None:
     late = (
         (jobs.c.state == State.QUEUED)
         & jobs.c.stage.in_(stages)
-        & (jobs.c.sent_at < func.now() - LOST_AFTER)
+        & (func.greatest(jobs.c.sent_at, jobs.c.resent_at) < func.now() - LOST_AFTER)
     )
     with store.engine.connect() as connection:
         waiting = connection.scalars(select(jobs.c.id).where(late)).all()
@@ -66,7 +66,7 @@ def _resend(store: Jobs, service: Service, stages: list[Stage]) -> None:
         resent = connection.execute(
             update(jobs)
             .where(jobs.c.id.in_(mine))
-            .values(sent_at=func.now())
+            .values(resent_at=func.now())
             .returning(jobs.c.number, jobs.c.id)
         ).all()
     for _, job_id in sorted(resent):

@@ -7,9 +7,11 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    Date,
     DateTime,
     Double,
     ForeignKey,
+    ForeignKeyConstraint,
     Identity,
     Index,
     Integer,
@@ -63,9 +65,22 @@ jobs = Table(
     Column("url", Text),
     Column("commit", Text),
     Column("last_event", Integer, nullable=False, server_default="0"),
+    # Its events up to this number have been pruned.
+    Column("pruned_events", Integer, nullable=False, server_default="0"),
     _now("created_at"),
+    # When it joined its queue, and when the sweeper last sent it again.
     _now("sent_at"),
+    Column("resent_at", DateTime(timezone=True)),
     Column("stopped_at", DateTime(timezone=True)),
+    Index("jobs_number", "number"),
+    Index(
+        "jobs_files",
+        text("(work -> 'files'::text)"),
+        postgresql_using="gin",
+        postgresql_where=text("commit IS NOT NULL"),
+    ),
+    Index("jobs_state", "state", "number"),
+    Index("jobs_intent", "intent", "number"),
     Index("jobs_conversation", "conversation", "number"),
     Index(
         "jobs_open",
@@ -84,6 +99,41 @@ events = Table(
     Column("kind", Text, nullable=False),
     Column("message", Words, nullable=False),
     Column("data", Json, nullable=False),
+    # The order of writing, across all jobs. Events of different jobs can commit in another order,
+    # so a reader that must miss none goes by `txid`, the transaction that wrote each.
+    Column("serial", BigInteger, Identity(), nullable=False),
+    Column(
+        "txid",
+        BigInteger,
+        nullable=False,
+        server_default=text("pg_current_xact_id()::text::bigint"),
+    ),
+    Index("events_serial", "serial"),
+    Index("events_kind", "kind", "serial"),
+    Index("events_txid", "txid"),
+    Index("events_at", "at"),
+)
+
+# What the Tester saw when it made a finding. It goes when its event does.
+event_pictures = Table(
+    "event_pictures",
+    metadata,
+    Column("job_id", Uuid, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("jpeg", LargeBinary, nullable=False),
+    ForeignKeyConstraint(
+        ["job_id", "number"], ["events.job_id", "events.number"], ondelete="CASCADE"
+    ),
+)
+
+# What pruned events are still counted as.
+event_tallies = Table(
+    "event_tallies",
+    metadata,
+    Column("day", Date, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("label", Text, primary_key=True),
+    Column("count", BigInteger, nullable=False),
 )
 
 model_calls = Table(
@@ -95,12 +145,19 @@ model_calls = Table(
     Column("key", Text, nullable=False),
     _now("at"),
     Column("model", Words, nullable=False),
-    # Null for a call that was billed and then failed.
+    # {"messages": […], "tools": [names]}, as sent but for pictures, which are only counted.
+    Column("prompt", Json),
+    # Null for a call that was billed and then failed. Pruning clears this and the prompt.
     Column("completion", Json),
     Column("prompt_tokens", BigInteger, nullable=False),
     Column("completion_tokens", BigInteger, nullable=False),
     Column("cost", Double),
-    Index("model_calls_at", "at"),
+    # All that adding up the spend needs, without the prompts.
+    Index(
+        "model_calls_spend",
+        "at",
+        postgresql_include=["job_id", "model", "prompt_tokens", "completion_tokens", "cost"],
+    ),
 )
 
 draft_files = Table(
@@ -212,6 +269,34 @@ page_checks = Table(
     Column("findings", Json, nullable=False),
 )
 
+# Checks that the operator has asked for.
+page_orders = Table(
+    "page_orders",
+    metadata,
+    Column("path", Text, primary_key=True),
+    Column("due", Boolean, nullable=False),
+    # Asked for by itself; part of the latest check of the whole site. It can be both.
+    Column("alone", Boolean, nullable=False, server_default="false"),
+    Column("with_site", Boolean, nullable=False, server_default="false"),
+    # As a job's are.
+    Column("attempt", Integer, nullable=False, server_default="0"),
+    Column("tries", Integer, nullable=False, server_default="0"),
+    Column("lease_until", DateTime(timezone=True)),
+)
+
+page_reports = Table(
+    "page_reports",
+    metadata,
+    Column("path", Text, primary_key=True),
+    # The hash of the version that was checked.
+    Column("blob", Text, primary_key=True),
+    _now("checked_at"),
+    Column("findings", Json, nullable=False),
+    Column("untested", Boolean, nullable=False),
+    Column("relies_on", Json, nullable=False),
+    Column("thumbnail", LargeBinary),
+)
+
 protocol_items = Table(
     "protocol_items",
     metadata,
@@ -220,6 +305,8 @@ protocol_items = Table(
     Column("id", Words, primary_key=True),
     Column("number", BigInteger, Identity(), nullable=False),
     Column("body", Json, nullable=False),
+    # The operator's say on a rule. It is outside the body, which an import replaces.
+    Column("switched_off", Boolean, nullable=False, server_default="false"),
 )
 
 protocol_log = Table(

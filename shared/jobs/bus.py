@@ -91,10 +91,11 @@ class Bus:
         return [(Service(service), process) for service, _, process in named]
 
     def workers(self) -> dict[Service, int]:
-        return Counter(service for service, _ in self.processes())
+        alive = Counter(service for service, _ in self.processes())
+        return {service: alive[service] for service in Service if service is not Service.GATEWAY}
 
     def alive(self) -> set[Service]:
-        return set(self.workers())
+        return {service for service, _ in self.processes()}
 
 
 def _celery(url: str) -> Celery:

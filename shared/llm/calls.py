@@ -3,7 +3,9 @@
 import hashlib
 import json
 import threading
+import time
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 from uuid import UUID
 
@@ -103,11 +105,12 @@ class Model:
         messages: Sequence[Message],
         turn: int | None = 0,
         tools: Sequence[dict[str, Any]] = (),
+        **noted: int,
     ) -> Completion:
         """Raises `ModelError`. `turn` tells a role's calls within one job apart.
 
         With no `turn`, a saved reply is used only for the very same request. An answer about a
-        file must not be replayed once the file has changed.
+        file must not be replayed once the file has changed. `noted` goes into the call's event.
         """
         said = json.dumps([[message.model_dump() for message in messages], tools])
         call = hashlib.sha256(said.encode()).hexdigest()[:24] if turn is None else turn
@@ -115,6 +118,7 @@ class Model:
         with autocommit(run.jobs.engine) as connection:
             if bought := connection.scalar(_SAVED, {"job": run.job.id, "key": key}):
                 return Completion.model_validate(bought)
+        began = time.monotonic()
         try:
             completion = self._buy(run.jobs.engine, run, key, role, messages, tools)
         except ModelError as error:
@@ -128,6 +132,10 @@ class Model:
             role=role,
             model=completion.model,
             finish_reason=completion.finish_reason,
+            key=key,
+            seconds=round(time.monotonic() - began, 2),
+            tools=[call.name[:40] for call in completion.message.tool_calls],
+            **noted,
             **completion.usage.model_dump(),
         )
         return completion
@@ -155,6 +163,7 @@ class Model:
         if run and run.stop.is_set():
             raise Interrupted
         job_id = run.job.id if run else None
+        save = partial(_save, engine, job_id, key, _as_sent(messages, tools))
         try:
             completion = self.client().complete(
                 role,
@@ -170,18 +179,18 @@ class Model:
             )
         except ModelError as error:
             if error.usage != Usage():
-                _save(engine, job_id, key, models[0], error.usage, None)
+                save(models[0], error.usage, None)
             elif role == "research" and error.kind in (Failure.UNAVAILABLE, Failure.TIMEOUT):
-                _save(engine, job_id, key, models[0], self._lost(role, messages), None)
+                save(models[0], self._lost(role, messages), None)
             raise
         except Interrupted:
             # Providers bill a call that is dropped, and the bill would have come at its end.
-            _save(engine, job_id, key, models[0], self._lost(role, messages), None)
+            save(models[0], self._lost(role, messages), None)
             raise
         usage = completion.usage
         if usage == Usage():
             usage = _estimate(messages, completion.message)
-        _save(engine, job_id, key, completion.model, usage, completion)
+        save(completion.model, usage, completion)
         return completion
 
     def _lost(self, role: Role, messages: Sequence[Message]) -> Usage:
@@ -232,10 +241,23 @@ def nothing_published(error: ModelError) -> StageFailed:
     return StageFailed(f"Bummer, man. {error} Nothing was published.")
 
 
+def _as_sent(messages: Sequence[Message], tools: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    kept = {"role", "content", "tool_calls"}
+    return {
+        "messages": [
+            message.model_dump(include=kept, exclude_defaults=True)
+            | ({"pictures": len(message.images)} if message.images else {})
+            for message in messages
+        ],
+        "tools": [tool["function"]["name"] for tool in tools],
+    }
+
+
 def _save(
     engine: Engine,
     job_id: UUID | None,
     key: str,
+    prompt: dict[str, Any],
     model: str,
     usage: Usage,
     completion: Completion | None,
@@ -248,6 +270,7 @@ def _save(
                 "job_id": job_id,
                 "key": key,
                 "model": model,
+                "prompt": prompt,
                 "completion": completion.model_dump(mode="json") if completion else None,
                 "prompt_tokens": usage.prompt_tokens,
                 "completion_tokens": usage.completion_tokens,
