@@ -1,6 +1,7 @@
 """The site as the agent's tools see it: one commit, the job's draft, and the bounds on both."""
 
 import re
+from functools import cached_property
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
@@ -12,7 +13,7 @@ from shared.jobs.run import Outcome, Run
 from shared.llm.background import files_for
 from shared.settings import Settings
 from shared.site.assets import assets_of, used_in
-from shared.site.mirror import Mirror
+from shared.site.mirror import Mirror, SiteState, Snapshot
 from shared.site.paths import HUB, INVENTORY, METADATA, THEME, is_private, link, may_change
 
 # Outside `src/`, these may be read: pages load them, or they describe the pages.
@@ -40,10 +41,8 @@ class Workspace:
         self.mirror = mirror
         self.settings = settings
         self.conversation = conversation
-        self.state = run.site(mirror)
         amended = run.amended()
         self.draft = run.jobs.draft(amended.id) if amended else {}
-        self.site = mirror.at(self.state.head, self.draft)
         self.base = amended.work.base if amended else {}
         self.entries = amended.work.entries if amended else []
         self.caveats = amended.work.caveats if amended else []
@@ -60,6 +59,15 @@ class Workspace:
         }
         # Set by a tool whose effect is the whole answer.
         self.outcome: Outcome | None = None
+
+    @cached_property
+    def state(self) -> SiteState:
+        """Pinned when it is first wanted, which in small talk is never."""
+        return self.run.site(self.mirror)
+
+    @cached_property
+    def site(self) -> Snapshot:
+        return self.mirror.at(self.state.head, self.draft)
 
     @property
     def changed(self) -> bool:

@@ -12,7 +12,7 @@ from services.debug_worker.page_reports import keep_report
 from shared.background import Interrupted
 from shared.db.tables import page_orders
 from shared.errors import first_line
-from shared.jobs.runner import LEASE
+from shared.jobs.leases import LEASE
 from shared.periodic import repeat
 from shared.site.mirror import Mirror
 

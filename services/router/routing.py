@@ -7,7 +7,7 @@ from services.router.guessing import guess
 from services.router.targets import find_targets, pick
 from shared.access import refusal_to_steer
 from shared.jobs.conversation import Conversation, conversation_of, page_of
-from shared.jobs.events import Kind
+from shared.jobs.events import Kind, Told
 from shared.jobs.flow import Result
 from shared.jobs.model import CHANGES_SITE, Intent, Job, Question
 from shared.jobs.permissions import refusal_of_intent, refuse
@@ -175,5 +175,5 @@ def _decided(run: Run, intent: Intent, by: str, why: str) -> Outcome:
     if refused := refusal_of_intent(run.work.asker, intent):
         return refuse(run, refused, Intent.CHAT)
     run.work.asked_to_hold = patterns.wants_to_hold(run.job.request)
-    run.record(Kind.NOTE, f"Taken as “{intent}”, going by {by}", intent=intent, why=why)
-    return Outcome(intent=intent)
+    note = Told(Kind.NOTE, f"Taken as “{intent}”, going by {by}", {"intent": intent, "why": why})
+    return Outcome(intent=intent, note=note)

@@ -116,6 +116,7 @@ def _celery(url: str) -> Celery:
         broker_transport_options={
             "socket_timeout": TIMEOUT_SECONDS,
             "socket_connect_timeout": TIMEOUT_SECONDS,
+            "ack_emulation": False,
             "max_retries": 1,
             "interval_start": 0,
         },

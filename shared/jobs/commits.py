@@ -15,10 +15,11 @@ from sqlalchemy import Uuid, delete, insert, literal, select
 
 from shared.access import Asker
 from shared.db.tables import draft_files, jobs, outbox
-from shared.jobs.events import Kind, record
+from shared.jobs.events import Kind
 from shared.jobs.flow import Result
 from shared.jobs.model import OPEN, Intent, Job, Stage, State, Work
-from shared.jobs.store import Change, Jobs, Recipient
+from shared.jobs.store import ACCEPTED, Change, Jobs, Recipient
+from shared.jobs.writing import write
 from shared.site.paths import is_page, thumbnail_path
 
 MAX_SUBJECT = 200
@@ -119,7 +120,7 @@ def publish_part(
     )
     connection.execute(insert(draft_files).from_select(["job_id", "path", "content"], files))
     connection.execute(insert(outbox).values(job_id=part_id, **asdict(recipient)))
-    record(connection, part_id, Kind.STATE, "Accepted", state=State.QUEUED)
+    write(connection, part_id, {}, ACCEPTED)
     change.to_send.append((Stage.TESTER, part_id))
 
 

@@ -225,6 +225,11 @@ class Job(BaseModel):
         return any(target in own for target in targets[:1])
 
     @property
+    def only_talks(self) -> bool:
+        """It holds no page's name, and no job has waited for it since it was routed."""
+        return not (self.intent is None or self.intent in CHANGES_SITE or self.work.handed_over)
+
+    @property
     def request(self) -> str:
         """All of the person's own words that this job answers."""
         return "\n".join([*self.work.earlier, self.text])

@@ -6,19 +6,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import bindparam, update
-
 from shared.background import Interrupted
 from shared.db.engine import autocommit
-from shared.db.tables import jobs
-from shared.jobs.events import HELD, Kind, record_if_held
+from shared.jobs.events import Kind, Told
 from shared.jobs.flow import Result
 from shared.jobs.model import Intent, Job, State, Work
 from shared.jobs.store import Change, Jobs
 from shared.site.mirror import Draft, Mirror, SiteState
 from shared.site.plan import Plan
-
-_SET_IF_HELD = update(jobs).where(jobs.c.id == bindparam("job"), HELD)
 
 
 class StageFailed(Exception):
@@ -45,6 +40,8 @@ class Outcome:
     draft: Draft | None = None
     screenshot: bytes | None = None
     published: Published | None = None
+    # Logged if the job goes on.
+    note: Told | None = None
 
 
 @dataclass(eq=False)
@@ -55,6 +52,9 @@ class Run:
     job: Job
     # Set when the job is cancelled, the lease is lost, time is up or the worker is stopping.
     stop: threading.Event = field(default_factory=threading.Event)
+    # False saves looking for what the job is known not to have.
+    may_have_calls: bool = True
+    may_have_files: bool = True
 
     @property
     def work(self) -> Work:
@@ -79,18 +79,21 @@ class Run:
                 raise Interrupted
             yield change
 
-    def record(self, kind: Kind, message: str, **data: Any) -> None:
+    @contextmanager
+    def writing(self) -> Iterator[Change]:
+        """As `changing`, but much cheaper, for a change that is one write."""
         with autocommit(self.jobs.engine) as connection:
-            if not record_if_held(connection, self.job, kind, message, data):
-                raise Interrupted
-        self.jobs.bus.announce(self.job.id)
+            change = Change(connection, self.job, held_at=self.job.attempt)
+            yield change
+        self.jobs.send_on(change)
+
+    def record(self, kind: Kind, message: str, **data: Any) -> None:
+        with self.writing() as change:
+            change.record(kind, message, **data)
 
     def stream(self, text: str) -> None:
-        values = {"job": self.job.id, "held_at": self.job.attempt, "streamed": text}
-        with autocommit(self.jobs.engine) as connection:
-            if not connection.execute(_SET_IF_HELD, values).rowcount:
-                raise Interrupted
-        self.jobs.bus.announce(self.job.id)
+        with self.writing() as change:
+            change.set(streamed=text)
 
     def amended(self) -> Job | None:
         """The job whose draft this one builds on, while that waits and has met no conflict."""

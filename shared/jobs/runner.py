@@ -5,53 +5,28 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from datetime import timedelta
 from uuid import UUID
 
 import structlog
 from sqlalchemy import (
-    ARRAY,
-    Integer,
-    Uuid,
-    bindparam,
     delete,
-    exists,
-    func,
     insert,
-    or_,
-    select,
-    update,
 )
 from sqlalchemy.exc import DBAPIError, OperationalError
 
 from shared.background import Interrupted
-from shared.db.engine import autocommit
-from shared.db.tables import deployments, draft_files, jobs, screenshots
-from shared.jobs.bus import this_process
+from shared.db.tables import deployments, draft_files, screenshots
 from shared.jobs.events import Kind
 from shared.jobs.flow import Result
-from shared.jobs.model import ACTIVE, CHANGES_SITE, Deployment, Intent, Stage, State
+from shared.jobs.leases import claim, renew
+from shared.jobs.model import ACTIVE, Deployment, Stage
 from shared.jobs.run import Outcome, Run, StageFailed
-from shared.jobs.store import Change, Jobs, NoSuchJob, in_conversation
+from shared.jobs.store import Change, Jobs
 
 log = structlog.get_logger()
 
-LEASE = timedelta(seconds=12)
 HEARTBEAT_SECONDS = 1
 MAX_TRIES = 4
-_LEASE_END = func.now() + LEASE
-_MINE = (
-    func.unnest(bindparam("ids", type_=ARRAY(Uuid)), bindparam("attempts", type_=ARRAY(Integer)))
-    .table_valued("id", "attempt")
-    .render_derived()
-)
-_RENEW = (
-    update(jobs)
-    .where(jobs.c.id == _MINE.c.id, jobs.c.attempt == _MINE.c.attempt)
-    .where(jobs.c.state == State.RUNNING)
-    .values(lease_until=_LEASE_END)
-    .returning(jobs.c.id, jobs.c.attempt)
-)
 
 
 @dataclass(frozen=True)
@@ -70,7 +45,7 @@ class Runner:
 
     def run(self, job_id: UUID) -> None:
         """Ids arrive twice, late, or for another's stage: whatever cannot be claimed is dropped."""
-        run = None if self.stopping.is_set() else self._claim(job_id)
+        run = None if self.stopping.is_set() else claim(self._jobs, job_id, self._handlers)
         if run is None:
             return
         handler = self._handlers[run.job.stage]
@@ -91,12 +66,7 @@ class Runner:
         deadlines = self._deadlines.copy()
         now = time.monotonic()
         wanted = [run.job for run, end in deadlines.items() if now < end]
-        held: set[tuple[object, ...]] = set()
-        if wanted:
-            mine = {"ids": [job.id for job in wanted], "attempts": [job.attempt for job in wanted]}
-            with autocommit(self._jobs.for_leases) as connection:
-                renewed = connection.execute(_RENEW, mine)
-                held = {tuple(row) for row in renewed}
+        held = renew(self._jobs, wanted) if wanted else set()
         for run in deadlines:
             if (run.job.id, run.job.attempt) not in held:
                 run.stop.set()
@@ -107,28 +77,6 @@ class Runner:
         for run in self._deadlines.copy():
             run.stop.set()
 
-    def _claim(self, job_id: UUID) -> Run | None:
-        # If PostgreSQL is away the job stays queued, and the sweeper sends it again.
-        with (
-            contextlib.suppress(NoSuchJob, OperationalError),
-            self._jobs.changing(job_id) as change,
-        ):
-            job = change.job
-            if job.state is not State.QUEUED or job.stage not in self._handlers:
-                return None
-            if job.intent in CHANGES_SITE and _is_behind_another(change):
-                return None
-            change.set(
-                state=State.RUNNING,
-                attempt=job.attempt + 1,
-                tries=job.tries + 1,
-                lease_until=_LEASE_END,
-                publishing=job.stage is Stage.PUBLISHER,
-            )
-            change.record(Kind.STAGE, job.stage.doing, stage=job.stage, worker=this_process())
-            return Run(self._jobs, change.job)
-        return None
-
     def _attempt(self, run: Run, handler: Handler) -> None:
         try:
             try:
@@ -137,7 +85,13 @@ class Runner:
                 outcome = handler.run(run)
             except StageFailed as failure:
                 outcome = Outcome(Result.FAILED, str(failure))
-            with run.changing() as change:
+            # Routing, and talk, change nothing but the job's own row.
+            in_one_write = run.job.stage is Stage.ROUTER or run.job.only_talks
+            with (
+                run.writing()
+                if in_one_write and outcome.draft is None
+                else run.changing() as change
+            ):
                 _save(change, run, outcome)
             if change.job.state not in ACTIVE:
                 log.info(
@@ -183,21 +137,8 @@ def try_again(change: Change, reason: str) -> None:
     )
 
 
-def _is_behind_another(change: Change) -> bool:
-    """An earlier job of the conversation changes the site, or may once it has been routed."""
-    ahead = exists().where(
-        in_conversation(change.job.conversation),
-        jobs.c.number < change.job.number,
-        jobs.c.state.in_(ACTIVE),
-        # A report takes minutes, and only adds a file under a name of its own.
-        or_(jobs.c.intent.is_(None), jobs.c.intent.in_(CHANGES_SITE - {Intent.RESEARCH})),
-    )
-    return bool(change.connection.scalar(select(ahead)))
-
-
 def _save(change: Change, run: Run, outcome: Outcome) -> None:
     connection, job_id = change.connection, run.job.id
-    change.set(work=run.work.model_dump(mode="json"), intent=outcome.intent or run.job.intent)
     if outcome.draft is not None:
         connection.execute(delete(draft_files).where(draft_files.c.job_id == job_id))
         for path, content in outcome.draft.items():
@@ -211,4 +152,7 @@ def _save(change: Change, run: Run, outcome: Outcome) -> None:
         change.set(commit=published.commit, url=published.url)
         if published.awaits_pages:
             connection.execute(insert(deployments).values(job_id=job_id, status=Deployment.PENDING))
-    change.move(outcome.result, outcome.reply)
+    intent = outcome.intent or run.job.intent
+    change.job = change.job.model_copy(update={"work": run.work, "intent": intent})
+    work = run.work.model_dump(mode="json")
+    change.move(outcome.result, outcome.reply, outcome.note, work=work, intent=intent)

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
-from functools import lru_cache
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -12,13 +11,11 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Engine,
-    Update,
     bindparam,
     delete,
     func,
     or_,
     select,
-    update,
 )
 from sqlalchemy.dialects.postgresql import insert
 
@@ -28,30 +25,35 @@ from shared.db.tables import attachments, clips, draft_files, jobs, outbox, scre
 from shared.errors import SetupError
 from shared.jobs.attachments import Attachment
 from shared.jobs.bus import Bus
-from shared.jobs.events import Event, Kind, events_after, record
+from shared.jobs.events import Event, Kind, Told, events_after
 from shared.jobs.flow import Result, first_stage, next_step
 from shared.jobs.model import ACTIVE, CHANGES_SITE, OPEN, Intent, Job, Stage, State, Work
+from shared.jobs.writing import THE_JOB, given_as, logged, told_values, write
 from shared.settings import Settings
 
+ACCEPTED = Told(Kind.STATE, "Accepted", {"state": State.QUEUED})
 TRYING_AGAIN = "Trying again"
 REPLACED = "A later draft includes this one, and has replaced it"
 CALLED_OFF = "Called off, man. Nothing was published."
 
-# What every request runs is built once, because building a statement costs more than running it.
 _NOW, _THIS_MOMENT = func.now(), func.clock_timestamp()
-_THE_JOB = jobs.c.id == bindparam("job")
-_READ = select(jobs).where(_THE_JOB)
+_READ = select(jobs).where(THE_JOB)
 _LOCK = _READ.with_for_update(key_share=True)
-_ACCEPT = insert(jobs).on_conflict_do_nothing().returning(jobs)
+_GIVEN = ("id", "key", "conversation", "text", "intent", "user_id", "guild_id", "stage", "work")
+_ACCEPT = logged(
+    insert(jobs)
+    .values(state=State.QUEUED, last_event=1, **{name: given_as(name) for name in _GIVEN})
+    .on_conflict_do_nothing()
+)
 _ATTACHMENTS = select(attachments).where(attachments.c.job_id == bindparam("job")).order_by("name")
-_ITS_KEY = select(jobs.c.key).where(_THE_JOB).correlate(None).scalar_subquery()
+_ITS_KEY = select(jobs.c.key).where(THE_JOB).correlate(None).scalar_subquery()
 _WAITING_THEIR_TURN = (
     select(jobs.c.conversation, jobs.c.stage, jobs.c.id)
     .where(
         or_(jobs.c.conversation == bindparam("name"), jobs.c.conversation == _ITS_KEY),
         jobs.c.state == State.QUEUED,
         or_(*(jobs.c.intent == intent for intent in sorted(CHANGES_SITE))),
-        ~_THE_JOB,
+        ~THE_JOB,
     )
     .order_by(jobs.c.number.desc())
 )
@@ -80,45 +82,44 @@ class Change:
 
     connection: Connection
     job: Job
+    # If set, a write raises `Interrupted` unless the job is still running under this attempt.
+    held_at: int | None = None
     to_send: list[tuple[Stage, UUID]] = field(default_factory=list)
 
     def record(self, kind: Kind, message: str, **data: Any) -> None:
-        record(self.connection, self.job.id, kind, message, **data)
+        self.set(Told(kind, message, data))
 
-    def set(self, **values: Any) -> None:
-        computed = tuple((k, v) for k, v in values.items() if isinstance(v, ColumnElement))
-        plain = {k: v for k, v in values.items() if not isinstance(v, ColumnElement)}
-        row = self.connection.execute(_setting(computed), {"job": self.job.id, **plain})
-        self.job = Job.model_validate(row.mappings().one())
+    def set(self, told: Told | None = None, **values: Any) -> None:
+        self.job = write(self.connection, self.job.id, values, told, held_at=self.held_at)
 
-    def requeue(self, **values: Any) -> None:
-        self.set(state=State.QUEUED, lease_until=None, streamed=None, sent_at=_NOW, **values)
+    def requeue(self, told: Told | None = None, **values: Any) -> None:
+        self.set(told, state=State.QUEUED, lease_until=None, streamed=None, sent_at=_NOW, **values)
         self.to_send.append((self.job.stage, self.job.id))
 
-    def move(self, result: Result, reply: str | None = None) -> None:
-        """Take the job where `next_step` says. The reply counts only if it stops there."""
+    def move(
+        self, result: Result, reply: str | None = None, note: Told | None = None, **values: Any
+    ) -> None:
+        """Take the job where `next_step` says. The reply counts if it stops, or else the note."""
         job = self.job
         state, stage = next_step(job.stage, result, job.intent, job.work)
+        values |= {"stage": stage, "publishing": False}
         if state is State.QUEUED:
-            self.requeue(stage=stage, tries=0, publishing=False, reply=None, stopped_at=None)
+            self.requeue(note, tries=0, reply=None, stopped_at=None, **values)
         else:
             self.set(
+                Told(Kind.STATE, reply or state, {"state": state}),
                 state=state,
-                stage=stage,
                 lease_until=None,
-                publishing=False,
                 streamed=None,
                 reply=reply,
                 stopped_at=_THIS_MOMENT,
+                **values,
             )
-            self.record(Kind.STATE, reply or state, state=state)
         if job.work.amends and (state is State.WAITING or job.commit):
             self._replace(job.work.amends)
-        # Talk holds no name, and nothing has waited for it since it was routed.
-        may_have_changed = job.intent is None or job.intent in CHANGES_SITE or job.work.handed_over
-        if state not in OPEN and may_have_changed:
+        if state not in OPEN and not job.only_talks:
             self.connection.execute(delete(slugs).where(slugs.c.job_id == job.id))
-        if (state not in ACTIVE and may_have_changed) or job.stage is Stage.ROUTER:
+        if (state not in ACTIVE and not job.only_talks) or job.stage is Stage.ROUTER:
             self._wake_next_in_conversation()
 
     def _replace(self, amended_id: UUID) -> None:
@@ -168,24 +169,22 @@ class Jobs:
             "intent": intent,
             "user_id": work.asker and work.asker.user_id,
             "guild_id": work.asker and work.asker.guild_id,
-            "state": State.QUEUED,
             "stage": first_stage(intent, work),
             "work": work.model_dump(mode="json"),
         }
-        with self.engine.begin() as connection:
-            if stored := connection.execute(_ACCEPT, row).mappings().first():
-                if recipient:
-                    connection.execute(insert(outbox).values(job_id=job_id, **asdict(recipient)))
-                for file in files:
-                    connection.execute(insert(attachments).values(job_id=job_id, **asdict(file)))
-                record(connection, job_id, Kind.STATE, "Accepted", state=State.QUEUED)
-            else:
-                stored = connection.execute(select(jobs).where(jobs.c.key == key)).mappings().one()
+        values = {f"new_{name}": value for name, value in row.items()} | told_values(ACCEPTED)
+        in_one_statement = not (recipient or files)
+        with autocommit(self.engine) if in_one_statement else self.engine.begin() as connection:
+            if not (stored := connection.execute(_ACCEPT, values).mappings().first()):
+                earlier = connection.execute(select(jobs).where(jobs.c.key == key))
+                return Job.model_validate(earlier.mappings().one())
+            if recipient:
+                connection.execute(insert(outbox), {"job_id": job_id, **asdict(recipient)})
+            for file in files:
+                connection.execute(insert(attachments), {"job_id": job_id, **asdict(file)})
         job = Job.model_validate(stored)
-        if job.id == job_id:
-            job.last_event = 1
-            self.bus.announce(job.id)
-            self.bus.send(job.stage.service, job.id)
+        self.bus.announce(job.id)
+        self.bus.send(job.stage.service, job.id)
         return job
 
     def get(self, job_id: UUID) -> Job:
@@ -225,7 +224,10 @@ class Jobs:
         with self.engine.begin() as connection:
             change = Change(connection, _load(connection, job_id, lock=True))
             yield change
-        self.bus.announce(job_id)
+        self.send_on(change)
+
+    def send_on(self, change: Change) -> None:
+        self.bus.announce(change.job.id)
         for stage, queued_id in change.to_send:
             self.bus.send(stage.service, queued_id)
 
@@ -340,11 +342,6 @@ def _retry(change: Change) -> None:
     change.set(work=work.model_dump(mode="json"))
     if change.job.stage is Stage.BUILDER:
         change.connection.execute(delete(draft_files).where(draft_files.c.job_id == job.id))
-
-
-@lru_cache(maxsize=32)
-def _setting(computed: tuple[tuple[str, ColumnElement[Any]], ...]) -> Update:
-    return update(jobs).where(_THE_JOB).values(dict(computed)).returning(jobs)
 
 
 def _load(connection: Connection, job_id: UUID, *, lock: bool = False) -> Job:

@@ -52,7 +52,7 @@ def talk_around(work: Work, room: int) -> str:
 
 def files_for(run: Run, conversation: Conversation) -> list[Attachment]:
     """The request's own, or those that the same person has just sent and nothing has come of."""
-    if own := run.jobs.attachments(run.job.id):
+    if run.may_have_files and (own := run.jobs.attachments(run.job.id)):
         return own
     asker = run.work.asker
     for job in conversation.jobs[:JOBS_BACK] if asker else ():

@@ -115,9 +115,10 @@ class Model:
         said = json.dumps([[message.model_dump() for message in messages], tools])
         call = hashlib.sha256(said.encode()).hexdigest()[:24] if turn is None else turn
         key = f"{role}:{call}:{run.work.retries}"
-        with autocommit(run.jobs.engine) as connection:
-            if bought := connection.scalar(_SAVED, {"job": run.job.id, "key": key}):
-                return Completion.model_validate(bought)
+        if run.may_have_calls:
+            with autocommit(run.jobs.engine) as connection:
+                if bought := connection.scalar(_SAVED, {"job": run.job.id, "key": key}):
+                    return Completion.model_validate(bought)
         began = time.monotonic()
         try:
             completion = self._buy(run.jobs.engine, run, key, role, messages, tools)
@@ -160,8 +161,10 @@ class Model:
                 connection, self._presets.default, asker.guild_id if asker else None
             )
         models = self._presets.models_for(role, chosen)
-        if run and run.stop.is_set():
-            raise Interrupted
+        if run:
+            run.may_have_calls = True
+            if run.stop.is_set():
+                raise Interrupted
         job_id = run.job.id if run else None
         save = partial(_save, engine, job_id, key, _as_sent(messages, tools))
         try:
@@ -204,7 +207,7 @@ class Model:
         if refused := refusal(asker, Level.BUILD if role == "research" else Level.CHAT):
             raise ModelError(Failure.NOT_ALLOWED, refused)
         spared = 0.0
-        if run:
+        if run and run.may_have_calls:
             this_try = spending.spent_on_try(connection, settings, run.job)
             research = role == "research" or run.job.intent is Intent.RESEARCH
             if refused := spending.job_refusal(settings, this_try, research=research):

@@ -9,10 +9,11 @@ from uuid import UUID
 from fastapi import APIRouter, Depends, Header, HTTPException, Query, Response
 from fastapi.responses import StreamingResponse
 
-from services.gateway.news import News, next_news
+from services.gateway.news import News
+from services.gateway.web.followers import Followers
 from services.gateway.web.schemas import JobView, NewJob, view_of
-from shared.jobs.events import Event, since
-from shared.jobs.model import ACTIVE, Work
+from shared.jobs.events import Event
+from shared.jobs.model import Work
 from shared.jobs.store import Jobs, NoSuchJob
 from shared.settings import Settings
 
@@ -31,9 +32,14 @@ JobId = Annotated[UUID, Depends(_job_id)]
 
 def job_routes(jobs: Jobs, news: News, settings: Settings) -> APIRouter:
     routes = APIRouter(prefix="/api/jobs")
+    followers = Followers(jobs.engine, news)
 
     @routes.post("", status_code=202)
-    def submit(new: NewJob) -> JobView:
+    async def submit(new: NewJob) -> JobView:
+        # FastAPI would go to a thread twice, and to as many as forty, which only slows a rush.
+        return await asyncio.to_thread(accept, new)
+
+    def accept(new: NewJob) -> JobView:
         # Prefixed, so that no key or conversation can be mistaken for one of Discord's.
         job = jobs.submit(
             new.text.strip(),
@@ -50,32 +56,18 @@ def job_routes(jobs: Jobs, news: News, settings: Settings) -> APIRouter:
         return view_of(jobs.get(job_id), jobs, settings)
 
     @routes.get("/{job_id}/events", response_class=StreamingResponse)
-    def follow(
+    async def follow(
         job_id: JobId,
         last_event_id: Annotated[int | None, Header(ge=0, le=LAST_NUMBER)] = None,
         after: Annotated[int, Query(ge=0, le=LAST_NUMBER)] = 0,
     ) -> StreamingResponse:
         """Server-sent events, until the job has ended or waits for a person."""
-        jobs.get(job_id)
+        batches = followers.follow(job_id, after if last_event_id is None else last_event_id)
         return StreamingResponse(
-            stream(job_id, after if last_event_id is None else last_event_id),
+            _stream(await anext(batches), batches),
             media_type="text/event-stream",
             headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"},
         )
-
-    async def stream(job_id: UUID, number: int) -> AsyncIterator[str]:
-        with news.listening(str(job_id)) as woken:
-            quiet = 0
-            while not news.closed:
-                state, fresh = await asyncio.to_thread(since, jobs.engine, job_id, number)
-                if fresh:
-                    number = fresh[-1].number
-                    yield "".join(f"id: {e.number}\ndata: {_ascii_json(e)}\n\n" for e in fresh)
-                elif (quiet := quiet + 1) % 10 == 0:
-                    yield ": still on the case\n\n"
-                if state not in ACTIVE:
-                    return
-                await next_news(woken)
 
     @routes.get("/{job_id}/screenshot", response_class=Response)
     def screenshot(job_id: JobId) -> Response:
@@ -111,6 +103,15 @@ def job_routes(jobs: Jobs, news: News, settings: Settings) -> APIRouter:
     return routes
 
 
-def _ascii_json(event: Event) -> str:
+async def _stream(first: list[Event], rest: AsyncIterator[list[Event]]) -> AsyncIterator[str]:
+    yield _frames(first)
+    async for events in rest:
+        yield _frames(events) or ": still on the case\n\n"
+
+
+def _frames(events: list[Event]) -> str:
     """Some clients split lines at U+2028, so nothing but ASCII goes on the wire."""
-    return json.dumps(event.model_dump(mode="json"))
+    return "".join(
+        f"id: {event.number}\ndata: {json.dumps(event.model_dump(mode='json'))}\n\n"
+        for event in events
+    )

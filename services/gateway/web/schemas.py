@@ -91,11 +91,15 @@ _USAGE_AND_DEPLOYMENT = (
 
 
 def view_of(job: Job, jobs: Jobs, settings: Settings) -> JobView:
-    with autocommit(jobs.engine) as connection:
-        found = connection.execute(_USAGE_AND_DEPLOYMENT, {"job": job.id}).mappings().one()
-    usage = UsageView.model_validate(found)
-    deployed = found["status"] and job.commit
-    deployment, reply = (found["status"], found["reply"]) if deployed else (None, job.reply)
+    usage = UsageView(calls=0, prompt_tokens=0, completion_tokens=0, cost=None)
+    deployment, reply = None, job.reply
+    # A job that no worker has had yet has neither.
+    if job.attempt:
+        with autocommit(jobs.engine) as connection:
+            found = connection.execute(_USAGE_AND_DEPLOYMENT, {"job": job.id}).mappings().one()
+        usage = UsageView.model_validate(found)
+        if found["status"] and job.commit:
+            deployment, reply = found["status"], found["reply"]
     preview_url = preview_link(job, settings)
     return JobView(
         id=job.id,

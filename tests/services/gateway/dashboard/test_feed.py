@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from services.gateway.dashboard import feed
-from shared.jobs.events import Kind, record
+from shared.jobs.events import Kind, Told
 
 
 class Reader:
@@ -49,7 +49,7 @@ def test_concurrent_writers_are_read_in_batches_once_each_and_in_each_job_s_orde
         chance = random.Random(seed)
         for _ in range(20):
             with jobs.engine.connect() as connection:
-                record(connection, chance.choice(ids), Kind.NOTE, "note")
+                write(connection, chance.choice(ids), {}, Told(Kind.NOTE, "note", {}))
                 connection.commit() if chance.random() < 0.8 else connection.rollback()
 
     with ThreadPoolExecutor(4) as pool:

@@ -1,0 +1,115 @@
+"""A worker's hold on a stage: claiming it, and keeping it."""
+
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+from uuid import UUID
+
+from sqlalchemy import (
+    ARRAY,
+    CTE,
+    Integer,
+    Text,
+    Uuid,
+    any_,
+    bindparam,
+    case,
+    cast,
+    exists,
+    func,
+    literal,
+    or_,
+    update,
+)
+from sqlalchemy.exc import OperationalError
+
+from shared.db.engine import autocommit
+from shared.db.tables import attachments, jobs, model_calls
+from shared.jobs.bus import this_process
+from shared.jobs.events import Kind
+from shared.jobs.model import ACTIVE, CHANGES_SITE, Intent, Job, Stage, State
+from shared.jobs.run import Run
+from shared.jobs.store import Jobs
+from shared.jobs.writing import THE_JOB, Expression, logged
+
+LEASE = timedelta(seconds=12)
+
+
+def _among(column: Expression, values: Iterable[str]) -> Expression:
+    """IN would have its list rendered again for every execution."""
+    return or_(*(column == value for value in sorted(values)))
+
+
+def _stage_begun(job: CTE) -> tuple[Expression, ...]:
+    worker = cast(bindparam("worker"), Text)
+    return (
+        literal(Kind.STAGE.value),
+        case({stage.value: stage.doing for stage in Stage}, value=job.c.stage),
+        func.jsonb_build_object("stage", job.c.stage, "worker", worker),
+    )
+
+
+_earlier = jobs.alias("earlier")
+# An earlier job of the conversation changes the site, or may once it has been routed.
+_IS_BEHIND_ANOTHER = exists().where(
+    or_(_earlier.c.conversation == jobs.c.conversation, _earlier.c.key == jobs.c.conversation),
+    _earlier.c.number < jobs.c.number,
+    _among(_earlier.c.state, ACTIVE),
+    # A report takes minutes, and only adds a file under a name of its own.
+    _earlier.c.intent.is_(None) | _among(_earlier.c.intent, CHANGES_SITE - {Intent.RESEARCH}),
+)
+_CLAIM = logged(
+    update(jobs)
+    .where(
+        THE_JOB,
+        jobs.c.state == State.QUEUED,
+        jobs.c.stage == any_(bindparam("stages", type_=ARRAY(Text))),
+        case((_among(jobs.c.intent, CHANGES_SITE), ~_IS_BEHIND_ANOTHER), else_=True),
+    )
+    .values(
+        state=State.RUNNING,
+        attempt=jobs.c.attempt + 1,
+        tries=jobs.c.tries + 1,
+        lease_until=func.now() + LEASE,
+        publishing=jobs.c.stage == Stage.PUBLISHER,
+        last_event=jobs.c.last_event + 1,
+    ),
+    _stage_begun,
+).add_columns(
+    exists().where(model_calls.c.job_id == bindparam("job")).label("has_calls"),
+    exists().where(attachments.c.job_id == bindparam("job")).label("has_files"),
+)
+_MINE = (
+    func.unnest(bindparam("ids", type_=ARRAY(Uuid)), bindparam("attempts", type_=ARRAY(Integer)))
+    .table_valued("id", "attempt")
+    .render_derived()
+)
+_RENEW = (
+    update(jobs)
+    .where(jobs.c.id == _MINE.c.id, jobs.c.attempt == _MINE.c.attempt)
+    .where(jobs.c.state == State.RUNNING)
+    .values(lease_until=func.now() + LEASE)
+    .returning(jobs.c.id, jobs.c.attempt)
+)
+
+
+def claim(store: Jobs, job_id: UUID, stages: Iterable[Stage]) -> Run | None:
+    """None unless the job is queued for one of `stages`, and its turn has come."""
+    wanted = {"job": job_id, "stages": list(map(str, stages)), "worker": this_process()}
+    try:
+        with autocommit(store.engine) as connection:
+            row = connection.execute(_CLAIM, wanted).mappings().first()
+    except OperationalError:
+        # The job stays queued, and the sweeper sends it again.
+        return None
+    if row is None:
+        return None
+    store.bus.announce(job_id)
+    job = Job.model_validate(row)
+    return Run(store, job, may_have_calls=row["has_calls"], may_have_files=row["has_files"])
+
+
+def renew(store: Jobs, running: Sequence[Job]) -> set[tuple[UUID, int]]:
+    """The id and attempt of each that is still held."""
+    mine = {"ids": [job.id for job in running], "attempts": [job.attempt for job in running]}
+    with autocommit(store.for_leases) as connection:
+        return {(row.id, row.attempt) for row in connection.execute(_RENEW, mine)}
