@@ -28,7 +28,7 @@ class News:
                     while not self.closed:
                         message = await channel.get_message(True, timeout=LOOK_ANYWAY_SECONDS)
                         if message:
-                            self._wake(message["data"].decode())
+                            self._wake(message["data"].decode().split())
             await asyncio.sleep(LOOK_ANYWAY_SECONDS)
 
     @contextlib.contextmanager
@@ -43,8 +43,8 @@ class News:
             if not self._listeners[job_id]:
                 del self._listeners[job_id]
 
-    def _wake(self, job_id: str) -> None:
-        for key in (job_id, None):
+    def _wake(self, job_ids: list[str]) -> None:
+        for key in (*job_ids, None):
             for event in self._listeners.get(key, ()):
                 event.set()
 

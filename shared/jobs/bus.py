@@ -4,7 +4,10 @@ import contextlib
 import json
 import os
 import socket
+import threading
+import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from typing import cast
 from uuid import UUID, uuid4
 
@@ -21,6 +24,7 @@ from shared.services import Service
 log = structlog.get_logger()
 
 NEWS_CHANNEL = "sportello:news"
+NEWS_PAUSE_SECONDS = 0.015
 WORKERS = "sportello:workers"
 ALIVE_SECONDS = 6
 TIMEOUT_SECONDS = 3
@@ -52,6 +56,9 @@ class Bus:
         except (redis.RedisError, ValueError, TypeError) as error:
             raise SetupError(f"Cannot reach Redis at REDIS_URL: {first_line(error)}.") from None
         self.celery = _celery(url)
+        self._news: set[UUID] = set()
+        self._news_lock = threading.Lock()
+        self._announcer = ThreadPoolExecutor(1, "news")
 
     def send(self, service: Service, job_id: UUID) -> None:
         """Queue a job's id. If Redis is away the sweeper sends it later, so this never raises."""
@@ -67,8 +74,19 @@ class Bus:
 
     def announce(self, job_id: UUID) -> None:
         """Wake whoever follows this job. They also poll, so a lost wake-up only delays them."""
+        with self._news_lock:
+            if not self._news:
+                self._announcer.submit(self._publish_news)
+            self._news.add(job_id)
+
+    def _publish_news(self) -> None:
+        """On a thread of its own, so that a rush shares its messages and a dead Redis holds up
+        no stage."""
+        with self._news_lock:
+            news, self._news = self._news, set()
         with contextlib.suppress(redis.RedisError):
-            self._redis.publish(NEWS_CHANNEL, str(job_id))
+            self._redis.publish(NEWS_CHANNEL, " ".join(map(str, news)))
+        time.sleep(NEWS_PAUSE_SECONDS * min(len(news), 10))
 
     def backlog(self, service: Service) -> int:
         return int(self._redis.llen(queue_name(service)))

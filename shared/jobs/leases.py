@@ -16,7 +16,6 @@ from sqlalchemy import (
     cast,
     exists,
     func,
-    literal,
     or_,
     update,
 )
@@ -29,22 +28,21 @@ from shared.jobs.events import Kind
 from shared.jobs.model import ACTIVE, CHANGES_SITE, Intent, Job, Stage, State
 from shared.jobs.run import Run
 from shared.jobs.store import Jobs
-from shared.jobs.writing import THE_JOB, Expression, logged
+from shared.jobs.writing import THE_JOB, Expression, constant, logged
 
 LEASE = timedelta(seconds=12)
 
 
 def _among(column: Expression, values: Iterable[str]) -> Expression:
-    """IN would have its list rendered again for every execution."""
-    return or_(*(column == value for value in sorted(values)))
+    return column.in_([constant(value) for value in sorted(values)])
 
 
 def _stage_begun(job: CTE) -> tuple[Expression, ...]:
     worker = cast(bindparam("worker"), Text)
     return (
-        literal(Kind.STAGE.value),
-        case({stage.value: stage.doing for stage in Stage}, value=job.c.stage),
-        func.jsonb_build_object("stage", job.c.stage, "worker", worker),
+        constant(Kind.STAGE),
+        case(*((job.c.stage == constant(stage), constant(stage.doing)) for stage in Stage)),
+        func.jsonb_build_object(constant("stage"), job.c.stage, constant("worker"), worker),
     )
 
 

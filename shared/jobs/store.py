@@ -28,7 +28,7 @@ from shared.jobs.bus import Bus
 from shared.jobs.events import Event, Kind, Told, events_after
 from shared.jobs.flow import Result, first_stage, next_step
 from shared.jobs.model import ACTIVE, CHANGES_SITE, OPEN, Intent, Job, Stage, State, Work
-from shared.jobs.writing import THE_JOB, given_as, logged, told_values, write
+from shared.jobs.writing import THE_JOB, constant, given_as, logged, told_values, write
 from shared.settings import Settings
 
 ACCEPTED = Told(Kind.STATE, "Accepted", {"state": State.QUEUED})
@@ -51,8 +51,8 @@ _WAITING_THEIR_TURN = (
     select(jobs.c.conversation, jobs.c.stage, jobs.c.id)
     .where(
         or_(jobs.c.conversation == bindparam("name"), jobs.c.conversation == _ITS_KEY),
-        jobs.c.state == State.QUEUED,
-        or_(*(jobs.c.intent == intent for intent in sorted(CHANGES_SITE))),
+        jobs.c.state == constant(State.QUEUED),
+        jobs.c.intent.in_([constant(intent) for intent in sorted(CHANGES_SITE)]),
         ~THE_JOB,
     )
     .order_by(jobs.c.number.desc())

@@ -9,7 +9,18 @@ from functools import lru_cache
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import CTE, ColumnElement, Connection, Select, bindparam, insert, select, update
+from sqlalchemy import (
+    CTE,
+    ColumnElement,
+    Connection,
+    Select,
+    Text,
+    bindparam,
+    insert,
+    literal_column,
+    select,
+    update,
+)
 from sqlalchemy.sql.dml import ValuesBase
 
 from shared.background import Interrupted
@@ -60,6 +71,13 @@ def logged(
 
 def told_values(told: Told) -> dict[str, Any]:
     return {f"told_{name}": value for name, value in told._asdict().items()}
+
+
+def constant(words: str) -> Expression:
+    """Our own words, written into a statement: each parameter costs time whenever it runs, and
+    keeps PostgreSQL from settling on one plan."""
+    assert "'" not in words
+    return literal_column(f"'{words}'", Text)
 
 
 def given_as(name: str) -> Expression:

@@ -31,6 +31,7 @@ FIRST_BACKOFF = 0.3
 # How long a finished answer waits for its usage, and then for the response to end.
 USAGE_WAIT = 5.0
 DRAIN_WAIT = 0.1
+LOOK_SECONDS = 0.1
 
 # A local server can be silent for minutes over a prompt, so only the deadline limits reading.
 _TIMEOUTS = httpx.Timeout(None, connect=10)
@@ -52,6 +53,8 @@ class ModelClient:
         self._loop = self._background.run(_running_loop())
         self._lock = threading.Lock()
         self._closed = False
+        self._calls: set[_Call] = set()
+        self._next_look: asyncio.TimerHandle | None = None
 
     def complete(
         self,
@@ -86,28 +89,34 @@ class ModelClient:
             session=session,
             quick=quick,
         )
-        call = _Call(stage, ends=self._loop.time() + deadline)
         stop = stop or threading.Event()
+        call = _Call(stage, self._loop.time() + deadline, stop, streams=on_text is not None)
         with self._lock:
             if self._closed or stop.is_set():
                 raise Interrupted
+            if not self._calls:
+                self._loop.call_soon_threadsafe(self._watch)
+            self._calls.add(call)
             future = asyncio.run_coroutine_threadsafe(self._fall_back(call, request), self._loop)
-        shown, over = "", threading.Event()
-        future.add_done_callback(lambda _: over.set())
+        future.add_done_callback(lambda _: call.wake.set())
         try:
-            while not over.wait(0.1):
-                if stop.is_set():
+            while not future.done():
+                call.wake.wait()
+                call.wake.clear()
+                if call.stop.is_set() and not future.done():
                     raise Interrupted
-                if on_text and call.answer and (text := call.answer.text) != shown:
-                    on_text(shown := text)
+                if on_text and call.has_more_text and call.answer and not future.done():
+                    call.shown = call.answer.text
+                    on_text(call.shown)
         finally:
             with self._lock:
+                self._calls.discard(call)
                 if not self._closed:
                     future.cancel()
         if future.cancelled():
             raise Interrupted
         completion = future.result()
-        if on_text and completion.text != shown:
+        if on_text and completion.text != call.shown:
             on_text(completion.text)
         return completion
 
@@ -119,6 +128,18 @@ class ModelClient:
             self._closed = True
         self._background.run(self._shut_down())
         self._background.close()
+
+    def _watch(self) -> None:
+        """Wake the callers that have something to do. Hundreds that each woke to look for
+        themselves would keep a core busy."""
+        if self._next_look:
+            self._next_look.cancel()
+        calls = self._calls.copy()
+        for call in calls:
+            if call.stop.is_set() or call.has_more_text:
+                call.wake.set()
+        if calls:
+            self._next_look = self._loop.call_later(LOOK_SECONDS, self._watch)
 
     async def _shut_down(self) -> None:
         running = asyncio.all_tasks() - {asyncio.current_task()}
@@ -236,14 +257,23 @@ class ModelClient:
                 raise ModelError(Failure.TIMEOUT, "the deadline passed", passing=False) from None
 
 
-@dataclass
+@dataclass(eq=False)
 class _Call:
     """What all the attempts of one call have in common."""
 
     stage: str
     ends: float
+    stop: threading.Event
+    streams: bool
     usage: Usage = field(default_factory=Usage)
     answer: Answer | None = None
+    # The text that the caller has been given.
+    shown: str = ""
+    wake: threading.Event = field(default_factory=threading.Event)
+
+    @property
+    def has_more_text(self) -> bool:
+        return self.streams and self.answer is not None and self.answer.text != self.shown
 
 
 def _warn_of_dropped_input(stage: str, messages: Sequence[Message], answer: Answer) -> None:
