@@ -43,7 +43,7 @@ def answer(run: Run, model: Model | None, mirror: Mirror, settings: Settings) ->
 
     # An earlier try may have left these behind.
     run.work.from_web, run.work.sources = False, []
-    conversation = conversation_of(run.jobs, run.job)
+    conversation = conversation_of(run)
     if mode not in (*HARMLESS, Intent.RESEARCH):
         conversation = without_web_text(conversation, but=run.job)
     workspace = Workspace(run, mirror, settings, conversation)

@@ -14,7 +14,7 @@ TEXT_FILES_LENGTH = 24_000
 
 
 def request_in_context(run: Run, model: Model) -> str:
-    conversation = conversation_of(run.jobs, run.job)
+    conversation = conversation_of(run)
     recent = conversation.messages()[1][-MESSAGES:]
     lines = "\n".join(f"{said.role}: {said.text[:MESSAGE_LENGTH]}" for said in recent)
     background = "Background only; use it if the request refers to it.\n"
@@ -26,4 +26,4 @@ def request_in_context(run: Run, model: Model) -> str:
 
 
 def assets_for(run: Run) -> dict[str, bytes]:
-    return assets_of(files_for(run, conversation_of(run.jobs, run.job)))
+    return assets_of(files_for(run, conversation_of(run)))

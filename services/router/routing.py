@@ -37,7 +37,7 @@ def route(run: Run, model: Model | None, mirror: Mirror) -> Outcome:
     """Patterns when they are sure, then the model, then the best guess or a question."""
     if refused := refusal_of_intent(run.work.asker, Intent.CHAT):
         return refuse(run, refused, Intent.CHAT)
-    text, conversation = run.job.text, conversation_of(run.jobs, run.job)
+    text, conversation = run.job.text, conversation_of(run)
     if answered := _as_an_answer(run, conversation, mirror):
         return _decided(
             run,
@@ -95,7 +95,7 @@ def find_page(run: Run, mirror: Mirror) -> Outcome:
     if intent in (Intent.CREATE, Intent.RESEARCH):
         return Outcome()
 
-    conversation = conversation_of(run.jobs, run.job)
+    conversation = conversation_of(run)
     site = _site(run, conversation, mirror)
     pages = list_pages(site)
     if not work.targets:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 MIGRATIONS = Path(__file__).with_name("migrations")
 # How a restore tells that a service is still connected.
 APPLICATION_NAME = "sportello"
-POOL_SIZE = 3
+POOL_SIZE = 8
 # PostgreSQL ends a service's transaction after this long without a word from it, so a frozen
 # worker, or a machine that has dropped off the network, loses its locks before its leases.
 SILENCE_SECONDS = 10

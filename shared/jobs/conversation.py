@@ -8,7 +8,8 @@ from sqlalchemy import bindparam, select
 from shared.db.engine import autocommit
 from shared.db.tables import jobs, summaries
 from shared.jobs.model import Intent, Job, State
-from shared.jobs.store import Jobs, in_conversation
+from shared.jobs.run import Run
+from shared.jobs.store import in_conversation
 
 RECENT_MESSAGES = 15
 JOBS_RECALLED = 40
@@ -72,9 +73,11 @@ def page_of(job: Job) -> str | None:
     return job.work.page or next(iter(job.work.targets), None)
 
 
-def conversation_of(store: Jobs, job: Job) -> Conversation:
-    this = {"name": job.conversation, "before": job.number}
-    with autocommit(store.engine) as connection:
+def conversation_of(run: Run) -> Conversation:
+    if not run.may_have_past:
+        return Conversation([], "", 0)
+    this = {"name": run.job.conversation, "before": run.job.number}
+    with autocommit(run.jobs.engine) as connection:
         found = [Job.model_validate(row) for row in connection.execute(_EARLIER, this).mappings()]
         summary = connection.execute(_SUMMARY, this).first() if found else None
     return Conversation(found, summary.text if summary else "", summary.covers if summary else 0)

@@ -7,6 +7,8 @@ from uuid import UUID
 from sqlalchemy import (
     ARRAY,
     CTE,
+    Exists,
+    FromClause,
     Integer,
     Text,
     Uuid,
@@ -47,15 +49,21 @@ def _stage_begun(job: CTE) -> tuple[Expression, ...]:
 
 
 _earlier = jobs.alias("earlier")
+
+
+def _has_earlier(job: FromClause) -> Exists:
+    name = job.c.conversation
+    same = or_(_earlier.c.conversation == name, _earlier.c.key == name)
+    return exists().where(same, _earlier.c.number < job.c.number)
+
+
 # An earlier job of the conversation changes the site, or may once it has been routed.
-_IS_BEHIND_ANOTHER = exists().where(
-    or_(_earlier.c.conversation == jobs.c.conversation, _earlier.c.key == jobs.c.conversation),
-    _earlier.c.number < jobs.c.number,
+_IS_BEHIND_ANOTHER = _has_earlier(jobs).where(
     _among(_earlier.c.state, ACTIVE),
     # A report takes minutes, and only adds a file under a name of its own.
     _earlier.c.intent.is_(None) | _among(_earlier.c.intent, CHANGES_SITE - {Intent.RESEARCH}),
 )
-_CLAIM = logged(
+_CLAIMED = logged(
     update(jobs)
     .where(
         THE_JOB,
@@ -72,9 +80,11 @@ _CLAIM = logged(
         last_event=jobs.c.last_event + 1,
     ),
     _stage_begun,
-).add_columns(
-    exists().where(model_calls.c.job_id == bindparam("job")).label("has_calls"),
-    exists().where(attachments.c.job_id == bindparam("job")).label("has_files"),
+)
+_CLAIM = _CLAIMED.add_columns(
+    exists().where(model_calls.c.job_id == bindparam("job")).label("may_have_calls"),
+    exists().where(attachments.c.job_id == bindparam("job")).label("may_have_files"),
+    _has_earlier(_CLAIMED.columns_clause_froms[0]).label("may_have_past"),
 )
 _MINE = (
     func.unnest(bindparam("ids", type_=ARRAY(Uuid)), bindparam("attempts", type_=ARRAY(Integer)))
@@ -102,8 +112,8 @@ def claim(store: Jobs, job_id: UUID, stages: Iterable[Stage]) -> Run | None:
     if row is None:
         return None
     store.bus.announce(job_id)
-    job = Job.model_validate(row)
-    return Run(store, job, may_have_calls=row["has_calls"], may_have_files=row["has_files"])
+    known = {name: value for name, value in row.items() if name.startswith("may_have_")}
+    return Run(store, Job.model_validate(row), **known)
 
 
 def renew(store: Jobs, running: Sequence[Job]) -> set[tuple[UUID, int]]:

@@ -52,9 +52,10 @@ class Run:
     job: Job
     # Set when the job is cancelled, the lease is lost, time is up or the worker is stopping.
     stop: threading.Event = field(default_factory=threading.Event)
-    # False saves looking for what the job is known not to have.
+    # False saves looking for model calls, attachments or earlier jobs that are known not to exist.
     may_have_calls: bool = True
     may_have_files: bool = True
+    may_have_past: bool = True
 
     @property
     def work(self) -> Work:

@@ -1,9 +1,11 @@
 """The job table: accepting, reading and moving jobs. Every change is sent on after its commit."""
 
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
+from functools import partial
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -23,12 +25,14 @@ from shared.access import Asker, Level
 from shared.db.engine import autocommit, new_pool, open_database
 from shared.db.tables import attachments, clips, draft_files, jobs, outbox, screenshots, slugs
 from shared.errors import SetupError
+from shared.idling import IDLE_SECONDS, give_back
 from shared.jobs.attachments import Attachment
 from shared.jobs.bus import Bus
 from shared.jobs.events import Event, Kind, Told, events_after
 from shared.jobs.flow import Result, first_stage, next_step
 from shared.jobs.model import ACTIVE, CHANGES_SITE, OPEN, Intent, Job, Stage, State, Work
 from shared.jobs.writing import THE_JOB, constant, given_as, logged, told_values, write
+from shared.periodic import repeat
 from shared.settings import Settings
 
 ACCEPTED = Told(Kind.STATE, "Accepted", {"state": State.QUEUED})
@@ -324,6 +328,7 @@ def open_jobs(settings: Settings) -> Jobs:
             "`sportello up` brings servers of its own."
         )
     engine = open_database(settings.database_url, for_a_service=True)
+    repeat("Giving back memory", IDLE_SECONDS, partial(give_back, engine), threading.Event())
     for_leases = new_pool(settings.database_url, for_a_service=True)
     return Jobs(engine, Bus(settings.redis_url), for_leases)
 

@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from email.utils import mktime_tz, parsedate_tz
 from urllib.parse import unquote
+from urllib.request import getproxies
 
 import httpx
 import stamina
@@ -49,6 +50,8 @@ class ModelClient:
         self._url, self._authorization, self._secrets = _credentials(base_url, api_key)
         self._quirks: dict[str, set[str]] = defaultdict(set)
         self._tls = httpx.create_ssl_context()
+        # Or httpx would search the environment for proxies again on every call.
+        self._proxied = bool(getproxies())
         self._background = BackgroundLoop("model-client")
         self._loop = self._background.run(_running_loop())
         self._lock = threading.Lock()
@@ -75,6 +78,7 @@ class ModelClient:
 
         `tools` are in OpenAI's format. `on_text` gets the whole text so far, up to ten times a
         second and on the calling thread, where it may block without holding up other calls.
+        The last of the text comes only with the result.
         Raises `ModelError`, or `Interrupted` if `stop` is set or the client is closed.
         """
         if not models:
@@ -116,7 +120,8 @@ class ModelClient:
         if future.cancelled():
             raise Interrupted
         completion = future.result()
-        if on_text and completion.text != call.shown:
+        # So that the beginning of an attempt that broke off is not left standing.
+        if on_text and not completion.text.startswith(call.shown):
             on_text(completion.text)
         return completion
 
@@ -233,7 +238,9 @@ class ModelClient:
             async with (
                 # A connection of its own: a shared pool keeps for ever the socket of a request
                 # that is cancelled just as it connects, and a handshake is little beside a reply.
-                httpx.AsyncClient(verify=self._tls, timeout=_TIMEOUTS) as http,
+                httpx.AsyncClient(
+                    verify=self._tls, timeout=_TIMEOUTS, trust_env=self._proxied
+                ) as http,
                 asyncio.timeout_at(call.ends) as timer,
                 http.stream("POST", self._url, content=body, headers=headers) as response,
             ):

@@ -276,7 +276,7 @@ def test_an_undo_that_failed_becomes_the_job_of_whoever_asks_again(jobs, scene):
 def test_a_thread_remembers_its_build_and_waits_for_it(jobs, scene):
     request, build = scene.ask(Intent.CREATE)
     follow_up = jobs.submit("greener", conversation=f"discord:{request.id}", intent=Intent.EDIT)
-    assert [job.id for job in conversation_of(jobs, follow_up).jobs] == [build.id]
+    assert [job.id for job in conversation_of(Run(jobs, follow_up)).jobs] == [build.id]
 
     runner = Runner(jobs, {Stage.TARGET: Handler(lambda _: Outcome(Result.ANSWERED, "Ok."), 5)})
     runner.run(follow_up.id)

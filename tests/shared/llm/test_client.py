@@ -494,9 +494,9 @@ def test_on_text_gets_the_text_so_far_and_a_retry_overwrites_it(model, openroute
         if held := {"False start": first, "Far": second}.get(text):
             held.release()
 
-    ask(openrouter, on_text=show)
+    assert ask(openrouter, on_text=show).text == "Far out."
 
-    assert (shown[0], shown[-1]) == ("False start", "Far out.")
+    assert shown[0] == "False start" and "Far" in shown
     assert all("Far out.".startswith(text) for text in shown[1:])
     assert threads == {threading.current_thread()}
 
