@@ -183,7 +183,7 @@ async def scale():
             began = time.monotonic()
             await asyncio.gather(*(bench.ask("hey") for _ in range(192)))
             rates[workers] = 192 / (time.monotonic() - began)
-    yield "Chats a second with 1 agent worker", rates[1], "", None, None
+    yield "Chats a second with 1 agent worker", rates[1], "of 4 possible", "≥", 3.6
     yield "Throughput with 2", rates[2] / rates[1], "×", None, None
     yield "Throughput with 4", rates[4] / rates[1], "×", "≥", 3.5
 

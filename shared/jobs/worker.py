@@ -5,13 +5,15 @@ import signal
 import threading
 import warnings
 from collections.abc import Callable, Mapping
+from typing import Any
 from uuid import UUID
 
 import redis
 from celery import signals
+from celery.concurrency.thread import TaskPool
 from celery.exceptions import SecurityWarning
 from celery.worker import state
-from celery.worker.request import Request
+from kombu.asynchronous import get_event_loop
 
 from shared.jobs.bus import ALIVE_SECONDS, queue_name, task_name
 from shared.jobs.model import Stage
@@ -21,6 +23,16 @@ from shared.periodic import repeat
 from shared.services import Service
 
 WARM_UP_PATIENCE_SECONDS = 10
+
+
+class _Threads(TaskPool):  # type: ignore[misc]
+    """Celery's threads pool. A full worker would notice a free thread only at its next timer."""
+
+    def on_apply(self, *arguments: Any, **options: Any) -> Any:
+        loop: Any = get_event_loop()
+        result = super().on_apply(*arguments, **options)
+        result.f.add_done_callback(lambda _: loop.call_soon(lambda: None))
+        return result
 
 
 def work(
@@ -69,14 +81,7 @@ def work(
         signal.signal(signal.SIGINT, on_signal)
         signal.signal(signal.SIGTERM, on_signal)
 
-    class Waking(Request):  # type: ignore[misc]
-        """Without prefetching, Celery notices a free thread only at its next timer."""
-
-        def on_success(self, *arguments: object, **options: object) -> None:
-            super().on_success(*arguments, **options)
-            worker.hub.call_soon(lambda: None)
-
-    app.task(run_stage, name=task_name(service), shared=False, Request=Waking)
+    app.task(run_stage, name=task_name(service), shared=False)
     signals.worker_ready.connect(on_ready, weak=False)
     # Connecting to this signal keeps Celery from configuring logging itself.
     signals.setup_logging.connect(lambda **_: None, weak=False)
@@ -85,7 +90,7 @@ def work(
     worker = app.Worker(
         hostname=service,
         queues=[queue_name(service)],
-        pool="threads",
+        pool=_Threads,
         concurrency=threads,
         quiet=True,
         without_gossip=True,
