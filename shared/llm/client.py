@@ -98,9 +98,11 @@ class ModelClient:
         with self._lock:
             if self._closed or stop.is_set():
                 raise Interrupted
-            if not self._calls:
-                self._loop.call_soon_threadsafe(self._watch)
+            is_first = not self._calls
+            # Before the watch begins, because it ends when it finds no call.
             self._calls.add(call)
+            if is_first:
+                self._loop.call_soon_threadsafe(self._watch)
             future = asyncio.run_coroutine_threadsafe(self._fall_back(call, request), self._loop)
         future.add_done_callback(lambda _: call.wake.set())
         try:

@@ -14,6 +14,7 @@ from shared.db.engine import connect, known_revisions, open_database, revision_o
 from shared.db.tables import metadata
 from shared.errors import SetupError
 from shared.jobs.attachments import Attachment
+from shared.jobs.leases import claim
 from shared.jobs.model import Stage
 from shared.jobs.store import Jobs
 from shared.settings import Settings
@@ -116,7 +117,7 @@ def test_a_round_trip_keeps_every_row_and_commit_and_the_jobs_go_on(
     git(remote.path, "branch", "sketches", "main^")
     # Its commit is pushed, and its worker dies before it can say so.
     caught = workshop.build(until=Stage.PUBLISHER)
-    workshop.publisher.publish(workshop.runner._claim(caught.id))
+    workshop.publisher.publish(claim(workshop.jobs, caught.id, [Stage.PUBLISHER]))
     here.sql("UPDATE jobs SET lease_until = now() WHERE state = 'running'")
 
     there.command("restore", "-", input=here.command("backup", "-").stdout)

@@ -2,7 +2,7 @@
 
 import pytest
 import structlog
-from sqlalchemy import text
+from sqlalchemy import literal_column, text
 
 from services.gateway.discord_bot.connection import stay_on_discord
 from services.gateway.news import News
@@ -30,7 +30,7 @@ def job_of(jobs, message):
 
 def finish(jobs, message, reply, took="1 second"):
     with jobs.changing(job_of(jobs, message).id) as change:
-        change.set(stage="agent", created_at=text(f"now() - interval '{took}'"))
+        change.set(stage="agent", created_at=literal_column(f"now() - interval '{took}'"))
         change.move(Result.ANSWERED, reply)
 
 

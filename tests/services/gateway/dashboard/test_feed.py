@@ -5,6 +5,7 @@ import pytest
 
 from services.gateway.dashboard import feed
 from shared.jobs.events import Kind, Told
+from shared.jobs.writing import write
 
 
 class Reader:
@@ -45,7 +46,7 @@ def test_concurrent_writers_are_read_in_batches_once_each_and_in_each_job_s_orde
     monkeypatch.setattr(feed, "BATCH", 3)
     ids = [jobs.submit("hey").id for _ in range(3)]
 
-    def write(seed):
+    def take_notes(seed):
         chance = random.Random(seed)
         for _ in range(20):
             with jobs.engine.connect() as connection:
@@ -53,7 +54,7 @@ def test_concurrent_writers_are_read_in_batches_once_each_and_in_each_job_s_orde
                 connection.commit() if chance.random() < 0.8 else connection.rollback()
 
     with ThreadPoolExecutor(4) as pool:
-        writers = [pool.submit(write, seed) for seed in range(4)]
+        writers = [pool.submit(take_notes, seed) for seed in range(4)]
         reader = Reader(jobs)
         seen = reader.backlog
         while not all(writer.done() for writer in writers):
