@@ -10,11 +10,19 @@ from shared.errors import first_line
 log = structlog.get_logger()
 
 
-def repeat(name: str, seconds: float, chore: Callable[[], object], stop: threading.Event) -> None:
-    """Run `chore` now and then every `seconds`, on its own thread, until `stop` is set."""
+def repeat(
+    name: str,
+    seconds: float,
+    chore: Callable[[], object],
+    stop: threading.Event,
+    *,
+    delay: float = 0,
+) -> None:
+    """Run `chore` after `delay`, then every `seconds`, on its own thread, until `stop` is set."""
 
     def loop() -> None:
         failing = False
+        stop.wait(delay)
         while not stop.is_set():
             try:
                 chore()

@@ -34,7 +34,8 @@ def check_next(engine: Engine, mirror: Mirror, checker: Checker, stop: threading
     site, report = mirror.at(state.head), GAVE_UP
     if order.path in site and order.tries <= MAX_TRIES:
         over = threading.Event()
-        repeat("Renewing a check", RENEW_SECONDS, partial(_renew, engine, order), over)
+        renew = partial(_renew, engine, order)
+        repeat("Renewing a check", RENEW_SECONDS, renew, over, delay=RENEW_SECONDS)
         try:
             report = checker.check(site, order.path, None, stop, takes_turn=False)
         except Interrupted:
