@@ -21,8 +21,8 @@ Check = Callable[[Settings], Iterator[Result]]
 # Each with its subject and next step for when it raises.
 CHECKS: list[tuple[Check, str, str]] = [
     (check_discord, "Discord", "Check the network, and DISCORD_API_URL if you set it."),
-    (check_model, "Model", "Correct the model's settings; docs/settings.md lists them."),
-    (check_site, "Push", "Correct the site's settings; docs/settings.md lists them."),
+    (check_model, "Model", "Correct the model's settings; the manual's Settings page has them."),
+    (check_site, "Push", "Correct the site's settings; the manual's Settings page has them."),
     (check_browser, "Browser", "Point CHROMIUM_PATH at a Chromium that works, or unset it."),
     (check_postgres, "PostgreSQL", "Start it, or correct DATABASE_URL. Unset, Sportello runs one."),
     (check_redis, "Redis", "Start it, or correct REDIS_URL. Unset, Sportello runs one."),

@@ -59,7 +59,8 @@ def finish(scene, errand):
     if errand.job_id is None:
         return
     job = result(scene, errand.job_id)
-    if job["state"] == "waiting":
+    # A draft that had to be made again, on someone else's change, asks again.
+    while job["state"] == "waiting":
         call(scene, "POST", f"/{job['id']}/confirm")
         job = result(scene, errand.job_id)
     if job["state"] == "failed" and "rejected" in job["reply"] and not errand.on_discord:
