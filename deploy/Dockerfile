@@ -5,9 +5,9 @@ RUN pip install --no-cache-dir uv
 WORKDIR /source
 ENV UV_PROJECT_ENVIRONMENT=/app
 COPY pyproject.toml uv.lock ./
-RUN uv sync --frozen --no-dev --no-install-project
+RUN uv sync --frozen --no-dev --extra bedrock --no-install-project
 COPY . .
-RUN uv sync --frozen --no-dev --no-editable
+RUN uv sync --frozen --no-dev --extra bedrock --no-editable
 
 FROM python:3.12-slim-bookworm AS service
 RUN useradd --create-home --uid 1000 sportello && install -d -o sportello -m 700 /data

@@ -1,6 +1,7 @@
 """Which model serves which stage, and which one each server has chosen. None is called here."""
 
 import tomllib
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
@@ -29,9 +30,13 @@ Role = Literal[
     "search",
     "research",
     "vision",
+    "cowrite",
+    "game",
+    "tutor",
+    "illustration",
 ]
-# An ordinary model would make up what it cannot look up or see, so none stands in for these.
-SPECIAL: frozenset[Role] = frozenset({"search", "research", "vision"})
+# An ordinary model would make up what it cannot look up, see or draw, so none stands in for these.
+SPECIAL: frozenset[Role] = frozenset({"search", "research", "vision", "illustration"})
 
 MENU_FACT = "model_menu"
 SHIPPED = Path(__file__).parent / "llm" / "models.toml"
@@ -71,13 +76,24 @@ class Menu(BaseModel):
 
 
 def uses_openrouter(settings: Settings) -> bool:
+    if settings.bedrock_model_id:
+        return False
     return not settings.llm_base_url or urlsplit(settings.llm_base_url).hostname == "openrouter.ai"
+
+
+def check_provider(settings: Settings) -> None:
+    if settings.bedrock_model_id and not find_spec("boto3"):
+        raise SetupError(
+            "BEDROCK_MODEL_ID is set, but boto3 is missing. "
+            "Install Sportello with its extra, as sportello[bedrock]."
+        )
 
 
 def named_models(settings: Settings) -> dict[str, str]:
     """What can be chosen from chat: every preset, and the model that the operator set."""
     presets = load_presets(settings)
-    return {presets.default: presets.default, **_read(SHIPPED)["presets"], **presets.presets}
+    shipped = {} if settings.bedrock_model_id else _read(SHIPPED)["presets"]
+    return {presets.default: presets.default, **shipped, **presets.presets}
 
 
 def menu_of(settings: Settings) -> Menu:
@@ -133,8 +149,8 @@ def load_presets(settings: Settings) -> Presets:
         for key, value in _read(path).items():
             both_tables = isinstance(value, dict) and isinstance(merged.get(key), dict)
             merged[key] = merged[key] | value if both_tables else value
-    if settings.llm_model:
-        merged["default"] = settings.llm_model
+    if default := settings.bedrock_model_id or settings.llm_model:
+        merged["default"] = default
     try:
         presets = Presets.model_validate(merged)
     except ValidationError as error:

@@ -96,6 +96,11 @@ class Settings(BaseSettings):
     llm_base_url: WebUrl | None = None
     llm_model: str | None = None
     llm_api_key: Token | None = None
+    bedrock_model_id: str | None = None
+    aws_region: Annotated[str, Field(pattern=r"^[a-z0-9-]+$")] | None = None
+    aws_access_key_id: Token | None = None
+    aws_secret_access_key: Token | None = None
+    aws_session_token: Token | None = None
     llm_timeout: Annotated[Seconds, Field(gt=0)] | None = None
     llm_presets: Path | None = None
     llm_context_tokens: Annotated[int, Field(ge=3_000)] = 64_000
@@ -107,6 +112,7 @@ class Settings(BaseSettings):
     daily_max_cost: Dollars = 10
     tokens_per_dollar: Annotated[int, Field(ge=1)] = 500_000
     review_changes: bool = False
+    debug_cost: bool = False
 
     github_token: Token | None = None
     github_repo_owner: Annotated[str, Field(pattern=r"^[\w.-]+$")] | None = None
@@ -159,15 +165,28 @@ class Settings(BaseSettings):
         if (self.llm_model or self.llm_api_key) and not self.has_model:
             name = "LLM_MODEL" if self.llm_model else "LLM_API_KEY"
             raise ValueError(f"{name} is set, but neither LLM_BASE_URL nor OPENROUTER_API_KEY is")
+        if self.bedrock_model_id:
+            self._check_bedrock()
         if bool(self.github_repo_owner) != bool(self.github_repo_name):
             raise ValueError("GITHUB_REPO_OWNER and GITHUB_REPO_NAME must be set together")
         if self.gui_port == self.site_port:
             raise ValueError("GUI_PORT and SITE_PORT must differ, to keep pages away from the API")
         return self
 
+    def _check_bedrock(self) -> None:
+        if self.llm_base_url or self.llm_model:
+            name = "LLM_BASE_URL" if self.llm_base_url else "LLM_MODEL"
+            raise ValueError(f"BEDROCK_MODEL_ID and {name} both choose the model; set only one")
+        if not self.aws_region:
+            raise ValueError("BEDROCK_MODEL_ID is set, so AWS_REGION must name its region")
+        if bool(self.aws_access_key_id) != bool(self.aws_secret_access_key):
+            raise ValueError(
+                "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY must be set together, or neither"
+            )
+
     @property
     def has_model(self) -> bool:
-        return bool(self.llm_base_url or self.openrouter_api_key)
+        return bool(self.llm_base_url or self.openrouter_api_key or self.bedrock_model_id)
 
     @property
     def gui_address(self) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import httpx
 
 from shared.errors import first_line
-from shared.models import Presets, load_presets, uses_openrouter
+from shared.models import Presets, check_provider, load_presets, uses_openrouter
 from shared.settings import Settings
 from sportello.doctor_results import NETWORK_SECONDS, Result, Verdict
 
@@ -21,6 +21,9 @@ def check_model(settings: Settings) -> Iterator[Result]:
     if not settings.has_model:
         advice = f"Set OPENROUTER_API_KEY (from {KEYS_PAGE}), or LLM_BASE_URL and LLM_MODEL."
         yield Result(Verdict.OFF, "Model", "no key, so stock pages only", advice)
+        return
+    if settings.bedrock_model_id:
+        yield _bedrock(settings)
         return
     presets, openrouter = load_presets(settings), uses_openrouter(settings)
     # As for a call: OpenRouter's key goes to OpenRouter alone.
@@ -44,6 +47,17 @@ def check_model(settings: Settings) -> Iterator[Result]:
             yield Result(
                 Verdict.FAIL, "Model", found, "Check the network." if openrouter else advice
             )
+
+
+def _bedrock(settings: Settings) -> Result:
+    check_provider(settings)
+    from shared.llm.bedrock import has_credentials
+
+    if not has_credentials(settings):
+        advice = "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or log in to an AWS profile."
+        return Result(Verdict.FAIL, "Model", "no AWS credentials were found for Bedrock", advice)
+    found = "AWS credentials were found; only a request shows whether Bedrock accepts them"
+    return Result(Verdict.OK, "Model", found)
 
 
 def _openrouter_key(response: httpx.Response, name: str) -> Result:

@@ -25,6 +25,8 @@ NEED_TO_KNOW = {
     "GUI_TOKEN": {Service.GATEWAY},
     "OPENROUTER_": MODEL_USERS,
     "LLM_": MODEL_USERS,
+    "BEDROCK_": MODEL_USERS,
+    "AWS_": MODEL_USERS,
     "GITHUB_": {Service.PUBLISHER},
     "SITE_REMOTE": {Service.PUBLISHER},
 }

@@ -4,7 +4,7 @@ import socket
 from urllib.parse import urlsplit
 
 from services.git_publisher.remote import choose_remote
-from shared.models import load_presets
+from shared.models import check_provider, load_presets
 from shared.ports import listen
 from shared.settings import Settings
 
@@ -12,6 +12,7 @@ from shared.settings import Settings
 def check_settings(settings: Settings) -> None:
     choose_remote(settings)
     if settings.has_model:
+        check_provider(settings)
         load_presets(settings)
 
 

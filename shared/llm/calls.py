@@ -9,6 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 from uuid import UUID
 
+import structlog
 from sqlalchemy import Connection, Engine, bindparam, insert, select
 
 from shared import spending
@@ -21,11 +22,14 @@ from shared.jobs.model import Intent
 from shared.jobs.run import Run, StageFailed
 from shared.llm.errors import Failure, ModelError
 from shared.llm.types import Completion, Message, Usage
-from shared.models import Role, load_presets, stored_choice, uses_openrouter
+from shared.models import Role, check_provider, load_presets, stored_choice, uses_openrouter
 from shared.settings import Settings
 
 if TYPE_CHECKING:
+    from shared.llm.bedrock import BedrockClient
     from shared.llm.client import ModelClient
+
+log = structlog.get_logger()
 
 
 class Allowance(NamedTuple):
@@ -33,6 +37,7 @@ class Allowance(NamedTuple):
     # Reasoning counts against this too, so it is well above the length of the answer.
     max_tokens: int
     quick: bool = False
+    temperature: float | None = None
 
 
 ALLOWANCES: dict[Role, Allowance] = {
@@ -52,6 +57,11 @@ ALLOWANCES: dict[Role, Allowance] = {
     "search": Allowance(60, 2_000),
     "research": Allowance(900, 16_000),
     "vision": Allowance(90, 2_000),
+    "cowrite": Allowance(240, 12_000),
+    "game": Allowance(300, 16_000),
+    # Six lines. A model that reasons all the same is asked again, with room for that.
+    "tutor": Allowance(20, 240, quick=True, temperature=0.35),
+    "illustration": Allowance(120, 8_000),
 }
 SECONDS_BESIDE_THE_MODEL = 60
 CHARACTERS_PER_TOKEN = 4
@@ -68,31 +78,38 @@ class Model:
         self._settings = settings
         self._presets = load_presets(settings)
         self._lock = threading.Lock()
-        self._opened: ModelClient | None = None
+        self._opened: ModelClient | BedrockClient | None = None
 
-    def client(self) -> "ModelClient":
-        """Made on first use, because loading httpx and the certificates would slow every start."""
+    def client(self) -> "ModelClient | BedrockClient":
+        """Made on first use, because loading its library would slow every start."""
+        with self._lock:
+            self._opened = self._opened or self._open()
+            return self._opened
+
+    def _open(self) -> "ModelClient | BedrockClient":
+        settings, openrouter = self._settings, uses_openrouter(self._settings)
+        if settings.bedrock_model_id:
+            from shared.llm.bedrock import BedrockClient
+
+            return BedrockClient(settings)
         from shared.llm.client import ModelClient
 
-        settings, openrouter = self._settings, uses_openrouter(self._settings)
         # OpenRouter's key goes to OpenRouter alone.
         key = settings.llm_api_key
         if openrouter and not (key and settings.llm_base_url):
             key = settings.openrouter_api_key
-        with self._lock:
-            self._opened = self._opened or ModelClient(
-                settings.llm_base_url or settings.openrouter_api_url,
-                key.get_secret_value() if key else None,
-                openrouter=openrouter,
-            )
-            return self._opened
+        return ModelClient(
+            settings.llm_base_url or settings.openrouter_api_url,
+            key.get_secret_value() if key else None,
+            openrouter=openrouter,
+        )
 
     def close(self) -> None:
         if self._opened:
             self._opened.close()
 
     def can(self, role: Role) -> bool:
-        """False for searching or seeing, unless a model has been named for it."""
+        """False for searching, seeing or drawing, unless a model has been named for it."""
         return bool(self._presets.models_for(role))
 
     def seconds_for(self, role: Role) -> float:
@@ -174,6 +191,7 @@ class Model:
                 models=models,
                 deadline=self.seconds_for(role),
                 max_tokens=ALLOWANCES[role].max_tokens,
+                temperature=ALLOWANCES[role].temperature,
                 tools=tools,
                 quick=ALLOWANCES[role].quick,
                 session=str(job_id) if job_id else None,
@@ -194,6 +212,14 @@ class Model:
         if usage == Usage():
             usage = _estimate(messages, completion.message)
         save(completion.model, usage, completion)
+        if self._settings.debug_cost:
+            log.info(
+                "Sizes of a model call",
+                role=role,
+                characters_sent=[len(message.content) for message in messages],
+                characters_back=len(completion.message.content),
+                **usage.model_dump(),
+            )
         return completion
 
     def _lost(self, role: Role, messages: Sequence[Message]) -> Usage:
@@ -233,6 +259,7 @@ def _streams(run: Run, role: Role) -> bool:
 
 
 def open_model(settings: Settings) -> Model | None:
+    check_provider(settings)
     return Model(settings) if settings.has_model else None
 
 

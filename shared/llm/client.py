@@ -19,8 +19,8 @@ import stamina
 import structlog
 
 from shared.background import BackgroundLoop, Interrupted
-from shared.llm.errors import Failure, ModelError, from_response
-from shared.llm.request import Json, Request
+from shared.llm.errors import Failure, ModelError, from_response, unless_empty
+from shared.llm.request import Json, Request, lost_to_reasoning
 from shared.llm.stream import Answer, StreamReader
 from shared.llm.types import Completion, Message, Usage
 
@@ -92,6 +92,7 @@ class ModelClient:
             tools=tools,
             session=session,
             quick=quick,
+            draws=stage == "illustration",
         )
         stop = stop or threading.Event()
         call = _Call(stage, self._loop.time() + deadline, stop, streams=on_text is not None)
@@ -220,12 +221,8 @@ class ModelClient:
             finally:
                 call.usage += reader.answer.usage
             _warn_of_dropped_input(call.stage, request.messages, reader.answer)
-            if completion.text.strip() or completion.message.tool_calls or completion.dropped_calls:
-                return completion
-            if not completion.truncated:
-                raise ModelError(Failure.EMPTY)
-            if not request.make_room():
-                raise ModelError(Failure.EMPTY, "reasoning used up the token limit", passing=False)
+            if not (lost_to_reasoning(completion, request.max_tokens) and request.make_room()):
+                return unless_empty(completion)
 
     async def _exchange(self, call: "_Call", request: Request, reader: StreamReader) -> None:
         headers = {"Content-Type": "application/json", "X-Sportello-Stage": call.stage}

@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from enum import StrEnum, auto
 from typing import Any
 
-from shared.llm.types import Usage
+from shared.llm.types import Completion, Usage
 
 
 class Failure(StrEnum):
     OUT_OF_CREDIT = auto()
     BAD_KEY = auto()
+    NO_ACCESS = auto()
     UNKNOWN_MODEL = auto()
     REFUSED = auto()
     CONTEXT_OVERFLOW = auto()
@@ -42,6 +43,9 @@ _SENTENCES = {
         "The model account is out of credit. Ask an admin to top it up or raise the key's limit."
     ),
     Failure.BAD_KEY: "The model server did not accept the API key. Ask an admin to check it.",
+    Failure.NO_ACCESS: (
+        "The provider does not let this account use that model. Ask an admin to grant access to it."
+    ),
     Failure.UNKNOWN_MODEL: (
         "The model server could not find that model{quote}. "
         "Ask an admin to check the model's name and the server's address."
@@ -111,6 +115,14 @@ class ModelError(Exception):
         detail = re.sub(r"(?<=://)[^/\s]*@", "", detail)
         detail = re.split(r"(?i)<(?:!doctype|html|head|body|title|h1)\b", detail)[0]
         self.detail = "".join(filter(str.isprintable, " ".join(detail.split())))[:1000]
+
+
+def unless_empty(completion: Completion) -> Completion:
+    if not completion.is_empty:
+        return completion
+    if completion.truncated:
+        raise ModelError(Failure.EMPTY, "reasoning used up the token limit", passing=False)
+    raise ModelError(Failure.EMPTY)
 
 
 # OpenRouter's `error_type`, and the `code` or `type` of OpenAI and llama.cpp.

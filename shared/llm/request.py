@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from shared.llm.errors import Failure, ModelError
-from shared.llm.types import Message
+from shared.llm.types import Completion, Message
 
 Json = dict[str, Any]
 
+ROOM_TO_REASON = 2048
 _CACHED_ON_REQUEST = ("anthropic/", "~anthropic/", "qwen/", "deepseek/deepseek-v3.2")
 
 
@@ -25,6 +26,7 @@ class Request:
     tools: Sequence[Json]
     session: str | None
     quick: bool
+    draws: bool = False
     # What the model has rejected, shared between calls so that it is found out only once.
     quirks: set[str] = field(default_factory=set)
     _sent: Json = field(default_factory=dict)
@@ -39,6 +41,7 @@ class Request:
             "stream": True,
             "temperature": self.temperature,
             "tools": list(self.tools) or None,
+            "modalities": ["image", "text"] if self.draws else None,
             limit: self.max_tokens,
         }
         if self.openrouter:
@@ -84,7 +87,7 @@ class Request:
         self._made_room = True
         sent = self._sent
         if self.max_tokens is not None:
-            self.max_tokens += max(self.max_tokens, 2048)
+            self.max_tokens = with_room(self.max_tokens)
         return self.body() != sent
 
     def _quirk_in(self, complaint: str) -> str | None:
@@ -96,6 +99,16 @@ class Request:
             if name in self._sent and name in complaint:
                 return name
         return None
+
+
+def lost_to_reasoning(completion: Completion, max_tokens: int | None) -> bool:
+    """Whether reasoning left too little of the token limit for the answer."""
+    small = max_tokens is not None and max_tokens < ROOM_TO_REASON // 2
+    return completion.truncated and (completion.is_empty or (small and completion.reasoned))
+
+
+def with_room(max_tokens: int) -> int:
+    return max_tokens + max(max_tokens, ROOM_TO_REASON)
 
 
 def _wire(message: Message) -> Json:

@@ -113,6 +113,7 @@ class Answer:
         self.error: ModelError | None = None
         self._used_ids = frozenset(used_ids)
         self._content: list[str] = []
+        self._images: list[str] = []
         self._refusal = ""
         self._reasoning: dict[str, list[str]] = {}
         self._details: list[Json] | None = None
@@ -150,6 +151,7 @@ class Answer:
             message=Message(
                 role="assistant",
                 content=content,
+                images=self._images,
                 tool_calls=[] if truncated else self._tool_calls(),
                 reasoning=reasoning.get("reasoning"),
                 reasoning_content=reasoning.get("reasoning_content"),
@@ -189,6 +191,7 @@ class Answer:
         if not isinstance(content, str):
             content = "".join(part["text"] for part in content if part["type"] == "text")
         self._content.append(content)
+        self._images += [image["image_url"]["url"] for image in delta.get("images") or ()]
         self._refusal += delta.get("refusal") or ""
         for name in ("reasoning", "reasoning_content"):
             if delta.get(name) is not None:

@@ -17,7 +17,7 @@ class ToolCall(BaseModel):
 class Message(BaseModel):
     role: Literal["system", "user", "assistant", "tool"]
     content: str
-    # As data: URLs, for a model that can see.
+    # As data: URLs, for a model that can see or from one that can draw.
     images: list[str] = Field(default_factory=list)
     tool_calls: list[ToolCall] = Field(default_factory=list)
     tool_call_id: str | None = None
@@ -68,6 +68,17 @@ class Completion(BaseModel):
     @property
     def text(self) -> str:
         return without_thinking(self.message.content)
+
+    @property
+    def reasoned(self) -> bool:
+        message = self.message
+        thoughts = message.reasoning or message.reasoning_content or message.reasoning_details
+        return bool(self.usage.reasoning_tokens or thoughts or self.text != message.content)
+
+    @property
+    def is_empty(self) -> bool:
+        message = self.message
+        return not (self.text.strip() or message.tool_calls or message.images or self.dropped_calls)
 
     @property
     def truncated(self) -> bool:

@@ -68,6 +68,8 @@ class Say:
     reasoning_tokens: int = 0
     model: str | None = None
     streamed: bool = True
+    # As data: URLs. They come only if the request asks for that modality.
+    images: list | tuple = ()
 
     def events(self, request):
         chunks = [delta(role="assistant", content="")]
@@ -75,6 +77,9 @@ class Say:
         chunks += [delta(content=piece) for piece in _pieces(_as_text(self.text))]
         if self.sources:
             chunks.append(delta(annotations=self._annotations()))
+        if self.images and "image" in request.body.get("modalities", ()):
+            pictures = [{"type": "image_url", "image_url": {"url": url}} for url in self.images]
+            chunks.append(delta(images=pictures))
         for index, call in enumerate(self._calls()):
             opening = {**call, "index": index, "function": {**call["function"], "arguments": ""}}
             chunks.append(delta(tool_calls=[opening]))
