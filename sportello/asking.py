@@ -42,7 +42,7 @@ class Client:
         if action == "cancel":
             self._report(job)
             return 0
-        return self._follow(job["id"], 0 if action == "undo" else before["last_event"])
+        return self._follow(job["id"], before["last_event"] if job["id"] == before["id"] else 0)
 
     def _follow(self, job_id: str, after: int) -> int:
         try:

@@ -2,11 +2,15 @@
 
 from services.agent_worker import briefing, history, truth
 from services.agent_worker.loop import Ending, Loop
+from services.agent_worker.stories.cowrite import cowrite
+from services.agent_worker.stories.game import make_game
+from services.agent_worker.stories.table import Table
 from services.agent_worker.summary import summary_of
 from services.agent_worker.tools import tools_for
 from services.agent_worker.tools.base import CHANGING
 from services.agent_worker.tools.reading import repo_status
 from services.agent_worker.transcript import Transcript
+from services.agent_worker.tutoring.tutor import tutor
 from services.agent_worker.web.distrust import HARMLESS, without_web_text
 from services.agent_worker.web.research import research
 from services.agent_worker.web.search import search, with_sources
@@ -14,7 +18,7 @@ from services.agent_worker.workspace import Workspace
 from shared.jobs.conversation import conversation_of
 from shared.jobs.events import Kind
 from shared.jobs.flow import Result
-from shared.jobs.model import Intent
+from shared.jobs.model import LASTING, STORIES, Intent
 from shared.jobs.run import Outcome, Run, StageFailed
 from shared.llm.calls import Model
 from shared.llm.errors import ModelError
@@ -22,11 +26,6 @@ from shared.settings import Settings
 from shared.site.mirror import Mirror
 from shared.site.stock import HOW_TO_ADD_A_MODEL, OFFER
 
-# Declined by code, because a model asked to do these would be tempted to say that it had.
-CANNOT = {
-    Intent.COWRITE: "write a story in turns",
-    Intent.TUTOR: "give lessons",
-}
 NOTHING_CHANGED = "Nothing changed, man."
 NOT_SO = (
     "No file has changed. Make the change now, or begin your reply with NO CHANGE: and say why not."
@@ -37,16 +36,22 @@ MAX_WORDS_SHOWN = 600
 def answer(run: Run, model: Model | None, mirror: Mirror, settings: Settings) -> Outcome:
     mode = run.job.intent
     assert mode, "the router runs first"
-    if mode in CANNOT:
-        instead = "I can make a page, or change one." if model else OFFER
-        return _answer(f"Sorry, man, I can't {CANNOT[mode]}, so I did nothing. {instead}")
+    if mode in LASTING and model is None:
+        run.work.leaves = True
+        what = "give lessons" if mode is Intent.TUTOR else "write with you"
+        return _answer(f"Sorry, man, I need a model to {what}. {OFFER}\n{HOW_TO_ADD_A_MODEL}")
 
     # An earlier try may have left these behind.
     run.work.from_web, run.work.sources = False, []
     conversation = conversation_of(run)
     if mode not in (*HARMLESS, Intent.RESEARCH):
         conversation = without_web_text(conversation, but=run.job)
+    if model and mode in STORIES:
+        take_turn = cowrite if mode is Intent.COWRITE else make_game
+        return take_turn(Table(run, mirror, settings, conversation), model)
     workspace = Workspace(run, mirror, settings, conversation)
+    if model and mode is Intent.TUTOR:
+        return tutor(workspace, model)
     if mode is Intent.SEARCH:
         return search(workspace, model)
     if mode is Intent.RESEARCH:

@@ -87,7 +87,7 @@ def history(workspace: Workspace) -> list[Message]:
 def request_message(workspace: Workspace, model: Model, mode: Intent, summary: str) -> Message:
     run, work = workspace.run, workspace.run.work
     parts = [section("earlier", summary)] if summary else []
-    parts += filter(None, [talk_around(work, TALK_LENGTH), _attached(workspace, model, mode)])
+    parts += filter(None, [talk_around(work, TALK_LENGTH), attached(workspace, model, mode)])
     if mode not in (Intent.CHAT, Intent.CONFIG):
         parts.append(section("site", "\n".join(_site_facts(workspace, mode))))
     if mode in (Intent.READ, Intent.EDIT, Intent.FIX):
@@ -107,7 +107,7 @@ def request_message(workspace: Workspace, model: Model, mode: Intent, summary: s
     )
 
 
-def _attached(workspace: Workspace, model: Model, mode: Intent) -> str:
+def attached(workspace: Workspace, model: Model, mode: Intent) -> str:
     run, settings = workspace.run, workspace.settings
     if not workspace.attached or mode in (Intent.GIT, Intent.CONFIG):
         return ""

@@ -20,14 +20,17 @@ from shared.jobs.events import Kind
 from shared.jobs.model import Intent
 from shared.llm.calls import Model
 from shared.llm.errors import Failure, ModelError
-from shared.llm.types import Completion, Message, ToolCall
+from shared.llm.types import Completion, Message, ToolCall, without_thinking
 from shared.models import Role
 
 MIN_SECONDS = 600
 MAX_CALLS_A_ROUND = 30
 # The rest of the window is for the answer.
 SHARE_FOR_INPUT = 0.75
-WRITING = ("edit_file", "write_file", "move_file", "delete_file", "update_page")
+WRITING = (
+    *("edit_file", "write_file", "move_file", "delete_file", "update_page"),
+    *("save_parts", "delete_parts", "save_game", "remove_from_game"),
+)
 CUT_OFF = "Your reply hit the token limit, so nothing in it was done. Make smaller edits."
 REPEATED = (
     "You made this very call before, and nothing has changed since. Do something else, or answer."
@@ -72,6 +75,13 @@ class Loop:
     def failed(self) -> set[str]:
         """The files on which a change failed and was not tried again."""
         return set(self._failures)
+
+    @property
+    def said_beside_calls(self) -> str:
+        said = (
+            without_thinking(turn.content) for turn in self._transcript.turns if turn.tool_calls
+        )
+        return "\n".join(filter(None, said)).strip()
 
     @property
     def _round(self) -> int:

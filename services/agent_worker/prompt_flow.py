@@ -4,14 +4,22 @@ import json
 
 from services.agent_worker.briefing import KIT, system_modules
 from services.agent_worker.tools import tools_for
-from shared.jobs.model import Intent
+from shared.jobs.model import STORIES, Intent
 from shared.prompt_flow import Call, Flow
 from shared.prompts import modules_of
 from shared.settings import Settings
 from shared.site.mirror import Mirror
 from shared.site.paths import THEME
 
-LOOPING = (Intent.CHAT, Intent.READ, Intent.EDIT, Intent.FIX, Intent.GIT, Intent.CONFIG)
+LOOPING = (
+    Intent.CHAT,
+    Intent.READ,
+    Intent.EDIT,
+    Intent.FIX,
+    Intent.GIT,
+    Intent.CONFIG,
+    *sorted(STORIES),
+)
 # A page such as the Builder makes.
 TYPICAL_PAGE = f'<link rel="stylesheet" href="../{THEME}"><script src="../{KIT}"></script>'.encode()
 
@@ -33,6 +41,6 @@ def describe_flow(mirror: Mirror, settings: Settings) -> Flow:
         for mode in LOOPING
         for sure in (True, False)
     ]
-    for mode in (Intent.SEARCH, Intent.RESEARCH):
+    for mode in (Intent.SEARCH, Intent.RESEARCH, Intent.TUTOR):
         calls.append(Call(intent=mode, role=mode, modules=modules_of(mode)))
     return Flow(calls=calls)

@@ -55,6 +55,13 @@ def is_false_claim(workspace: Workspace, text: str) -> bool:
     return not asks and (run.work.may_want_change or run.job.intent is not Intent.READ)
 
 
+def says_it_changed_something(text: str) -> bool:
+    """In the first person only: a tutor may well say that a variable "is updated"."""
+    return bool(
+        re.search(rf"\bI(?:['’]ve| have)?(?: just| now)? (?:{_DID}) (?:it|the|your)\b", text)
+    )
+
+
 def needs_a_disclaimer(workspace: Workspace) -> bool:
     """The person may be expecting a change, and words in any language might let them think so."""
     run = workspace.run

@@ -26,7 +26,7 @@ def reason_to_hold(run: Run, site: Snapshot, *, review: bool) -> str | None:
         if len(old) > SMALL_FILE and len(new) < len(old) / 2:
             return f"it removes most of {path}, so I want your say-so"
     if work.asked_to_hold:
-        return "you asked me to wait"
+        return "have a look first" if work.rendered else "you asked me to wait"
     if work.amends:
         return "it builds on a draft that was waiting"
     return "every change is reviewed here first" if review else None

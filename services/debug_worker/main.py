@@ -15,7 +15,7 @@ from services.debug_worker.site_checks import check_next
 from services.debug_worker.tester import check_draft, reproduce
 from shared.background import Interrupted
 from shared.errors import SetupError, first_line
-from shared.jobs.model import Stage
+from shared.jobs.model import Intent, Stage
 from shared.jobs.run import Outcome, Run
 from shared.jobs.runner import Handler
 from shared.jobs.store import open_jobs
@@ -42,7 +42,8 @@ def handlers(
     def look_for_the_fault(run: Run) -> Outcome:
         outcome = reproduce(run, checker, mirror)
         unaided = model is None and run.work.reproduced and not run.amended()
-        return fix_unaided(run, mirror, checker) if unaided else outcome
+        mends = unaided and run.job.intent is Intent.FIX
+        return fix_unaided(run, mirror, checker) if mends else outcome
 
     return {
         Stage.TESTER: Handler(

@@ -95,6 +95,9 @@ def check_draft(run: Run, checker: Checker, mirror: Mirror, *, review: bool) -> 
 
     if run.job.intent is Intent.FIX:
         _caveat(run, _fix_verdict(run, pages))
+    if work.routes and not work.untested:
+        endings = f"each of its {len(work.routes)} endings" if work.routes[1:] else "its ending"
+        _caveat(run, f"I played it to {endings}.")
     work.changes = changes_in(site)
     hold = _unmet(run) if unmet else reason_to_hold(run, site, review=review)
     order_clip(run, wanted=_is_a_game(run, site))
@@ -111,7 +114,7 @@ def play_page(run: Run, checker: Checker, head: Snapshot, files: Files, page: st
         page,
         plan.pattern if plan else None,
         run.stop,
-        scenarios=plan.acceptance if plan else (),
+        scenarios=plan.acceptance if plan else run.work.routes if page == run.work.page else (),
     )
     # A repair's trials are overlays, and most of them come to nothing.
     if isinstance(files, Snapshot) and page in files.draft:

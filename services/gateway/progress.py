@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from shared.jobs.events import Event, Kind
-from shared.jobs.model import ACTIVE, Job, Stage, State
+from shared.jobs.model import ACTIVE, CHANGES_SITE, Job, Stage, State
 
 
 class Action(StrEnum):
@@ -15,6 +15,8 @@ class Action(StrEnum):
     DISCARD = "discard"
     DIFF = "diff"
     UNDO = "undo"
+    ACCEPT = "accept"
+    REJECT = "reject"
 
 
 def actions_for(job: Job) -> tuple[Action, ...]:
@@ -24,7 +26,14 @@ def actions_for(job: Job) -> tuple[Action, ...]:
         return (Action.RETRY,)
     if job.state is State.WAITING:
         return Action.DIFF, Action.PUBLISH, Action.DISCARD
+    if job.work.proposes:
+        return Action.ACCEPT, Action.REJECT
     return (Action.DIFF, Action.UNDO) if job.commit else ()
+
+
+def shows_steps(job: Job) -> bool:
+    """A turn of a story is talk, until it has a page to test and publish."""
+    return job.intent in CHANGES_SITE or job.work.rendered is not None
 
 
 def steps_of(job: Job, events: Iterable[Event]) -> list[Stage]:

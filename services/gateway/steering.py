@@ -1,14 +1,15 @@
-"""Stop and Retry, typed instead of pressed."""
+"""Stop and Retry, typed instead of pressed; Accept and Reject, pressed instead of typed."""
 
 import re
 from typing import Literal
 
 from sqlalchemy import select
 
-from shared.access import Asker
+from services.gateway.progress import Action
+from shared.access import Asker, Level
 from shared.db.tables import jobs
-from shared.jobs.model import ACTIVE, Job, State
-from shared.jobs.store import Jobs, in_conversation
+from shared.jobs.model import ACTIVE, Intent, Job, State, Work
+from shared.jobs.store import Conflict, Jobs, Recipient, in_conversation
 
 _WORDS = (
     r"\W*(?:(?:ok|okay|no|wait|please|pls)\W+)*(?:{})(?: (?:it|that|this))?(?: please| pls)?\W*"
@@ -17,6 +18,34 @@ STOP = re.compile(_WORDS.format("stop|cancel|abort|never ?mind"), re.IGNORECASE)
 RETRY = re.compile(_WORDS.format("retry|try (?:it |that )?again"), re.IGNORECASE)
 # The workers carry these out with no model, so no spending cap stands in their way.
 FREE = re.compile(_WORDS.format("undo|publish|discard"), re.IGNORECASE)
+
+
+SETTLED = "That proposal has been settled or replaced, man. Have a look at the latest one."
+
+
+def settle(
+    store: Jobs,
+    job: Job,
+    action: Action,
+    asker: Asker | None = None,
+    recipient: Recipient | None = None,
+) -> Job:
+    """The job that answers a story's proposal. Any of the writers may."""
+    if not job.work.proposes:
+        raise Conflict(SETTLED)
+    return store.submit(
+        action.title(),
+        key=f"discord:{recipient.request_id}" if recipient else None,
+        conversation=job.place,
+        intent=Intent.COWRITE,
+        recipient=recipient,
+        work=Work(
+            asker=asker,
+            admin=asker is None or asker.level is Level.ADMIN,
+            about=job.id,
+            options={"pressed": action},
+        ),
+    )
 
 
 def steered(

@@ -16,7 +16,8 @@ from services.router.wording_message import read_message
 from shared.jobs.model import Intent
 
 WEIGHTS = Path(__file__).with_name("weights.json")
-INTENTS = list(Intent)
+# Game mode is co-writing with particular words in it, so it has no weights of its own.
+INTENTS: list[Intent] = [intent for intent in Intent if intent is not Intent.GAME]
 MAX_WORDS = 60
 # How likely an intent has to be for a sure guess, when the patterns have no sure one.
 SURE_IF_HARMLESS = 0.88

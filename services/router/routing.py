@@ -1,8 +1,9 @@
 """The router's stages: what a request is for, and then, when its turn comes, which page."""
 
 import re
+from functools import partial
 
-from services.router import patterns
+from services.router import lasting, patterns
 from services.router.guessing import guess
 from services.router.targets import find_targets, pick
 from shared.access import refusal_to_steer
@@ -29,6 +30,7 @@ WISHES = {
 }
 _ASSENT = r"y|yes+|yeah?|yep|yup|sure|ok|okay|please|do|i do|do it|go ahead|ja|s[ií]|oui|man|thanks"
 YES = re.compile(rf"\W*(?:(?:{_ASSENT})\b\W*){{1,5}}", re.IGNORECASE)
+POINTS_AT_A_PAGE = re.compile(r"\b(?:it|its|this|that|page|game|my)\b", re.IGNORECASE)
 # Whatever the request is for, it would meet these next, so they are said at once.
 HOPELESS = (Failure.OUT_OF_CREDIT, Failure.DAILY_LIMIT, Failure.BAD_KEY, Failure.UNREACHABLE)
 
@@ -48,7 +50,15 @@ def route(run: Run, model: Model | None, mirror: Mirror) -> Outcome:
 
     replied_to = page_of(run.jobs.get(run.work.about)) if run.work.about else None
     previous = conversation.last_action() or (replied_to and f"edited {replied_to}")
-    intent, sure = guess(text, previous)
+    intent, sure = guessed = guess(text, previous)
+    turn = lasting.latest_turn(run, conversation)
+    if turn and turn.intent and lasting.leaves(text):
+        run.work.leaves = True
+        return Outcome(Result.ANSWERED, lasting.LEFT[turn.intent], intent=Intent.CHAT)
+    if kept := lasting.lasting_intent(run, conversation, turn, guessed, partial(_ask, run, model)):
+        run.work.thread = None
+        return _decided(run, kept, "the conversation", "There is a story or a lesson here.")
+    intent = lasting.story_or_game(intent, text)
     run.work.routed_surely = sure
     run.work.may_want_change = intent in (Intent.CREATE, Intent.EDIT, Intent.FIX)
     if sure:
@@ -98,7 +108,9 @@ def find_page(run: Run, mirror: Mirror) -> Outcome:
     conversation = conversation_of(run)
     site = _site(run, conversation, mirror)
     pages = list_pages(site)
-    if not work.targets:
+    if intent is Intent.TUTOR:
+        work.targets = work.targets or _page_to_study(run, conversation, site)
+    elif not work.targets:
         replied_to = page_of(run.jobs.get(work.about)) if work.about else None
         recent = [page for page in (replied_to, *conversation.pages()) if page and page in site]
         files = [path for path in site.paths() if path.startswith("src/") or path in (HUB, THEME)]
@@ -124,6 +136,22 @@ def find_page(run: Run, mirror: Mirror) -> Outcome:
     if work.targets:
         run.record(Kind.NOTE, f"About {', '.join(work.targets)}", targets=work.targets)
     return Outcome()
+
+
+def _page_to_study(run: Run, conversation: Conversation, site: Snapshot) -> list[str]:
+    """One that is named, or else the lesson's own. A new lesson's "it" is the latest page."""
+    text, *pasted = run.job.request.split("```")
+    turn = conversation.mode_job(run.job.conversation)
+    if turn and turn.intent is Intent.TUTOR:
+        recent = turn.work.targets
+    else:
+        replied_to = page_of(run.jobs.get(run.work.about)) if run.work.about else None
+        latest = conversation.pages() if POINTS_AT_A_PAGE.search(text) and not pasted else []
+        recent = [page for page in (replied_to, *latest) if page]
+    files = [path for path in site.paths() if path.startswith("src/") or path in (HUB, THEME)]
+    # With some recent page, even one that is none, a passing word does not count as a title.
+    found = find_targets(text, list_pages(site), files, recent or [""])
+    return [path for path in (*found.pages, *found.choices, *recent) if path in site][:1]
 
 
 def _site(run: Run, conversation: Conversation, mirror: Mirror) -> Snapshot:
@@ -156,7 +184,9 @@ def _last_from_asker(run: Run, conversation: Conversation) -> Job | None:
     return next(own, None)
 
 
-def _ask(run: Run, model: Model, previous: str | None) -> Intent | None:
+def _ask(run: Run, model: Model | None, previous: str | None) -> Intent | None:
+    if model is None:
+        return None
     task = (section("last_action", f"The bot {previous}") if previous else "") + run.job.text[
         :4_000
     ]

@@ -340,6 +340,32 @@ summaries = Table(
     Column("covers", BigInteger, nullable=False),
 )
 
+# A file that comes with a reply: a story's illustration, or its export. Never pruned.
+handouts = Table("handouts", metadata, _job_id(), Column("content", LargeBinary, nullable=False))
+
+stories = Table(
+    "stories",
+    metadata,
+    # The mode and the conversation, such as "cowrite:api:mine". A game is a row of its own.
+    Column("name", Words, primary_key=True),
+    Column("revision", Integer, nullable=False),
+    # Changes need no proposal, because someone has said "just do it".
+    Column("trusted", Boolean, nullable=False),
+    # Pairs of a part's id and what it would become, or null if it would be deleted.
+    Column("proposal", Json, nullable=False),
+    Column("proposed_by", ForeignKey("jobs.id", ondelete="SET NULL")),
+)
+
+story_parts = Table(
+    "story_parts",
+    metadata,
+    Column("story", ForeignKey("stories.name", ondelete="CASCADE"), primary_key=True),
+    Column("id", Words, primary_key=True),
+    Column("position", Integer, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("fields", Json, nullable=False),
+)
+
 facts = Table(
     "facts",
     metadata,

@@ -7,7 +7,7 @@ from sqlalchemy import bindparam, select
 
 from shared.db.engine import autocommit
 from shared.db.tables import jobs, summaries
-from shared.jobs.model import Intent, Job, State
+from shared.jobs.model import LASTING, Intent, Job, State
 from shared.jobs.run import Run
 from shared.jobs.store import in_conversation
 
@@ -53,6 +53,15 @@ class Conversation:
 
     def waiting(self) -> list[Job]:
         return [job for job in self.jobs if job.state is State.WAITING]
+
+    def mode_job(self, name: str) -> Job | None:
+        """The latest turn of the story or lesson that the conversation `name` is in, if any."""
+        for job in self.jobs:
+            if job.work.leaves or job.intent in (Intent.CREATE, Intent.EDIT, Intent.FIX):
+                break
+            if job.intent in LASTING and job.place == name:
+                return job
+        return None
 
     def last_action(self) -> str | None:
         """What the bot last did to a page, in the words that the router's patterns read."""

@@ -53,7 +53,7 @@ def first_stage(intent: Intent | None, work: Work, *, routed: bool = False) -> S
             return Stage.ARCHITECT
         case Intent.RESEARCH if not routed:
             return Stage.TARGET
-        case Intent.CREATE | Intent.EDIT | Intent.FIX | Intent.READ | Intent.GIT:
+        case Intent.CREATE | Intent.EDIT | Intent.FIX | Intent.READ | Intent.GIT | Intent.TUTOR:
             return Stage.TARGET
     return Stage.AGENT
 
@@ -64,7 +64,7 @@ def next_step(stage: Stage, result: Result, intent: Intent | None, work: Work) -
             return _queue(first_stage(intent, work, routed=True))
         case Stage.TARGET, Result.OK if intent is Intent.CREATE:
             return _queue(Stage.ARCHITECT)
-        case Stage.TARGET, Result.OK if intent is Intent.FIX and work.targets:
+        case Stage.TARGET, Result.OK if intent in (Intent.FIX, Intent.TUTOR) and work.targets:
             return _queue(Stage.REPRODUCE)
         case Stage.TARGET | Stage.REPRODUCE, Result.OK:
             return _queue(Stage.AGENT)
@@ -81,9 +81,9 @@ def next_step(stage: Stage, result: Result, intent: Intent | None, work: Work) -
         # A report is text from the web, which no model that can write to the site may read.
         case Stage.TESTER, Result.FAULTY if intent is Intent.RESEARCH:
             return Step(State.FAILED, stage)
-        # Stock pages, undos and parts of a draft are exact, so no model may touch them.
+        # Stock pages, stories, undos and parts of a draft are exact, so no model may touch them.
         case Stage.TESTER, Result.FAULTY if work.repairs < MAX_REPAIRS and not (
-            work.stock or work.undoes or "part_of" in work.options
+            work.stock or work.rendered or work.undoes or "part_of" in work.options
         ):
             return _queue(Stage.REPAIR)
         case Stage.PUBLISHER, Result.CONFIRMED:

@@ -27,7 +27,7 @@ from shared.db.engine import autocommit
 from shared.db.tables import attachments, jobs, model_calls
 from shared.jobs.bus import this_process
 from shared.jobs.events import Kind
-from shared.jobs.model import ACTIVE, CHANGES_SITE, Intent, Job, Stage, State
+from shared.jobs.model import ACTIVE, IN_ORDER, Intent, Job, Stage, State
 from shared.jobs.run import Run
 from shared.jobs.store import Jobs
 from shared.jobs.writing import THE_JOB, Expression, constant, logged
@@ -61,7 +61,7 @@ def _has_earlier(job: FromClause) -> Exists:
 _IS_BEHIND_ANOTHER = _has_earlier(jobs).where(
     _among(_earlier.c.state, ACTIVE),
     # A report takes minutes, and only adds a file under a name of its own.
-    _earlier.c.intent.is_(None) | _among(_earlier.c.intent, CHANGES_SITE - {Intent.RESEARCH}),
+    _earlier.c.intent.is_(None) | _among(_earlier.c.intent, IN_ORDER - {Intent.RESEARCH}),
 )
 _CLAIMED = logged(
     update(jobs)
@@ -69,7 +69,7 @@ _CLAIMED = logged(
         THE_JOB,
         jobs.c.state == State.QUEUED,
         jobs.c.stage == any_(bindparam("stages", type_=ARRAY(Text))),
-        case((_among(jobs.c.intent, CHANGES_SITE), ~_IS_BEHIND_ANOTHER), else_=True),
+        case((_among(jobs.c.intent, IN_ORDER), ~_IS_BEHIND_ANOTHER), else_=True),
     )
     .values(
         state=State.RUNNING,

@@ -2,12 +2,14 @@
 
 from datetime import datetime
 from enum import StrEnum
+from typing import Literal
 from uuid import UUID
 
 from pydantic import BaseModel
 
 from shared.access import Asker
 from shared.services import Service
+from shared.site.acceptance import Route
 from shared.site.changes import FileChange
 from shared.site.findings import Finding
 from shared.site.plan import Entry, EntryChange, Plan
@@ -27,10 +29,16 @@ class Intent(StrEnum):
     CONFIG = "config"
     COWRITE = "cowrite"
     TUTOR = "tutor"
+    # Branching fiction. Any other game is a new page.
+    GAME = "game"
 
 
-# Jobs with these intents run in order within a conversation.
 CHANGES_SITE = frozenset({Intent.CREATE, Intent.EDIT, Intent.FIX, Intent.RESEARCH, Intent.GIT})
+STORIES = frozenset({Intent.COWRITE, Intent.GAME})
+# A conversation stays in one of these until it is left.
+LASTING = STORIES | {Intent.TUTOR}
+# Jobs with these intents run in order within a conversation.
+IN_ORDER = CHANGES_SITE | STORIES
 
 
 class State(StrEnum):
@@ -98,6 +106,20 @@ class Source(BaseModel):
     title: str = ""
 
 
+class Lesson(BaseModel):
+    """Where tutoring stands after a turn."""
+
+    help: Literal["hint", "cause", "patch"] = "hint"
+    guided: bool = False
+    # The next step that the learner was last given.
+    step: str = ""
+    # One for each time that the learner has met an error, the latest last.
+    errors: list[str] = []
+    # What was last pasted, already cut to size.
+    code: str = ""
+    output: str = ""
+
+
 class Work(BaseModel):
     """What a job's stages hand on. It is stored, so a new field needs a default."""
 
@@ -136,6 +158,21 @@ class Work(BaseModel):
     # The job has read text from the web, and its reply may hold some.
     from_web: bool = False
     sources: list[Source] = []
+
+    # A story, a game or a lesson.
+    # The conversation that a thread opened from this request would be, if one can be opened.
+    thread: str | None = None
+    # The message ends the conversation's lasting mode.
+    leaves: bool = False
+    # The reply is a proposal that nobody has settled yet.
+    proposes: bool = False
+    lesson: Lesson | None = None
+    # The name of the file that comes with the reply.
+    handout: str | None = None
+    # The SHA-256 of a page that code made from a story or a game.
+    rendered: str | None = None
+    # A way to each of a game's endings, for the Tester to follow.
+    routes: list[Route] = []
 
     # A new page.
     plan: Plan | None = None
@@ -227,7 +264,12 @@ class Job(BaseModel):
     @property
     def only_talks(self) -> bool:
         """It holds no page's name, and no job has waited for it since it was routed."""
-        return not (self.intent is None or self.intent in CHANGES_SITE or self.work.handed_over)
+        return not (self.intent is None or self.intent in IN_ORDER or self.work.handed_over)
+
+    @property
+    def place(self) -> str:
+        """The conversation in which its story or lesson goes on."""
+        return self.work.thread or self.conversation
 
     @property
     def request(self) -> str:

@@ -1,10 +1,12 @@
 """What a stage is handed, and what it hands back."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
+
+from sqlalchemy import Connection
 
 from shared.background import Interrupted
 from shared.db.engine import autocommit
@@ -42,6 +44,8 @@ class Outcome:
     published: Published | None = None
     # Logged if the job goes on.
     note: Told | None = None
+    # Further writes, which happen only if the stage's result is saved.
+    also: Callable[[Connection], None] | None = None
 
 
 @dataclass(eq=False)

@@ -139,6 +139,8 @@ def try_again(change: Change, reason: str) -> None:
 
 def _save(change: Change, run: Run, outcome: Outcome) -> None:
     connection, job_id = change.connection, run.job.id
+    if outcome.also:
+        outcome.also(connection)
     if outcome.draft is not None:
         connection.execute(delete(draft_files).where(draft_files.c.job_id == job_id))
         for path, content in outcome.draft.items():

@@ -23,14 +23,23 @@ from sqlalchemy.dialects.postgresql import insert
 
 from shared.access import Asker, Level
 from shared.db.engine import autocommit, new_pool, open_database
-from shared.db.tables import attachments, clips, draft_files, jobs, outbox, screenshots, slugs
+from shared.db.tables import (
+    attachments,
+    clips,
+    draft_files,
+    handouts,
+    jobs,
+    outbox,
+    screenshots,
+    slugs,
+)
 from shared.errors import SetupError
 from shared.idling import IDLE_SECONDS, give_back
 from shared.jobs.attachments import Attachment
 from shared.jobs.bus import Bus
 from shared.jobs.events import Event, Kind, Told, events_after
 from shared.jobs.flow import Result, first_stage, next_step
-from shared.jobs.model import ACTIVE, CHANGES_SITE, OPEN, Intent, Job, Stage, State, Work
+from shared.jobs.model import ACTIVE, IN_ORDER, OPEN, Intent, Job, Stage, State, Work
 from shared.jobs.writing import THE_JOB, constant, given_as, logged, told_values, write
 from shared.periodic import repeat
 from shared.settings import Settings
@@ -56,7 +65,7 @@ _WAITING_THEIR_TURN = (
     .where(
         or_(jobs.c.conversation == bindparam("name"), jobs.c.conversation == _ITS_KEY),
         jobs.c.state == constant(State.QUEUED),
-        jobs.c.intent.in_([constant(intent) for intent in sorted(CHANGES_SITE)]),
+        jobs.c.intent.in_([constant(intent) for intent in sorted(IN_ORDER)]),
         ~THE_JOB,
     )
     .order_by(jobs.c.number.desc())
@@ -221,6 +230,12 @@ class Jobs:
         with self.engine.connect() as connection:
             jpeg: bytes | None = connection.scalar(query)
         return jpeg
+
+    def handout(self, job_id: UUID) -> bytes | None:
+        query = select(handouts.c.content).where(handouts.c.job_id == job_id)
+        with self.engine.connect() as connection:
+            content: bytes | None = connection.scalar(query)
+        return content
 
     @contextmanager
     def changing(self, job_id: UUID) -> Iterator[Change]:

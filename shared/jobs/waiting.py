@@ -12,6 +12,7 @@ def waiting_reply(work: Work) -> str:
             f"{what} but not published, man: {work.hold}.",
             *([] if work.plan else describe(work.changes, work.entries)),
             *work.caveats,
+            *([work.said] if work.rendered and work.said else []),
             "Say “publish it” or “discard it”, or ask for more changes.",
         ]
     )

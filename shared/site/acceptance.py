@@ -30,6 +30,14 @@ class Step(BaseModel, frozen=True):
     amount: float = 1
 
 
+class Route(BaseModel):
+    """The choices that lead to one ending of branching fiction."""
+
+    ending: str
+    # Each by its number in its scene, from 1.
+    choices: list[int]
+
+
 def read_scenarios(written: object) -> list[str]:
     """The scenarios that can be run, each as steps with semicolons between them.
 

@@ -1,6 +1,6 @@
 """The agent's tools. A mode neither sees nor can run another mode's."""
 
-from services.agent_worker.tools import reading, steering, web, writing
+from services.agent_worker.tools import fiction, reading, steering, story, web, writing
 from services.agent_worker.tools.base import Tool
 from shared.jobs.model import Intent
 
@@ -23,6 +23,16 @@ TOOLS: tuple[type[Tool], ...] = (
     web.WebSearch,
     web.DeepResearch,
     steering.HandOver,
+    story.SaveParts,
+    story.ReadPart,
+    story.ListParts,
+    story.DeleteParts,
+    story.Illustrate,
+    story.FinishStory,
+    fiction.SaveGame,
+    fiction.RemoveFromGame,
+    fiction.ReadScene,
+    fiction.PreviewGame,
 )
 
 

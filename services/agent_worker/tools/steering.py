@@ -85,7 +85,7 @@ class HandOver(Tool):
     name = "hand_over"
     modes = LOOKING | {Intent.CHAT, Intent.GIT, Intent.CONFIG}
 
-    intent: Literal["chat", "read", "create", "edit", "fix", "git", "config"]
+    intent: Literal["chat", "read", "create", "edit", "fix", "git", "config", "cowrite", "tutor"]
 
     def run(self, workspace: Workspace, model: Model) -> str:
         run = workspace.run

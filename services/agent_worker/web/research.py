@@ -1,19 +1,17 @@
 """Buy a report once, and draft its page as often as the job needs."""
 
-import itertools
 import re
-import unicodedata
 
-from sqlalchemy import delete, select
-from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy import select
 
+from services.agent_worker.new_paths import reserve_path
 from services.agent_worker.web.options import options_of
 from services.agent_worker.web.page import FOLDER, Page, Report
 from services.agent_worker.web.search import in_conversation, no_model_for
 from services.agent_worker.web.sources import cite
 from services.agent_worker.workspace import Workspace
 from shared.access import Level, refusal
-from shared.db.tables import jobs, model_calls, slugs
+from shared.db.tables import jobs, model_calls
 from shared.jobs.events import Kind
 from shared.jobs.flow import Result
 from shared.jobs.model import ACTIVE, Intent, Stage
@@ -24,7 +22,6 @@ from shared.llm.errors import ModelError
 from shared.llm.types import Completion
 from shared.site.plan import Collection, Entry, EntryChange
 
-MAX_NAME = 60
 # With no heading or source, anything shorter is a refusal or a question, not a report.
 MIN_LENGTH = 600
 _FENCED = re.compile(r"\s*```(?:markdown|md)\n(.*?)(?:\n```\s*)?", re.DOTALL)
@@ -95,7 +92,7 @@ def _bought(run: Run) -> Completion | None:
 
 def _draft(workspace: Workspace, report: Report) -> Outcome:
     work, page = workspace.run.work, Page(report)
-    path = _reserve_path(workspace, page.title)
+    path = reserve_path(workspace, FOLDER, page.title, "report")
     html = page.html(workspace.link(path), stars="stars.js" in workspace.site)
     workspace.run.record(Kind.FILE, f"Wrote {path}", path=path)
 
@@ -114,22 +111,3 @@ def _draft(workspace: Workspace, report: Report) -> Outcome:
     if report.cut_off:
         work.caveats.append("The model reached its length limit, so the report stops short.")
     return Outcome(draft={path: html.encode(errors="replace")})
-
-
-def _reserve_path(workspace: Workspace, title: str) -> str:
-    """One that no page has, and that no other job is about to use."""
-    run = workspace.run
-    letters = re.sub(r"[\u0300-\u036f'’]", "", unicodedata.normalize("NFKD", title.casefold()))
-    wish = "-".join(re.findall(r"[a-z0-9]+", letters))[:MAX_NAME].rstrip("-") or "report"
-    names = itertools.chain([wish], (f"{wish}-{number}" for number in itertools.count(2)))
-    used = {path.lower() for path in workspace.site.paths()}
-    with run.changing() as change:
-        change.connection.execute(delete(slugs).where(slugs.c.job_id == run.job.id))
-
-        def take(path: str) -> bool:
-            slug = path.removeprefix("src/").removesuffix(".html")
-            row = insert(slugs).values(slug=slug, job_id=run.job.id).on_conflict_do_nothing()
-            return change.connection.scalar(row.returning(slugs.c.slug)) is not None
-
-        paths = (f"{FOLDER}/{name}.html" for name in names)
-        return next(path for path in paths if path not in used and take(path))

@@ -17,6 +17,7 @@ from services.debug_worker.checking.tab import Tab
 from services.debug_worker.checking.visit import Visit
 from services.debug_worker.files import Files
 from shared.background import BackgroundLoop
+from shared.site.acceptance import Route
 from shared.site.findings import Finding, Severity
 from shared.site.plan import Pattern
 
@@ -68,7 +69,7 @@ class Checker:
         pattern: Pattern | None = None,
         stop: threading.Event | None = None,
         *,
-        scenarios: Sequence[str] = (),
+        scenarios: Sequence[str | Route] = (),
         at_root: bool = False,
         takes_turn: bool = True,
     ) -> Report:

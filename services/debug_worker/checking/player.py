@@ -6,7 +6,7 @@ from typing import Any
 
 from services.debug_worker.checking.seen import Control
 from services.debug_worker.checking.tab import ProbeFailed, Tab
-from shared.site.acceptance import steps_in
+from shared.site.acceptance import Route, steps_in
 
 MAX_RELOADS = 6
 # Play is measured out in work, so these bind only on a page that is very heavy.
@@ -59,6 +59,22 @@ class Player:
             if instead := await self._move("follow", **step.model_dump()):
                 return f"Expected “{scenario}”, but at “{step.words}” {instead}"
         return None
+
+    async def reach(self, route: Route) -> str | None:
+        """Why its ending was not reached. The page names each choice, and says where it is."""
+        await self._visit_afresh()
+        self._until, instead = time.monotonic() + PLAY_SECONDS, None
+        for number in route.choices:
+            tap = {"verb": "tap", "name": f"choice-{number}", "text": "", "amount": 1}
+            if instead := await self._move("follow", **tap):
+                break
+        reached = await self._tab.ask("document.body.dataset.ending")
+        self._until = time.monotonic() + PLAY_SECONDS
+        if reached == route.ending:
+            return None
+        return (
+            f"The ending “{route.ending}” was not reached: {instead or 'the game went elsewhere'}"
+        )
 
     async def play(self) -> None:
         await self._visit_afresh()

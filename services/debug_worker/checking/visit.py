@@ -15,6 +15,7 @@ from services.debug_worker.checking.source import Source
 from services.debug_worker.checking.tab import Frame, ProbeFailed, Tab
 from services.debug_worker.checking.unreached import Unreached
 from services.debug_worker.files import Files
+from shared.site.acceptance import Route
 from shared.site.findings import UNMET, Finding, Severity
 from shared.site.markup import ends_early
 from shared.site.paths import link
@@ -88,9 +89,11 @@ class Visit:
                 frames = [(str(url), int(line)) for url, line in said.get("frames", [])]
                 self.note(said["code"], Severity.HINT if weak else Severity.BROKEN, text, frames)
 
-    async def play(self, pattern: Pattern | None, scenarios: Sequence[str]) -> None:
-        for scenario in scenarios:
-            if failure := await self.player.follow(scenario):
+    async def play(self, pattern: Pattern | None, scenarios: Sequence[str | Route]) -> None:
+        player = self.player
+        for each in scenarios:
+            followed = player.follow(each) if isinstance(each, str) else player.reach(each)
+            if failure := await followed:
                 self.note(UNMET, Severity.BROKEN, failure)
         await self.player.play()
         if self.player.bounces >= MAX_RELOADS:

@@ -8,7 +8,7 @@ from sqlalchemy import exists, select
 
 from services.gateway.dashboard.turns import ask_name_of
 from services.gateway.progress import Action
-from services.gateway.steering import steered
+from services.gateway.steering import settle, steered
 from shared.db.tables import jobs
 from shared.jobs.model import ACTIVE, Job, Work
 from shared.jobs.store import Conflict, Jobs
@@ -39,7 +39,7 @@ class Desk:
             )
 
     def press(self, action: Action, job_id: UUID, seen_at: datetime | None) -> Job:
-        """The job, or for an undo the new one."""
+        """The job, or the new one that an undo or an answer to a proposal is."""
         with self._lock:
             return self._press(action, self._jobs.get(job_id), seen_at)
 
@@ -53,6 +53,8 @@ class Desk:
                 return self._jobs.retry(job.id)
             case Action.PUBLISH:
                 return self._jobs.confirm(job.id, seen_at=seen_at)
+            case Action.ACCEPT | Action.REJECT:
+                return settle(self._jobs, job, action)
             case Action.UNDO:
                 undoing = self._jobs.undo(job.id)
                 if undoing.commit:

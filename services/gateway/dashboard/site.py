@@ -1,5 +1,6 @@
 """The Site view: every page, its last check and its history."""
 
+import secrets
 from collections import Counter
 from dataclasses import dataclass
 from math import ceil
@@ -14,6 +15,7 @@ from services.gateway.dashboard import page_checks
 from services.gateway.dashboard.page_checks import LastCheck
 from services.gateway.dashboard.page_history import history_of
 from services.gateway.dashboard.shell import Shell
+from services.gateway.dashboard.turns import conversation_named
 from shared.jobs.model import Intent, Work
 from shared.site.metadata import Listed, list_pages
 from shared.site.mirror import Snapshot
@@ -157,6 +159,17 @@ def routes(shell: Shell) -> APIRouter:
             work=Work(admin=True, targets=[path], named=True),
         )
         return {"id": str(job.id)}
+
+    @router.post("/tutor", status_code=202)
+    def tutor(chosen: Chosen) -> dict[str, str]:
+        path, name = existing(chosen.path), f"ask-{secrets.token_hex(8)}"
+        shell.jobs.submit(
+            f"Teach me how {path} works",
+            conversation=conversation_named(name),
+            intent=Intent.TUTOR,
+            work=Work(admin=True, targets=[path], named=True),
+        )
+        return {"conversation": name}
 
     return router
 

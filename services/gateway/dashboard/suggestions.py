@@ -27,6 +27,8 @@ STOCK = (
 WITH_A_MODEL = (
     Suggestion("Game", "make a game where a surfer dodges sharks"),
     Suggestion("Tool", "make a pomodoro timer with a lava lamp"),
+    Suggestion("Story", "help me write a story about a haunted surf shop"),
+    Suggestion("Learn", "teach me JavaScript loops step by step"),
     Suggestion("Site", "what pages are on the site?"),
     Suggestion("Talk", "hey Doc, what can you do?"),
 )

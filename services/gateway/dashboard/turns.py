@@ -10,11 +10,11 @@ from uuid import UUID
 from sqlalchemy import Connection, func, select
 
 from services.gateway.dashboard.shell import Shell
-from services.gateway.progress import Action, actions_for, steps_of, time_taken
+from services.gateway.progress import Action, actions_for, shows_steps, steps_of, time_taken
 from services.gateway.streaming import answer_so_far
 from shared.db.tables import events, jobs, model_calls
 from shared.jobs.events import Event, Kind
-from shared.jobs.model import CHANGES_SITE, Intent, Job, Stage, State
+from shared.jobs.model import Intent, Job, Stage, State
 from shared.jobs.store import REPLACED
 from shared.site.paths import link
 
@@ -73,7 +73,7 @@ def turns_of(shell: Shell, shown: Sequence[Job], site: str, undone: Container[UU
         cancelled, is_undone = job.state is State.CANCELLED, job.id in undone
         replaced = cancelled and (job.reply or "").startswith(REPLACED)
         actions = (Action.RETRY,) if cancelled and not replaced else actions_for(job)
-        has_steps = job.intent in CHANGES_SITE or job.intent is Intent.SEARCH
+        has_steps = shows_steps(job) or job.intent is Intent.SEARCH
         return Turn(
             job=job,
             steps=steps_of(job, own) if has_steps else [],

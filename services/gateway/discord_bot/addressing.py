@@ -24,6 +24,8 @@ class Heard:
     # The last request was the speaker's own, or someone else's.
     asked_last: bool = False
     bystander: bool = False
+    # The thread has a story, which anyone may add to, or the speaker's own lesson.
+    takes_part: bool = False
     other_names: tuple[str, ...] = ()
 
 
@@ -132,6 +134,7 @@ _PLAINLY_A_CHANGE = _pattern(
     rf"\b(?:make|add|remove|delete|change|fix|undo|publish|discard|rename|(?:{_PART})s?)\b"
 )
 _ANSWERS = _pattern(r"\A\W*(?:y|yes|yeah|yep|yup|sure|ok|okay|no|nope|go ahead|do it|\d+|the)\b")
+_AGREES = _pattern(r"\W*(?:yes|yeah|yep|ok|okay|no|nope|nah|perfect|looks good|love it)\b|👍|✅")
 
 
 def is_for_the_bot(heard: Heard) -> bool:
@@ -151,8 +154,13 @@ def is_a_reaction(text: str) -> bool:
 
 
 def _follows_up(heard: Heard, words: str) -> bool:
-    if heard.replies_to_another or _TO_PEOPLE.search(words) or _names_someone(heard, words):
+    # In a story, "someone" and "should we" are as likely to be about the plot.
+    to_people = "<@" in words if heard.takes_part else _TO_PEOPLE.search(words)
+    if heard.replies_to_another or to_people or _names_someone(heard, words):
         return False
+    if heard.takes_part:
+        agrees = heard.awaited and _AGREES.match(words)
+        return bool(heard.has_files or agrees or not _REACTS.fullmatch(heard.text))
     if heard.asked_last and (heard.has_files or STOP.fullmatch(words)):
         return True
     if not heard.alone and _AMONG_PLAYERS.search(words):

@@ -13,11 +13,12 @@ from services.gateway.discord_bot.intake import Intake
 from services.gateway.discord_bot.outbox import Outbox
 from services.gateway.discord_bot.splitting import FENCE, MAX_CONTENT, shorten
 from services.gateway.progress import Action
+from services.gateway.steering import SETTLED, settle
 from shared.access import Asker, Level, refusal, refusal_to_steer
 from shared.errors import first_line
 from shared.jobs.admission import MINUTE
 from shared.jobs.diffs import diff_of
-from shared.jobs.model import ACTIVE, CHANGES_SITE, Job, State
+from shared.jobs.model import ACTIVE, IN_ORDER, Job, State
 from shared.jobs.store import TRYING_AGAIN, Conflict, Jobs, NoSuchJob, Recipient
 from shared.settings import Settings
 from shared.spending import in_words
@@ -80,11 +81,15 @@ class Presses:
                 await self._show_diff(interaction, job)
             case Action.UNDO:
                 await self._undo(interaction, job, asker)
+            case Action.ACCEPT | Action.REJECT:
+                await self._settle(interaction, job, asker, control.action)
         return None
 
     async def _refusal(self, asker: Asker, action: Action, job: Job) -> str | None:
         if action is Action.DIFF:
             return refusal(asker, Level.CHAT)
+        if action in (Action.ACCEPT, Action.REJECT):
+            return await self._intake.refusal(asker, Level.BUILD, free=action is Action.REJECT)
         if refused := refusal_to_steer(asker, job.work.asker):
             return refused
         if action is Action.RETRY:
@@ -105,14 +110,23 @@ class Presses:
             file = discord.File(io.BytesIO(diff.encode()), "changes.diff")
             await interaction.followup.send("Here's the diff, man.", file=file, ephemeral=True)
 
-    async def _undo(self, interaction: discord.Interaction, job: Job, asker: Asker) -> None:
-        """An undo is a job of its own, so it gets a request that everyone can see."""
+    async def _settle(
+        self, interaction: discord.Interaction, job: Job, asker: Asker, action: Action
+    ) -> None:
         assert interaction.channel
-        request = await interaction.followup.send(
-            f"{interaction.user.mention} asked me to undo commit `{job.commit or '':.7}`.",
-            allowed_mentions=discord.AllowedMentions.none(),
-            wait=True,
-        )
+        if not job.work.proposes:
+            raise Conflict(SETTLED)
+        request = await _announce(interaction, f"pressed {action.title()}.")
+        recipient = Recipient(interaction.channel.id, request.id, asker.user_id)
+        try:
+            await asyncio.to_thread(settle, self._jobs, job, action, asker, recipient)
+        except SQLAlchemyError:
+            await request.delete()
+            raise
+
+    async def _undo(self, interaction: discord.Interaction, job: Job, asker: Asker) -> None:
+        assert interaction.channel
+        request = await _announce(interaction, f"asked me to undo commit `{job.commit or '':.7}`.")
         try:
             undoing = await asyncio.to_thread(
                 self._jobs.undo,
@@ -128,6 +142,15 @@ class Presses:
             raise
 
 
+async def _announce(interaction: discord.Interaction, did: str) -> discord.WebhookMessage:
+    """A press that starts a job of its own gets a request that everyone can see."""
+    return await interaction.followup.send(
+        f"{interaction.user.mention} {did}",
+        allowed_mentions=discord.AllowedMentions.none(),
+        wait=True,
+    )
+
+
 def _undone_before(undoing: Job) -> str:
     if undoing.state in ACTIVE:
         return "That one's being undone already, man."
@@ -137,7 +160,7 @@ def _undone_before(undoing: Job) -> str:
 
 
 async def retry_refusal(intake: Intake, jobs: Jobs, asker: Asker, job: Job) -> str | None:
-    needs = Level.BUILD if job.intent in CHANGES_SITE else Level.CHAT
+    needs = Level.BUILD if job.intent in IN_ORDER else Level.CHAT
     limit = intake.requests_per_minute
     refused = await intake.refusal(asker, needs)
     return refused or await asyncio.to_thread(_retried_too_often, jobs, job, limit)

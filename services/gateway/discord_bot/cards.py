@@ -11,13 +11,15 @@ import discord
 from services.gateway.discord_bot.controls import Control, controls_for
 from services.gateway.discord_bot.results import Result
 from services.gateway.discord_bot.splitting import MAX_CONTENT, closed, shorten, split
-from services.gateway.progress import steps_of
+from services.gateway.progress import shows_steps, steps_of
 from shared.jobs.events import Event
-from shared.jobs.model import CHANGES_SITE, Job, Stage, State
+from shared.jobs.model import STORIES, Job, Stage, State
 
 MAX_STEPS_SHOWN = 10
 # An answer that needs more messages than this is attached instead.
 MAX_PIECES = 3
+# People are asked to accept a story's proposal, and a file is hard to read on a phone.
+MAX_PIECES_OF_A_STORY = 10
 SKY_BLUE = 0x7EC8E3
 NO_LINK = (
     "No link for you, though: the site has no public address, so it opens only on my host's "
@@ -29,6 +31,7 @@ SITE_IS_PUBLIC = (
     "its history keeps it even after an undo, so leave private stuff out."
 )
 NO_MENTION_NEEDED = "Follow-ups in this thread need no mention."
+NO_FILES = "I may not attach files here, so the file is missing. An admin can allow it."
 ATTACHED = "… (the rest is attached)"
 
 
@@ -54,7 +57,7 @@ def progress_card(job: Job, events: list[Event], so_far: str, *, listens: bool) 
     steps = steps_of(job, events)
     if so_far:
         content = shorten(closed(f"{so_far} …"))
-    elif steps and job.intent in CHANGES_SITE:
+    elif steps and shows_steps(job):
         title = f": **{_plain(job.work.plan.title)}**" if job.work.plan else "."
         done = [f"✓ {stage.doing}" for stage in steps[-MAX_STEPS_SHOWN:-1]]
         hint = [f"-# {NO_MENTION_NEEDED}"] if listens else []
@@ -68,12 +71,18 @@ def result_card(job: Job, result: Result, may: discord.Permissions, *, listens: 
     reply = (job.reply or "").strip() or f"The job is {job.state}."
     # Small talk may use Markdown. Everywhere else, titles and error messages stay text.
     text = reply if job.stage is Stage.AGENT else _plain_outside_code(reply)
-    url, picture = result.url, result.picture
+    url, picture, handout = result.url, result.picture, result.handout
+    attached = [handout] if handout and may.attach_files else []
     # Only a finished answer is split, because nothing replaces it later.
     if url is None and job.state is State.DONE:
+        if handout and not may.attach_files:
+            text += f"\n{NO_FILES}"
+        if listens and job.intent in STORIES and job.work.thread:
+            text += f"\n-# {NO_MENTION_NEEDED}"
         first, *more = split(text)
-        if len(more) < MAX_PIECES or not may.attach_files:
-            return Card(first, controls=controls_for(job), more=tuple(more))
+        most = MAX_PIECES_OF_A_STORY if job.intent in STORIES else MAX_PIECES
+        if len(more) < most or not may.attach_files:
+            return Card(first, None, tuple(attached), controls_for(job), more=tuple(more))
 
     link = url if url and is_public(url) else None
     says_public = bool(link) and result.first_publish
@@ -87,7 +96,6 @@ def result_card(job: Job, result: Result, may: discord.Permissions, *, listens: 
         # In angle brackets, so that Discord adds no second preview beside the card.
         below.append((f"<{link}>" if embed else link) if link else why_no_link)
 
-    attached = []
     if picture and may.attach_files:
         name = "play.gif" if picture.startswith(b"GIF") else "screenshot.jpg"
         attached.append((name, picture))

@@ -20,6 +20,7 @@ _STYLES = {
     Action.STOP: discord.ButtonStyle.danger,
     Action.DISCARD: discord.ButtonStyle.danger,
     Action.PUBLISH: discord.ButtonStyle.success,
+    Action.ACCEPT: discord.ButtonStyle.success,
     Action.RETRY: discord.ButtonStyle.primary,
 }
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 
-from sqlalchemy import Engine, or_, select
+from sqlalchemy import Engine, select
 
 from shared.db.tables import jobs
+from shared.jobs.conversation import JOBS_RECALLED, Conversation
 from shared.jobs.model import Job
+from shared.jobs.store import in_conversation
 
 
 def key_of(message_id: int) -> str:
@@ -19,14 +21,9 @@ def are_requests(engine: Engine, message_ids: Iterable[int]) -> set[int]:
         return {keys[key] for key in found}
 
 
-def latest_in(engine: Engine, conversation: str) -> Job | None:
+def latest_in(engine: Engine, conversation: str) -> Conversation:
     """A thread's first job is the request that it was opened for, whose key is its name."""
-    query = (
-        select(jobs)
-        .where(or_(jobs.c.conversation == conversation, jobs.c.key == conversation))
-        .order_by(jobs.c.number.desc())
-        .limit(1)
-    )
+    query = select(jobs).where(in_conversation(conversation)).order_by(jobs.c.number.desc())
     with engine.connect() as connection:
-        row = connection.execute(query).mappings().first()
-    return Job.model_validate(row) if row else None
+        rows = connection.execute(query.limit(JOBS_RECALLED)).mappings()
+        return Conversation([Job.model_validate(row) for row in rows], "", 0)

@@ -21,10 +21,11 @@ from services.gateway.discord_bot.earlier_requests import are_requests, key_of, 
 from services.gateway.discord_bot.intake import Intake
 from services.gateway.discord_bot.notices import Notices
 from services.gateway.discord_bot.outbox import Outbox
+from services.gateway.discord_bot.threads import thread_from
 from shared.access import Asker, Level
 from shared.errors import first_line
 from shared.jobs.attachments import Attachment
-from shared.jobs.model import MAX_REQUEST_LENGTH, State, Work
+from shared.jobs.model import MAX_REQUEST_LENGTH, STORIES, State, Work
 from shared.jobs.store import Conflict, Jobs, Recipient
 
 log = structlog.get_logger()
@@ -155,13 +156,18 @@ class Listener:
         self, heard: Heard, message: discord.Message, recent: list[discord.Message]
     ) -> Heard:
         conversation = self._intake.conversation(message.channel, message.author)
-        last = await asyncio.to_thread(latest_in, self._jobs.engine, conversation)
-        others = {earlier.author for earlier in recent} - {message.author}
+        earlier = await asyncio.to_thread(latest_in, self._jobs.engine, conversation)
+        last = next(iter(earlier.jobs), None)
+        others = {each.author for each in recent} - {message.author}
         heard = replace(heard, other_names=tuple(person.display_name for person in others))
         # A "nice" from someone who looked in is no conversation.
         alone = all(m.author == message.author or is_a_reaction(m.content) for m in recent)
         if last is None:
             return replace(heard, alone=alone)
+        if turn := earlier.mode_job(conversation):
+            learner = turn.work.asker and turn.work.asker.user_id
+            if turn.intent in STORIES or learner == message.author.id:
+                return replace(heard, takes_part=True, awaited=turn.intent in STORIES)
         if last.work.asker and last.work.asker.user_id != message.author.id:
             return replace(heard, bystander=True)
         awaited = last.work.question or last.state is State.WAITING or "?" in (last.reply or "")
@@ -289,6 +295,7 @@ class Listener:
             about=self._outbox.job_of(reference) if reference else None,
             context=[line for line in lines if line],
             replied_to=quoted,
+            thread=thread_from(message.channel, message.id),
         )
 
 

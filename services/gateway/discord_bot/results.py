@@ -22,6 +22,8 @@ TOLD_FACT = "told_site_is_public"
 class Result:
     url: str | None
     picture: bytes | None
+    # Its name and content.
+    handout: tuple[str, bytes] | None
     # Without the time that it waited for a person.
     seconds: float
     # When it was asked for, or last retried or confirmed.
@@ -39,9 +41,11 @@ def result_of(jobs: Jobs, settings: Settings, job: Job, user_id: int) -> Result:
     with jobs.engine.connect() as connection:
         told_with = recall(connection, f"{TOLD_FACT}:{user_id}")
     seconds, resumed_at = time_taken(job, jobs.events(job.id))
+    name = job.work.handout
     return Result(
         url=url,
         picture=(jobs.clip(job.id) or jobs.screenshot(job.id)) if url else None,
+        handout=(name, content) if name and (content := jobs.handout(job.id)) else None,
         seconds=seconds,
         resumed_at=resumed_at,
         cost=cost_of(jobs.engine, job.id),

@@ -1,10 +1,11 @@
-"""Open a build's thread from its request."""
+"""Open the thread of a build, a story or a lesson from its request."""
 
 import discord
 import structlog
 
+from services.gateway.discord_bot.earlier_requests import key_of
 from services.gateway.discord_bot.messages import Channel, is_passing, permissions_in
-from shared.jobs.model import Intent, Job, Stage
+from shared.jobs.model import LASTING, Intent, Job, Stage
 
 log = structlog.get_logger()
 
@@ -14,15 +15,24 @@ ALREADY_HAS_THREAD = 160004
 
 def wants_thread(job: Job) -> bool:
     """Not while the router may still answer with a question instead."""
+    if job.intent in LASTING:
+        return job.work.thread is not None
     return job.intent is Intent.CREATE and job.stage not in (Stage.ROUTER, Stage.TARGET)
+
+
+def thread_from(channel: object, request_id: int) -> str | None:
+    """The conversation that a thread on this request would be. None if there can be none."""
+    if not isinstance(channel, discord.TextChannel):
+        return None
+    may = permissions_in(channel)
+    return (
+        key_of(request_id) if may.create_public_threads and may.send_messages_in_threads else None
+    )
 
 
 async def open_thread(channel: Channel, request_id: int, job: Job) -> int | None:
     """The thread's id, which is the request's. None where there can be no thread."""
-    may = permissions_in(channel)
-    if not isinstance(channel, discord.TextChannel):
-        return None
-    if not (may.create_public_threads and may.send_messages_in_threads):
+    if not (isinstance(channel, discord.TextChannel) and thread_from(channel, request_id)):
         return None
     name = " ".join((job.work.plan.title if job.work.plan else job.text).split()) or "A new page"
     if len(name) > MAX_NAME:

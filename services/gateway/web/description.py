@@ -32,6 +32,7 @@ NOT_JSON: dict[str, Json] = {
     f"{JOB}/events": {"text/event-stream": {"schema": SERVER_SENT_EVENT}},
     f"{JOB}/screenshot": {"image/jpeg": {}},
     f"{JOB}/clip": {"image/gif": {}},
+    f"{JOB}/handout": {"image/jpeg": {}, "text/markdown": {}},
     "/metrics": {"text/plain": {"schema": {"type": "string"}}},
 }
 OWN_FAULTS = {
@@ -41,9 +42,10 @@ OWN_FAULTS = {
     },
     ("get", f"{JOB}/screenshot"): {"404": "There is no such job, or it has no screenshot"},
     ("get", f"{JOB}/clip"): {"404": "There is no such job, or it has no clip"},
+    ("get", f"{JOB}/handout"): {"404": "There is no such job, or it has no handout"},
     ("post", f"{JOB}/cancel"): {"409": "It is being published, or is done or has failed"},
     ("post", f"{JOB}/retry"): {"409": "It has neither failed nor been cancelled"},
-    ("post", f"{JOB}/confirm"): {"409": "It is not waiting"},
+    ("post", f"{JOB}/confirm"): {"409": "It is not waiting, and proposes nothing"},
     ("post", f"{JOB}/undo"): {"409": "It published nothing"},
 }
 

@@ -10,6 +10,8 @@ from fastapi import APIRouter, Depends, Header, HTTPException, Query, Response
 from fastapi.responses import StreamingResponse
 
 from services.gateway.news import News
+from services.gateway.progress import Action
+from services.gateway.steering import settle
 from services.gateway.web.followers import Followers
 from services.gateway.web.schemas import JobView, NewJob, view_of
 from shared.jobs.events import Event
@@ -83,6 +85,18 @@ def job_routes(jobs: Jobs, news: News, settings: Settings) -> APIRouter:
             raise HTTPException(404, "This job has no clip.")
         return Response(gif, media_type="image/gif")
 
+    @routes.get("/{job_id}/handout", response_class=Response)
+    def handout(job_id: JobId) -> Response:
+        """A story's illustration, as a JPEG, or its export, as Markdown."""
+        name = jobs.get(job_id).work.handout
+        if not (name and (content := jobs.handout(job_id))):
+            raise HTTPException(404, "This job has no handout.")
+        return Response(
+            content,
+            media_type="image/jpeg" if name.endswith(".jpg") else "text/markdown",
+            headers={"Content-Disposition": f'attachment; filename="{name}"'},
+        )
+
     @routes.post("/{job_id}/cancel")
     def cancel(job_id: JobId) -> JobView:
         return view_of(jobs.cancel(job_id), jobs, settings)
@@ -93,7 +107,10 @@ def job_routes(jobs: Jobs, news: News, settings: Settings) -> APIRouter:
 
     @routes.post("/{job_id}/confirm")
     def confirm(job_id: JobId) -> JobView:
-        return view_of(jobs.confirm(job_id), jobs, settings)
+        """Publishes a waiting draft. For a story's proposal, returns the job that accepts it."""
+        job = jobs.get(job_id)
+        confirmed = settle(jobs, job, Action.ACCEPT) if job.work.proposes else jobs.confirm(job_id)
+        return view_of(confirmed, jobs, settings)
 
     @routes.post("/{job_id}/undo", status_code=202)
     def undo(job_id: JobId) -> JobView:

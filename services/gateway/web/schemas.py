@@ -71,6 +71,8 @@ class JobView(BaseModel):
     deployment: Deployment | None = Field(description="Null unless it was pushed to GitHub")
     preview_url: str | None = Field(description="Null unless it is waiting")
     follows: UUID | None = Field(description="The waiting job that this one confirmed")
+    proposes: bool = Field(description="Its reply is a story's proposal, which can be confirmed")
+    handout: str | None = Field(description="The name of the file that comes with its reply")
     last_event: int = Field(description="The number of its latest event")
     created_at: datetime
 
@@ -116,6 +118,8 @@ def view_of(job: Job, jobs: Jobs, settings: Settings) -> JobView:
         deployment=deployment,
         preview_url=preview_url,
         follows=job.work.follows,
+        proposes=job.work.proposes,
+        handout=job.work.handout,
         last_event=job.last_event,
         created_at=job.created_at,
     )

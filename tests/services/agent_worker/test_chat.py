@@ -31,9 +31,11 @@ def test_running_out_of_credit_is_said_in_those_words(workshop, model, text):
     assert len(model.requests) == 1
 
 
-def test_what_it_cannot_do_is_refused_by_code_and_not_left_to_the_model(workshop, model):
-    reply = workshop.ask("teach me loops", intent="tutor").reply
-    assert "can't give lessons" in reply and model.requests == []
+@pytest.mark.parametrize("intent", ["cowrite", "game", "tutor"])
+def test_stories_and_lessons_say_that_they_need_a_model(workshop, intent):
+    workshop.use_model(None)
+    assert "I need a model" in workshop.say("let's begin", intent=intent).reply
+    assert workshop.say("make a snake game", until="architect").intent == "create"
 
 
 def test_with_no_model_it_says_what_it_can_offer(workshop):

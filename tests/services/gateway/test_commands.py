@@ -55,7 +55,7 @@ def test_commands_start_jobs_and_obey_channels_roles_and_limits(discord, jobs):
     settings = {"channel_id": [discord.channel_id], "build_role_ids": [builders]}
     with online(discord, jobs, requests_per_minute=2, **settings):
         helped = told(discord.command(talker, "help"))
-        assert len(discord.commands) == 12 and all(f"/{n}" in helped for n in discord.commands)
+        assert len(discord.commands) == 14 and all(f"/{n}" in helped for n in discord.commands)
         assert "don't work here" in told(discord.command(builder, "status", elsewhere))
         assert "takes a role" in told(discord.command(talker, "build", description="pong"))
         assert "takes a role" in told(discord.command(talker, "deep-research", query="owls"))

@@ -3,13 +3,14 @@ import { post, toast } from "./shell.js";
 
 const sending = new WeakSet();
 
-/** An answer that names a job leads to its page. */
+/** An answer that names a job or a conversation leads there. */
 async function send(control, fields = {}) {
   if (sending.has(control)) return;
   sending.add(control);
   try {
     const job = await post(control.dataset.post, { path: control.dataset.path, ...fields });
-    if (job) location.assign(`/jobs/${job.id}`);
+    if (job?.conversation) location.assign(`/?conversation=${job.conversation}`);
+    else if (job) location.assign(`/jobs/${job.id}`);
     else await refresh();
   } catch (error) {
     toast(error.message);

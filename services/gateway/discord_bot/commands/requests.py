@@ -1,4 +1,4 @@
-"""The commands that start a job from a person's words: /build, /search and /deep-research."""
+"""The commands that start a job from a person's words."""
 
 import asyncio
 from typing import Literal
@@ -9,8 +9,10 @@ from discord.app_commands import Range
 
 from services.gateway.discord_bot.commands.desk import Call, Desk, Refused
 from services.gateway.discord_bot.commands.text import plain
+from services.gateway.discord_bot.threads import thread_from
 from shared.access import Level
 from shared.jobs.model import Intent, Work
+from shared.jobs.permissions import BUILDS
 
 MAX_ECHO = 800
 
@@ -19,8 +21,7 @@ def add_commands(tree: app_commands.CommandTree, desk: Desk) -> None:
     async def start(
         interaction: discord.Interaction, intent: Intent, wants: str, text: str, **options: str
     ) -> None:
-        # A research report is published, as a page is.
-        needs = Level.CHAT if intent is Intent.SEARCH else Level.BUILD
+        needs = Level.BUILD if intent in BUILDS else Level.CHAT
 
         async def act(call: Call) -> None:
             if not text.strip():
@@ -37,7 +38,12 @@ def add_commands(tree: app_commands.CommandTree, desk: Desk) -> None:
                 conversation=call.conversation,
                 intent=intent,
                 recipient=call.recipient(message_id),
-                work=Work(asker=call.asker, admin=call.asker.level is Level.ADMIN, options=options),
+                work=Work(
+                    asker=call.asker,
+                    admin=call.asker.level is Level.ADMIN,
+                    options=options,
+                    thread=thread_from(interaction.channel, message_id),
+                ),
             )
 
         await desk.serve(interaction, needs, act)
@@ -46,6 +52,26 @@ def add_commands(tree: app_commands.CommandTree, desk: Desk) -> None:
     @app_commands.describe(description="What to build")
     async def build(interaction: discord.Interaction, description: Range[str, 1, 4000]) -> None:
         await start(interaction, Intent.CREATE, "a page", description)
+
+    @tree.command(description="Write a story, or branching fiction, together in a thread")
+    @app_commands.describe(idea="What it is about, if you know", game="Make it a game with choices")
+    async def cowrite(
+        interaction: discord.Interaction,
+        idea: Range[str, 1, 4000] | None = None,
+        game: bool = False,
+    ) -> None:
+        intent, what = (Intent.GAME, "branching fiction") if game else (Intent.COWRITE, "a story")
+        await start(interaction, intent, f"to write {what}", idea or f"Help me write {what}.")
+
+    @tree.command(description="Learn from a page's code, or your own")
+    @app_commands.describe(
+        question="What to learn, a page's name, or code", guided="Go one step at a time"
+    )
+    async def tutor(
+        interaction: discord.Interaction, question: Range[str, 1, 4000], guided: bool = False
+    ) -> None:
+        options = {"guided": "yes"} if guided else {}
+        await start(interaction, Intent.TUTOR, "a lesson", question, **options)
 
     @tree.command(description="Search the web, and answer with sources")
     @app_commands.describe(query="What to find out")

@@ -13,6 +13,7 @@ from shared.settings import Settings
 from tests.fakes.model import Held, HttpError
 from tests.support.dashboard import MARKUP, PHONE, overflows
 from tests.support.editing import replace
+from tests.support.stories import ROOT, save
 
 ASK = "/ask/ask-0123456789abcdef"
 
@@ -171,3 +172,32 @@ def test_search_is_suggested_only_if_the_model_server_has_it(web, jobs, tmp_path
             searches,
             not searches,
         )
+
+
+def test_a_proposal_is_accepted_and_its_story_downloaded(page, workshop, model, jobs):
+    model.will("cowrite", save(ROOT | {"title": MARKUP}), "A root.", "Now the cast.")
+    page.goto("/")
+    say(page, "help me write a story with you")
+    workshop.run(job_at_work(page, jobs))
+    expect(page.locator(".reply")).to_contain_text(MARKUP)
+    button(page, "Accept").click()
+    workshop.run(job_at_work(page, jobs))
+    expect(page.locator(".reply").last).to_contain_text("Accepted and saved")
+    expect(button(page, "Accept")).to_have_count(0)
+    say(page, "export it")
+    workshop.run(job_at_work(page, jobs))
+    with page.expect_download() as download:
+        page.get_by_role("link", name=".md").click()
+    assert ROOT["logline"] in download.value.path().read_text() and not page.evaluate(
+        "window.injected"
+    )
+
+
+def test_a_lesson_starts_from_a_page(page, workshop, model, arcade, jobs):
+    model.will("tutor", "It has a heading.\n→ Find it.")
+    workshop.publisher.sync()
+    page.goto("/site/page?path=src/snake.html")
+    button(page, "Teach me its code").click()
+    workshop.run(job_at_work(page, jobs))
+    expect(page.locator(".reply")).to_contain_text("→ Find it.")
+    assert "<h1>Snake</h1>" in model.asked("tutor")[0].text

@@ -1,0 +1,1 @@
+"""Co-writing a story, and making branching fiction of it."""

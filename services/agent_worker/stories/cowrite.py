@@ -1,0 +1,198 @@
+"""A turn of co-writing. Code settles the proposal and keeps the order; the model does the rest."""
+
+from services.agent_worker import history, truth
+from services.agent_worker.new_paths import file_name
+from services.agent_worker.stories import order, outline, pages, turn
+from services.agent_worker.stories.manuscript import markdown_of
+from services.agent_worker.stories.parts import root_of
+from services.agent_worker.stories.store import changes_between
+from services.agent_worker.stories.table import Table
+from services.agent_worker.stories.wording import Wording, wording_for
+from services.agent_worker.tools import tools_for
+from shared.jobs.events import Kind
+from shared.jobs.flow import Result
+from shared.jobs.model import Intent, Job
+from shared.jobs.run import Outcome, StageFailed
+from shared.llm.calls import Model
+from shared.llm.errors import ModelError
+from shared.prompts import section
+
+# The share of the context window that the scenes' text may take.
+SHARE_FOR_PROSE = 1 / 3
+
+
+class TooLate(Exception):
+    """The answer was to a proposal that is no longer the one that waits."""
+
+
+def cowrite(table: Table, model: Model) -> Outcome:
+    return _Turn(table, model).take()
+
+
+class _Turn:
+    def __init__(self, table: Table, model: Model) -> None:
+        self._table, self._model = table, model
+        self._run, self._story = table.run, table.story
+        by = self._story.proposed_by
+        self._proposer = self._run.jobs.get(by) if by else None
+        self._before = self._story.parts
+        # Keys of the wording, for what code has to say before and after the model's words.
+        self._opening: list[str] = []
+        self._closing: list[str] = []
+        # What the model is told has just happened.
+        self._news: list[str] = []
+
+    @property
+    def _say(self) -> Wording:
+        return wording_for(root_of(self._table.parts).language, self._run.job.text)
+
+    def take(self) -> Outcome:
+        table, wishes = self._table, self._table.wishes
+        # It has come back from the Tester or the publisher, and only its page is made again.
+        if self._run.work.rendered:
+            return self._publish() or _answer(self._say["not_published"])
+        if turn.waiting_draft(table) and (wishes.publish or wishes.rejects):
+            return (history.publish_waiting if wishes.publish else history.discard_waiting)(table)
+        try:
+            self._settle()
+        except TooLate:
+            return _answer(self._say["too_late"])
+
+        if "rejected" in self._opening:
+            return self._end(self._reply(""))
+        if wishes.export:
+            return self._end(self._export(""))
+        if wishes.publish and (outcome := self._publish()):
+            return self._end(outcome)
+        said = self._converse()
+        if table.next == "game":
+            return self._end(self._hand_over())
+        # Only the person's own words publish at once. A model's call makes a draft to look at.
+        if table.next == "publish" and (outcome := self._publish(hold=True)):
+            return self._end(outcome)
+        return self._end(self._export(said) if table.next == "export" else self._reply(said))
+
+    def _settle(self) -> None:
+        story, wishes, job = self._story, self._table.wishes, self._run.job
+        if wishes.trust is not None:
+            story.trusted = wishes.trust
+            self._closing += [] if wishes.trust else ["asking"]
+        answered = self._answered()
+        named = wishes.accepts or wishes.rejects
+        is_current = bool(answered and self._proposer and answered.id == self._proposer.id)
+        if "pressed" in job.work.options and not is_current:
+            raise TooLate
+        if not self._proposer or not (
+            wishes.trust or named or (is_current and (wishes.yes or wishes.no))
+        ):
+            return
+        # With several writers, a yes can cross with a new proposal that its author has not seen.
+        if not self._proposer.stopped_at or self._proposer.stopped_at > job.created_at:
+            if not wishes.trust:
+                raise TooLate
+            return
+        if wishes.no:
+            story.drop_proposal()
+            self._opening.append("rejected")
+            self._run.work.said = "(The proposal was dropped.)"
+        else:
+            story.accept()
+            self._opening.append("accepted")
+            self._news.append("They accepted the proposal, and it is saved. Go on from there.")
+        self._run.record(Kind.NOTE, f"The proposal is {self._opening[-1]}")
+        self._table.lay_out()
+
+    def _answered(self) -> Job | None:
+        """The turn that a bare yes or no is about: the one replied to, or else the latest."""
+        if about := self._run.work.about:
+            return self._run.jobs.get(about)
+        said = (job for job in self._table.conversation.jobs if job.work.said or job.work.proposes)
+        return next(said, None)
+
+    def _converse(self) -> str:
+        table, story, work = self._table, self._story, self._run.work
+        tools = tools_for(Intent.COWRITE)
+        if not table.wishes.picture:
+            del tools["illustrate"]
+        loop = turn.loop_for(table, self._model, tools, self._context())
+        try:
+            said = turn.last_words(loop, loop.run())
+        except ModelError as error:
+            if not (table.changed or self._opening or table.wishes.trust is not None):
+                raise StageFailed(f"Bummer, man. {error} The story is as it was.") from error
+            said = f"Bummer, man. {error}"
+        work.said = said = truth.with_true_links(table, said)
+        if table.changed:
+            story.proposal = changes_between(story.parts, table.parts)
+            story.proposed_by = self._run.job.id if story.proposal else None
+        return said
+
+    def _context(self) -> str:
+        table, story = self._table, self._story
+        step = order.open_step(story.parts)
+        facts = [order.in_words(*step) if step else "All five steps are done.", *self._news]
+        if story.trusted:
+            facts.append("They have said “just do it”, so what you save is saved at once.")
+        elif story.proposal:
+            facts.append("Your proposal still waits, and is not saved. Saving parts amends it.")
+        else:
+            facts.append("What you save is shown to them as a proposal.")
+        room = int(table.settings.llm_context_tokens * SHARE_FOR_PROSE * 3)
+        scenes = sum(part.kind == "scene" for part in table.parts.values())
+        prose = max(outline.PROSE_SHOWN, room // max(scenes, 1))
+        text = outline.outline(table.parts, story.proposal, prose=prose)
+        return section("story", text) + section("status", "\n".join(facts))
+
+    def _reply(self, said: str) -> Outcome:
+        story, say, table = self._story, self._say, self._table
+        blocks = [*(say[key] for key in self._opening), said]
+        closing = [say[key] for key in self._closing]
+        if table.changed and story.proposal:
+            changes = outline.shown(story.proposal, story.parts, say)
+            blocks += [f"{say['saved' if story.trusted else 'proposal']}\n{changes}"]
+            if story.trusted:
+                story.accept()
+            else:
+                self._run.work.proposes = True
+                closing.insert(0, say["decide"])
+        elif story.proposal:
+            closing.insert(0, say["still_waiting"])
+        elif not self._opening:
+            closing.insert(0, say["unchanged"])
+        closing += [say["trusted"]] * story.trusted
+        blocks.append(" ".join([outline.progress(story.parts, say), *closing]))
+        return _answer("\n\n".join(filter(None, blocks)))
+
+    def _export(self, said: str) -> Outcome:
+        title = root_of(self._story.parts).title
+        text = markdown_of(self._story.parts, self._say)
+        self._table.hand_out(f"{file_name(title, 'story')}.md", text.encode())
+        return self._reply(said or self._say["exported"])
+
+    def _publish(self, *, hold: bool = False) -> Outcome | None:
+        story, work = self._story, self._run.work
+        step = order.open_step(story.parts)
+        if step or story.proposal:
+            why = "A proposal is waiting." if story.proposal or not step else order.in_words(*step)
+            self._news.append(f"They asked to publish, and it was refused. Tell them why. {why}")
+            self._closing.append("not_published")
+            return None
+        turn.withdraw_draft(self._table, replaced=True)
+        work.asked_to_hold |= hold
+        return pages.draft_story(self._table, self._say)
+
+    def _hand_over(self) -> Outcome:
+        self._run.record(Kind.NOTE, f"Handed over to “{Intent.GAME}”", intent=Intent.GAME)
+        self._run.work.handed_over = True
+        return Outcome(Result.HANDED_OVER, intent=Intent.GAME)
+
+    def _end(self, outcome: Outcome) -> Outcome:
+        story, proposer = self._story, self._proposer
+        if story.parts != self._before:
+            turn.withdraw_draft(self._table, replaced=False)
+        settled = proposer if proposer and story.proposed_by != proposer.id else None
+        return turn.with_saving(self._table, outcome, settled)
+
+
+def _answer(reply: str) -> Outcome:
+    return Outcome(Result.ANSWERED, reply)

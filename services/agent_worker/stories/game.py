@@ -1,0 +1,79 @@
+"""A turn of making branching fiction. A game that is sound becomes a draft that can be played."""
+
+from services.agent_worker import history, truth
+from services.agent_worker.stories import graph, outline, pages, store, turn
+from services.agent_worker.stories.fiction import Passage
+from services.agent_worker.stories.parts import Parts, of_kind
+from services.agent_worker.stories.table import Table
+from services.agent_worker.stories.wording import wording_for
+from services.agent_worker.tools import tools_for
+from services.agent_worker.tools.fiction import game_as_text
+from shared.jobs.flow import Result
+from shared.jobs.model import Intent
+from shared.jobs.run import Outcome, StageFailed
+from shared.llm.calls import Model
+from shared.llm.errors import ModelError
+from shared.prompts import section
+
+FAULTS_SHOWN = 5
+
+
+def make_game(table: Table, model: Model) -> Outcome:
+    work, wishes = table.run.work, table.wishes
+    if turn.waiting_draft(table) and (wishes.publish or wishes.rejects):
+        return (history.publish_waiting if wishes.publish else history.discard_waiting)(table)
+    # With a page made already, it has come back from the Tester or the publisher.
+    if not (work.rendered or wishes.publish):
+        work.said = _converse(table, model)
+        work.asked_to_hold = True
+
+    verdict = graph.check(table.parts)
+    wants_a_page = table.changed or work.rendered or wishes.publish or table.next == "publish"
+    if wants_a_page:
+        turn.withdraw_draft(table, replaced=not verdict.faults)
+    if wants_a_page and not verdict.faults:
+        say = wording_for(graph.game_of(table.parts).language)
+        outcome = pages.draft_game(table, verdict.routes, say)
+    else:
+        outcome = Outcome(Result.ANSWERED, _reply(table, verdict))
+    table.story.parts = table.parts
+    return turn.with_saving(table, outcome)
+
+
+def _converse(table: Table, model: Model) -> str:
+    run, room = table.run, table.settings.llm_context_tokens // 2
+    story = store.load(run.jobs.engine, Intent.COWRITE, run.job.place).parts
+    context = section("story", outline.outline(story, prose=_share(room, story))) if story else ""
+    context += section("game", game_as_text(table.parts, _share(room, table.parts)))
+    context += section("check", "\n".join(graph.check(table.parts).faults) or "No faults.")
+    loop = turn.loop_for(table, model, tools_for(Intent.GAME), context)
+    try:
+        ending = loop.run()
+        if table.changed and not ending.limit and (faults := graph.check(table.parts).faults):
+            loop.tell(f"The game cannot be played yet. Mend this: {'; '.join(faults)}")
+            ending = loop.run()
+    except ModelError as error:
+        if not table.changed:
+            raise StageFailed(f"Bummer, man. {error} The game is as it was.") from error
+        return f"Bummer, man. {error} Part of what you asked for may be missing."
+    return truth.with_true_links(table, turn.last_words(loop, ending))
+
+
+def _share(room: int, parts: Parts) -> int:
+    scenes = sum(part.kind == "scene" for part in parts.values())
+    return max(outline.PROSE_SHOWN, room // max(scenes, 1))
+
+
+def _reply(table: Table, verdict: graph.Verdict) -> str:
+    scenes = len(of_kind(table.parts, Passage))
+    if table.changed:
+        status = f"✓ Saved, with {scenes} scene{'s' * (scenes != 1)}."
+    else:
+        status = "Nothing changed."
+    lines = [f"{table.run.work.said or ''}\n", status]
+    if verdict.faults and (table.parts or table.wishes.publish):
+        lines[-1] += " It can't be played or published yet:"
+        lines += [f"• {fault}" for fault in verdict.faults[:FAULTS_SHOWN]]
+        if (more := len(verdict.faults) - FAULTS_SHOWN) > 0:
+            lines.append(f"• and {more} more")
+    return "\n".join(lines).strip()

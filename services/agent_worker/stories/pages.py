@@ -1,0 +1,144 @@
+"""Make a story's or a game's page from its template, as a draft for the Tester."""
+
+import hashlib
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from markupsafe import Markup, escape
+from sqlalchemy import select
+
+from services.agent_worker.new_paths import reserve_path
+from services.agent_worker.stories import fiction, graph
+from services.agent_worker.stories.fiction import Branch, Passage, Variable
+from services.agent_worker.stories.manuscript import paragraphs
+from services.agent_worker.stories.parts import Act, Illustration, of_kind, root_of, scenes_in
+from services.agent_worker.stories.table import Table
+from services.agent_worker.stories.wording import Wording
+from shared.db.tables import jobs
+from shared.jobs.events import Kind
+from shared.jobs.run import Outcome
+from shared.jobs.store import in_conversation
+from shared.llm.replies import one_line
+from shared.site.acceptance import Route
+from shared.site.plan import Collection, Entry, EntryChange
+
+EDITED_SINCE = "Someone has changed {} since I made it, so I left that and made a new page."
+
+
+def draft_story(table: Table, say: Wording) -> Outcome:
+    parts = table.story.parts
+    root, files, pictures = root_of(parts), {}, {}
+    for picture in of_kind(parts, Illustration).values():
+        if jpeg := table.run.jobs.handout(picture.job):
+            name = f"assets/story-{hashlib.sha256(jpeg).hexdigest()[:12]}.jpg"
+            files[f"src/{name}"], pictures[picture.scene] = jpeg, (name, picture.caption)
+    acts = [(act, scenes_in(parts, id_)) for id_, act in of_kind(parts, Act).items()]
+    entry = Entry(
+        title=root.title,
+        description=one_line(root.logline, 200),
+        icon="📖",
+        collection=Collection.STORIES_CONTENT,
+    )
+    html = _render("story.html", entry, root.language, say, root=root, acts=acts, pictures=pictures)
+    return _draft(table, entry, html, files)
+
+
+def draft_game(table: Table, routes: list[Route], say: Wording) -> Outcome:
+    parts, game = table.parts, graph.game_of(table.parts)
+    data: dict[str, Any] = {
+        "start": game.start,
+        "limit": fiction.LIMIT,
+        "variables": [variable.model_dump() for variable in of_kind(parts, Variable).values()],
+        "scenes": [(id_, _scene(scene)) for id_, scene in of_kind(parts, Passage).items()],
+        "branches": [
+            (id_, branch.model_dump() | {"condition": fiction.tests_in(branch.condition)})
+            for id_, branch in of_kind(parts, Branch).items()
+        ],
+    }
+    # A position that was saved under other rules may have no way on.
+    data["version"] = hashlib.sha256(json.dumps(data).encode()).hexdigest()[:12]
+    entry = Entry(
+        title=game.title,
+        description=one_line(game.description, 200),
+        icon="🧭",
+        collection=Collection.STORIES_CONTENT,
+    )
+    table.run.work.routes = routes
+    return _draft(table, entry, _render("game.html", entry, game.language, say, data=data), {})
+
+
+def _scene(scene: Passage) -> dict[str, Any]:
+    return {
+        "title": scene.title,
+        "paragraphs": [_EMPHASIS.split(paragraph) for paragraph in paragraphs(scene.text)],
+        "ending": scene.ending,
+        "modifiers": list(map(fiction.modifier_in, scene.modifiers)),
+        "choices": [
+            {
+                "text": choice.text,
+                "to": choice.to,
+                "condition": fiction.tests_in(choice.condition),
+                "modifiers": list(map(fiction.modifier_in, choice.modifiers)),
+            }
+            for choice in scene.choices
+        ],
+    }
+
+
+_EMPHASIS = re.compile(r"(?<![\w*])\*{1,2}(?=[^\s*])([^*]*[^\s*])\*{1,2}(?![\w*])")
+
+
+def _prose(text: str) -> Markup:
+    """Models write *emphasis* whatever they are told. All else stays text."""
+    html = _EMPHASIS.sub(r"<em>\1</em>", str(escape(text)))
+    # Outside code, the Tester would take these for the remains of a model's reply.
+    return Markup(re.sub(r"`{3,}\w*", r"<code>\g<0></code>", html))
+
+
+def _render(name: str, entry: Entry, language: str, say: Wording, **values: object) -> bytes:
+    from jinja2 import Environment, FileSystemLoader
+
+    loader = FileSystemLoader(Path(__file__).with_name("templates"))
+    templates = Environment(
+        loader=loader, autoescape=True, trim_blocks=True, keep_trailing_newline=True
+    )
+    templates.filters |= {"paragraphs": paragraphs, "prose": _prose}
+    templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
+    page = templates.get_template(name)
+    return page.render(entry=entry, language=language, say=say, **values).encode()
+
+
+def _draft(table: Table, entry: Entry, html: bytes, files: dict[str, bytes]) -> Outcome:
+    work = table.run.work
+    said = work.said
+    work.start_over()
+    path = _own_page(table) or reserve_path(table, "src", entry.title, "story")
+    table.run.record(Kind.FILE, f"Wrote {path}", path=path)
+    draft: dict[str, bytes | None] = {path: html, **files}
+    work.said, work.entry, work.rendered = said, entry, hashlib.sha256(html).hexdigest()
+    work.base = {name: table.site.tree.get(name) for name in draft}
+    # People may have given the page another icon or collection since it first went out.
+    kept = {"title", "description"} if path in table.site else None
+    fields = entry.model_dump(mode="json", include=kept, exclude_none=True)
+    changes_page = table.site.read(path) != html
+    work.entries = [EntryChange(path=path, fields=fields)] if changes_page else []
+    work.targets = []
+    return Outcome(draft=draft)
+
+
+def _own_page(table: Table) -> str | None:
+    """Where an earlier version was published, unless that would overwrite someone's work."""
+    job = table.run.job
+    query = select(jobs.c.work["page"].astext, jobs.c.work["rendered"].astext).where(
+        in_conversation(job.place), jobs.c.intent == job.intent, jobs.c.commit.is_not(None)
+    )
+    with table.run.jobs.engine.connect() as connection:
+        published = connection.execute(query.order_by(jobs.c.number.desc())).all()
+    for path, digest in published:
+        if path and hashlib.sha256(table.site.read(path) or b"").hexdigest() == digest:
+            return str(path)
+    if published and published[0][0] in table.site:
+        job.work.caveats.append(EDITED_SINCE.format(published[0][0]))
+    return None

@@ -1,0 +1,87 @@
+"""A story, or a game, in the database. A turn changes a copy, which is saved with its reply."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import Connection, Engine, delete, select
+from sqlalchemy.dialects.postgresql import insert
+
+from services.agent_worker.stories import fiction, parts
+from services.agent_worker.stories.parts import Part, Parts
+from shared.db.tables import stories, story_parts
+from shared.jobs.model import Intent
+
+KINDS = {Intent.COWRITE: parts.KINDS, Intent.GAME: fiction.KINDS}
+Changes = dict[str, Part | None]
+
+
+class Overtaken(Exception):
+    """Another turn has changed the story, so this one has to be taken again."""
+
+
+@dataclass
+class Story:
+    name: str
+    revision: int = 0
+    parts: Parts = field(default_factory=dict)
+    trusted: bool = False
+    proposal: Changes = field(default_factory=dict)
+    proposed_by: UUID | None = None
+
+    @property
+    def as_proposed(self) -> Parts:
+        return {id_: part for id_, part in (self.parts | self.proposal).items() if part}
+
+    def accept(self) -> None:
+        self.parts = self.as_proposed
+        self.drop_proposal()
+
+    def drop_proposal(self) -> None:
+        self.proposal, self.proposed_by = {}, None
+
+
+def changes_between(old: Parts, new: Parts) -> Changes:
+    return {id_: new.get(id_) for id_ in new | old if new.get(id_) != old.get(id_)}
+
+
+def load(engine: Engine, mode: Intent, place: str) -> Story:
+    name = f"{mode}:{place}"
+
+    def read(stored: Mapping[Any, Any]) -> Part:
+        return KINDS[mode][stored["kind"]].model_validate(stored["fields"])
+
+    with engine.connect() as connection:
+        row = connection.execute(select(stories).where(stories.c.name == name)).first()
+        if row is None:
+            return Story(name)
+        own = select(story_parts).where(story_parts.c.story == name).order_by("position")
+        saved = {part["id"]: read(part) for part in connection.execute(own).mappings()}
+    proposal = {id_: part and read(part) for id_, part in row.proposal}
+    return Story(name, row.revision, saved, row.trusted, proposal, row.proposed_by)
+
+
+def save(connection: Connection, story: Story) -> None:
+    values = {
+        "revision": story.revision + 1,
+        "trusted": story.trusted,
+        "proposal": [(id_, part and _stored(part)) for id_, part in story.proposal.items()],
+        "proposed_by": story.proposed_by,
+    }
+    row = insert(stories).values(name=story.name, **values)
+    unchanged = stories.c.revision == story.revision
+    written = row.on_conflict_do_update(index_elements=["name"], set_=values, where=unchanged)
+    if connection.scalar(written.returning(stories.c.revision)) is None:
+        raise Overtaken
+    connection.execute(delete(story_parts).where(story_parts.c.story == story.name))
+    rows = [
+        {"story": story.name, "id": id_, "position": position, **_stored(part)}
+        for position, (id_, part) in enumerate(story.parts.items())
+    ]
+    if rows:
+        connection.execute(insert(story_parts), rows)
+
+
+def _stored(part: Part) -> dict[str, Any]:
+    return {"kind": part.kind, "fields": part.model_dump(mode="json")}

@@ -1,0 +1,41 @@
+"""What the tools of co-write and game mode work on: one story, as it would be after this turn."""
+
+from typing import Literal
+
+from services.agent_worker.stories import store
+from services.agent_worker.stories.parts import MAX_PARTS, Parts
+from services.agent_worker.stories.wishes import wishes_in
+from services.agent_worker.workspace import ToolError, Workspace
+from shared.jobs.conversation import Conversation
+from shared.jobs.run import Run
+from shared.settings import Settings
+from shared.site.mirror import Mirror
+
+
+class Table(Workspace):
+    def __init__(self, run: Run, mirror: Mirror, settings: Settings, conversation: Conversation):
+        super().__init__(run, mirror, settings, conversation)
+        assert run.job.intent
+        self.story = store.load(run.jobs.engine, run.job.intent, run.job.place)
+        self.wishes = wishes_in(run.job.text)
+        self.handout: bytes | None = None
+        # What the model has asked code to do once it has finished.
+        self.next: Literal["publish", "export", "game"] | None = None
+        self.lay_out()
+
+    def lay_out(self) -> None:
+        """Start from the story and whatever has been proposed for it."""
+        self.parts = self.story.as_proposed
+        self._laid_out = self.parts
+
+    @property
+    def changed(self) -> bool:
+        return self.parts != self._laid_out
+
+    def put(self, parts: Parts) -> None:
+        if len(parts) > MAX_PARTS:
+            raise ToolError(f"There is room for {MAX_PARTS} parts. Delete some first.")
+        self.parts = parts
+
+    def hand_out(self, name: str, content: bytes) -> None:
+        self.run.work.handout, self.handout = name, content

@@ -1,0 +1,95 @@
+"""What a turn of co-writing and a turn of making a game have in common."""
+
+import contextlib
+from dataclasses import replace
+
+from sqlalchemy import Connection, delete, func, insert
+
+from services.agent_worker import briefing
+from services.agent_worker.loop import Ending, Loop
+from services.agent_worker.stories import store
+from services.agent_worker.stories.table import Table
+from services.agent_worker.tools.base import Tool
+from services.agent_worker.transcript import Transcript
+from shared.db.tables import handouts, jobs
+from shared.jobs.events import Kind, Told
+from shared.jobs.flow import Result
+from shared.jobs.model import STORIES, Job, State
+from shared.jobs.run import Outcome
+from shared.jobs.store import REPLACED, Conflict
+from shared.jobs.writing import write
+from shared.llm.background import talk_around
+from shared.llm.calls import Model
+from shared.llm.types import Message
+from shared.prompts import section, system_prompt
+
+TURNS_RECALLED = 8
+SAID_LENGTH = 1_800
+_SETTLED = {"work": jobs.c.work.concat(func.jsonb_build_object("proposes", False))}
+
+
+def loop_for(table: Table, model: Model, tools: dict[str, type[Tool]], context: str) -> Loop:
+    run = table.run
+    assert run.job.intent
+    around = talk_around(run.work, briefing.TALK_LENGTH)
+    attached = briefing.attached(table, model, run.job.intent)
+    request = context + around + attached + section("request", _signed(run.job))
+    transcript = Transcript(
+        Message(role="system", content=system_prompt(run.job.intent)),
+        _history(table),
+        Message(role="user", content=request),
+    )
+    return Loop(table, model, transcript, tools)
+
+
+def last_words(loop: Loop, ending: Ending) -> str:
+    """Some models say it all beside their calls, and have nothing to add afterwards."""
+    stopped = f"(I stopped because {ending.limit}.)" if ending.limit else ""
+    return f"{ending.text or loop.said_beside_calls}\n{stopped}".strip()
+
+
+def _history(table: Table) -> list[Message]:
+    """The model's own words only: the story itself is in the context, as it stands now."""
+    turns = [job for job in table.conversation.jobs if job.intent in STORIES][:TURNS_RECALLED]
+    return [
+        message
+        for job in reversed(turns)
+        for message in (
+            Message(role="user", content=_signed(job)[:SAID_LENGTH]),
+            Message(role="assistant", content=(job.work.said or "(no answer)")[-SAID_LENGTH:]),
+        )
+    ]
+
+
+def _signed(job: Job) -> str:
+    name = job.work.asker and job.work.asker.name
+    return f"{name}: {job.text}" if name else job.text
+
+
+def waiting_draft(table: Table) -> Job | None:
+    waiting = (job for job in table.conversation.waiting() if job.work.rendered)
+    return next((job for job in waiting if job.intent is table.run.job.intent), None)
+
+
+def withdraw_draft(table: Table, *, replaced: bool) -> None:
+    """So that Publish never puts out a story that has changed since."""
+    why = f"{REPLACED}." if replaced else "This draft is withdrawn, because it has changed since."
+    if draft := waiting_draft(table):
+        with contextlib.suppress(Conflict), table.run.jobs.changing(draft.id) as change:
+            if change.job.state is State.WAITING:
+                change.move(Result.CANCELLED, why)
+
+
+def with_saving(table: Table, outcome: Outcome, settled: Job | None = None) -> Outcome:
+    """The story changes with the reply or not at all. `settled` loses its Accept button."""
+    job_id = table.run.job.id
+
+    def also(connection: Connection) -> None:
+        store.save(connection, table.story)
+        if table.handout is not None:
+            connection.execute(delete(handouts).where(handouts.c.job_id == job_id))
+            connection.execute(insert(handouts).values(job_id=job_id, content=table.handout))
+        if settled:
+            write(connection, settled.id, _SETTLED, Told(Kind.NOTE, "The proposal is settled", {}))
+
+    return replace(outcome, also=also)

@@ -1,0 +1,1 @@
+"""Helping someone understand or mend code."""

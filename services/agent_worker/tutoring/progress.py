@@ -1,0 +1,101 @@
+"""How a lesson moves on from one message to the next. The learner's words decide, not a model."""
+
+import re
+from enum import Enum, auto
+
+from services.agent_worker.tutoring.material import is_same_error
+from shared.jobs.model import Lesson
+
+ERRORS_KEPT = 3
+
+
+def _pattern(text: str) -> re.Pattern[str]:
+    return re.compile(text, re.IGNORECASE)
+
+
+_PATCH = _pattern(
+    r"\b(?:(?:show|give|tell|write|send)(?: me| us)?(?: just)? (?:the|a) (?:\w+ )?"
+    r"(?:fix|patch|answer|solution|code|line)|just (?:tell|show) me|(?:fix|patch|solve) it"
+    r"|what(?:'s| is) the (?:fix|answer|solution)|(?:patch|solution|fix|answer),? (?:please|pls)"
+    r"|i give up|lösung|solución|la solution)\b|^\W*(?:the )?(?:patch|solution|fix|answer)\W*$"
+)
+_CAUSE = _pattern(
+    r"\b(?:(?:the|what) cause[sd]?|what(?:'s| is) (?:causing|the reason)|ursache|la causa"
+    r"|why (?:is|does) (?:it|this|that) happen\w*)\b"
+    r"|^\W*(?:but )?(?:why|warum|por qué|pourquoi)\W*$"
+)
+_MORE = _pattern(
+    r"\b(?:more help|(?:tell me|explain|help me) more|(?:bigger|better|stronger) hint"
+    r"|mehr hilfe|más ayuda|plus d'aide)\b|^\W*(?:more|mehr|más)(?: please| pls| bitte)?\W*$"
+)
+_HINTS_ONLY = _pattern(
+    r"\b(?:(?:don'?t|do not|never|without|no need to) (?:just )?"
+    r"(?:give|giving|show|tell|write|fix|spoil)|no (?:spoilers?|solution|patch)"
+    r"|(?:just|only) a hint|hints? only|keine lösung|nur (?:einen )?(?:tipp|hinweis))"
+)
+_FAILING = _pattern(
+    r"\b(?:still (?:\w+ )?(?:broken|fail\w*|crash\w*|wrong|the same|there|happen\w*|get\w*|not|no)"
+    r"|same (?:error|thing|problem)|(?:error|crashed|failed|broke) again|no luck"
+    r"|(?:does|did|is)(?: not|n'?t) (?:work|help)\w*|not working"
+    r"|immer noch|(?:geht|funktioniert|klappt) nicht|no funciona|ne marche pas)\b"
+)
+_SUCCESS = _pattern(
+    r"(?<!how )\b(?:it|that|this) (?:\w+ )?(?:works|worked|runs now|did it|fixed it)\b"
+    r"|\b(?:works|working|runs) now\b|\b(?:i|ive|i've) (?:fixed|solved|did) it\b"
+    r"|\berror(?:'s| is) gone|\bno more errors?\b|\b(?:es )?(?:klappt|funktioniert) jetzt"
+    r"|\bes (?:klappt|funktioniert)|\bya funciona|\bça marche"
+    r"|^\W*(?:ok\W+)?(?:done|fixed|solved|worked|works|did it|fertig|geschafft|listo)\b"
+)
+_DOUBT = _pattern(r"\b(?:how|why|what|if|whether|but|only|never|wie|aber)\b[^.!?]*\bwork|\bbut\b")
+_NEXT = _pattern(
+    r"^\W*(?:ok\W+)?(?:next(?: step)?|skip(?: it| this)?|weiter|siguiente|suivant)\W*$"
+)
+_GUIDED = _pattern(
+    r"\b(?:step by step|one step at a time|guided?(?: me| mode)|walk me through"
+    r"|schritt für schritt|paso a paso|pas à pas)\b"
+)
+_UNGUIDED = _pattern(r"\b(?:stop guiding|no more steps|guided (?:mode )?off|not step by step)\b")
+
+
+class Moment(Enum):
+    ORDINARY = auto()
+    # The same error for the third time running, or more.
+    STUCK = auto()
+    SUCCESS = auto()
+
+
+def move_on(
+    before: Lesson, words: str, pasted_error: str | None, found_error: str | None
+) -> tuple[Lesson, Moment]:
+    """`found_error` is the checker's. It is there on every turn, so it counts once, and again
+    only when the learner says that it still fails."""
+    words = words.replace("’", "'")
+    last = before.errors[-1] if before.errors else None
+    failing = bool(_FAILING.search(words))
+    succeeded = bool(_SUCCESS.search(words)) and not (failing or _DOUBT.search(words))
+    is_news = found_error and not (last and is_same_error(found_error, last))
+    error = pasted_error or (found_error if is_news else last if failing else None)
+    guided = (before.guided or bool(_GUIDED.search(words))) and not _UNGUIDED.search(words)
+    lesson = before.model_copy(update={"guided": guided})
+
+    if succeeded and not pasted_error:
+        fresh = {"errors": [], "help": "hint", "step": "", "output": ""}
+        return lesson.model_copy(update=fresh), Moment.SUCCESS
+    if _NEXT.match(words):
+        lesson.step = ""
+    if error:
+        lesson.errors = [*before.errors, error][-ERRORS_KEPT:]
+        if last and not is_same_error(error, last):
+            lesson.help = "hint"
+
+    asks = True
+    if _HINTS_ONLY.search(words):
+        lesson.help = "hint"
+    elif _PATCH.search(words) or (_MORE.search(words) and lesson.help != "hint"):
+        lesson.help = "patch"
+    elif _MORE.search(words) or _CAUSE.search(words):
+        lesson.help = "cause"
+    else:
+        asks = False
+    same = error and sum(is_same_error(error, each) for each in lesson.errors) == ERRORS_KEPT
+    return lesson, Moment.STUCK if same and not asks else Moment.ORDINARY

@@ -1,0 +1,66 @@
+"""Hold a tutor's reply to its form, whatever the model wrote."""
+
+import re
+
+from services.agent_worker.tutoring.progress import Moment
+
+MAX_LINES = 6
+ARROW = "→"
+TRY_IT = "Have a go, and tell me what you see."
+ASK_FOR_THE_REST = "That's as much as fits. Put it in, then ask me for the rest."
+THE_QUESTION = "What did you expect that line to do, just before it failed?"
+_STEP = re.compile(r"(?:^[\s*_•-]*(?:->|=>|➡️?|next step:)|(?:^|(?<=[.!?] ))[*_]*→)[\s*_]*", re.I)
+_SENTENCE = re.compile(r"(?:`[^`]*`|[^`]|`)+?(?:[.!?？。]+(?=\s|$)|$)")
+
+
+def shape(text: str, moment: Moment, *, code_allowed: bool, cut_off: bool) -> str:
+    """At most six lines, of which the last is the one next step."""
+    lines = _lines(text)
+    if cut_off and len(lines) > 1:
+        lines.pop()
+    step, body = "", []
+    for line, is_code in lines:
+        said, *steps = [line] if is_code else _STEP.split(line, maxsplit=1)
+        step = step or "".join(steps).strip()
+        if said.strip() and (code_allowed or not is_code):
+            body.append((said.rstrip(), is_code))
+
+    if moment is Moment.STUCK:
+        return _with_one_question([*(line for line, is_code in body if not is_code), step])
+    room = 2 if moment is Moment.SUCCESS else MAX_LINES - 1
+    if not step and len(body) > 1 and not body[-1][1]:
+        step = body.pop()[0]
+    # Words give way before code does, because part of a patch is worse than none.
+    while len(body) > room and (spoken := [line for line in body if not line[1]]):
+        body.reverse()
+        body.remove(spoken[-1])
+        body.reverse()
+    if len(body) > room or (cut_off and body and body[-1][1]):
+        step = ASK_FOR_THE_REST
+    shown = [_as_code(line) if is_code else line for line, is_code in body[:room]]
+    return "\n".join([*shown, f"{ARROW} {step or TRY_IT}"])
+
+
+def _lines(text: str) -> list[tuple[str, bool]]:
+    """Each with whether it is code. Fences go, because they would take two of the six."""
+    lines, in_code = [], False
+    for line in text.strip().splitlines():
+        if line.strip().startswith("```") and line.count("```") == 1:
+            in_code = not in_code
+        elif whole := re.fullmatch(r"\s*`+([^`]+)`+\s*", line):
+            lines.append((whole[1], True))
+        elif line.strip():
+            lines.append((line if in_code else line.strip(), in_code))
+    return lines
+
+
+def _as_code(line: str) -> str:
+    return f"`` {line} ``" if "`" in line else f"`{line}`"
+
+
+def _with_one_question(lines: list[str]) -> str:
+    sentences = [sentence.strip() for line in lines for sentence in _SENTENCE.findall(line)]
+    questions = [sentence for sentence in sentences if re.search(r"[?？]\W*$", sentence)]
+    statements = [s for s in sentences if s and not re.search("[?？]", s)][:2]
+    question = re.sub(r"[?？]+$", "?", questions[-1]) if questions else THE_QUESTION
+    return "\n".join([*statements, f"{ARROW} {question}"])

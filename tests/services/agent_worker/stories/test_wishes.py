@@ -1,0 +1,57 @@
+import pytest
+
+from services.agent_worker.stories import parts, wording
+from services.agent_worker.stories.wishes import wishes_in
+
+MEANINGS = {
+    "Yes!": {"yes": True},
+    "ok, looks good, thanks man": {"yes": True},
+    "Ja, passt so. Weiter mit den Figuren": {"yes": True},
+    "yes, and give her a dog": {"yes": True},
+    "👍": {"yes": True},
+    "Sí, perfecto": {"yes": True},
+    "Accept": {"yes": True, "accepts": True},
+    "yes but make him older": {},
+    "yes, and change the title first": {},
+    "yes is what she would say": {},
+    "ok?": {},
+    "si el vampiro muere": {},
+    "no": {"no": True},
+    "no, call her Ada": {},
+    "Reject": {"no": True, "rejects": True},
+    "Just do it.": {"trust": True},
+    "write the rest, just do it from now on": {"trust": True},
+    "mach einfach": {"trust": True},
+    "don't just do it": {"trust": False},
+    "ask me before you save anything": {"trust": False},
+    "frag mich vorher": {"trust": False},
+    'her motto is, "Just do it."': {},
+    "he should just do it and jump": {},
+    "Publish it!": {"publish": True},
+    "yes, publish it": {"yes": True, "publish": True},
+    "Bitte veröffentlichen": {"publish": True},
+    "don't publish it": {},
+    "should we publish it?": {},
+    "she wants to publish the story": {},
+    "export the story as markdown": {"export": True},
+    "can you draw the pier?": {"picture": True},
+    "Mach ein Titelbild": {"picture": True},
+    "no illustrations please": {},
+    "the fight ends in a draw": {},
+    "yes " * 5_000: {},
+}
+
+
+@pytest.mark.parametrize("text", MEANINGS, ids=lambda text: text[:40])
+def test_what_words_settle(text):
+    found = {k: v for k, v in vars(wishes_in(text)).items() if v or (k, v) == ("trust", False)}
+    assert found == MEANINGS[text]
+
+
+def test_every_language_has_every_word():
+    needed = {name for kind in parts.KINDS.values() for name in (kind.kind, *kind.model_fields)}
+    english = wording.wording_for("en").keys()
+    assert english >= needed - {"job"}
+    assert all(words.keys() == english for words in wording._languages().values())
+    assert wording.wording_for("de-AT")["the_end"] == "Ende"
+    assert wording.wording_for("ja") == wording.wording_for("", "zzz") == wording.wording_for("en")

@@ -1,0 +1,185 @@
+import pytest
+from structlog.testing import capture_logs
+
+from services.agent_worker.tutoring.material import MARKER, excerpt, read_message
+from services.agent_worker.tutoring.progress import Moment, move_on
+from services.agent_worker.tutoring.shaping import shape
+from shared.jobs.model import Intent, Lesson, State
+from tests.fakes.model import Held, HttpError, Say
+from tests.support.pages import BROKEN_COUNTER
+
+ERROR = "ReferenceError: totl is not defined"
+PASTE = f"teach me why this fails\n```js\nlet total = 0;\nconsole.log(totl);\n```\n{ERROR}"
+WITH_A_FIX = "Look at line 2.\n```js\nconsole.log(total);\n```\n→ Run it again."
+
+
+@pytest.fixture
+def say(workshop, model):
+    def say(text, *replies, **options):
+        model.will("tutor", *(replies or ["Look closely.\n→ Read line 2."]))
+        return workshop.say(text, **options)
+
+    return say
+
+
+def told(model):
+    return model.asked("tutor")[-1].body["messages"][-1]["content"]
+
+
+def part(model, name):
+    return told(model).partition(f"<{name}>\n")[2].partition(f"\n</{name}>")[0]
+
+
+def test_help_rises_only_on_request_and_success_starts_afresh(say, model):
+    job = say(PASTE, WITH_A_FIX, intent="tutor")
+    body = model.asked("tutor")[0].body
+    assert (body["max_tokens"], body["temperature"], "tools" in body) == (240, 0.35, False)
+    assert job.reply == "Look at line 2.\n→ Run it again." and "hint only" in told(model)
+    say("what does let mean")
+    assert "hint only" in told(model) and "console.log(totl);" in part(model, "code")
+    say("I need more help")
+    assert "name the cause" in told(model)
+    job = say("fix it", WITH_A_FIX)
+    assert job.intent is Intent.TUTOR and "`console.log(total);`" in job.reply
+    job = say("it works now!", "Nice.\nYou found it.\nWell done.\nReally.\n→ Add one to it.")
+    assert "praise" in told(model) and job.reply == "Nice.\nYou found it.\n→ Add one to it."
+    say("now I get TypeError: total.add is not a function")
+    assert "hint only" in told(model)
+
+
+def test_the_third_time_it_asks_exactly_one_question(say, model):
+    say(PASTE, intent="tutor")
+    assert "?" not in say("still the same error").reply
+    job = say(f"Uncaught {ERROR} (line 9)", "That's tiring. Is it saved? What is on line 1?")
+    assert job.reply == "That's tiring.\n→ What is on line 1?"
+    assert len(part(model, "errors").split("\n")) == 3
+    assert say("same error", "Try harder.").reply.count("?") == 1
+
+
+def test_guided_mode_keeps_to_its_step_until_that_is_done(say, model):
+    model.always("router", {"intent": "tutor"})
+    say("teach me loops step by step", "Loops repeat.\n→ Write a for loop.")
+    say("what about recursion and classes", "Later.\n→ Learn classes.")
+    say("hm")
+    assert "go no further: Write a for loop." in told(model)
+    say("done", "Good.\n→ Count down.")
+    say("how")
+    assert "go no further: Count down." in told(model)
+
+
+def test_context_is_cut_the_same_way_every_time(say, model):
+    code = "\n".join(f"step{n}();" for n in range(900))
+    trace = "\n".join(f"    at step{n} (app.js:{n}:1)" for n in range(90))
+    for number in range(5):
+        say(
+            f"try {number}\n```\n{code}\n```\nTypeError: {'x' * (number + 1)}y is bad\n{trace}",
+            intent="tutor",
+        )
+    sent, cut = model.asked("tutor")[-1].body["messages"], part(model, "code")
+    assert [m["content"] for m in sent[1:-1:2]] == ["try 1", "try 2", "try 3"] and len(sent) == 8
+    assert len(cut) == 1_800 and abs(cut.index(MARKER) - 895) < 2
+    assert cut.startswith("step0();") and cut.endswith("step899();")
+    assert len(part(model, "output")) == 360 and part(model, "errors").count("TypeError") == 3
+
+
+def test_a_pages_errors_come_from_the_checker_and_the_page_is_left_alone(
+    say, workshop, model, remote
+):
+    remote.push({"src/waves.html": BROKEN_COUNTER})
+    job = say("teach me what is wrong with waves.html", intent="tutor")
+    assert "wavez is not defined" in part(model, "errors") and "wavez" in part(model, "code")
+    commits = remote.commits()
+    for text in ("what is a variable", "I see"):
+        say(text)
+        assert "hint only" in told(model) and "src/waves.html" in told(model)
+    job = say("fix the page please", "I've fixed the page.\n→ Reload.")
+    assert "I change nothing" in job.reply and remote.commits() == commits
+    model.will("router", {"intent": "fix"}, {"intent": "create"})
+    assert say("make a pong game").intent is Intent.TUTOR
+    assert workshop.say("make a pong game", until="architect").intent is Intent.CREATE
+
+
+def test_room_is_made_for_a_model_that_reasons(say, model):
+    cut_short = Say("Look at", finish_reason="length", reasoning="Hm. " * 99, reasoning_tokens=230)
+    job = say(PASTE, cut_short, "Look at line 2.\n→ Read it.", intent="tutor")
+    assert [r.body["max_tokens"] for r in model.asked("tutor")] == [240, 2_288]
+    assert job.reply == "Look at line 2.\n→ Read it."
+
+
+def test_timeout_stop_and_failure_are_told_apart(say, workshop, model, jobs):
+    assert workshop._model.seconds_for("tutor") == 20
+    failed = say(PASTE, HttpError(401), intent="tutor")
+    stopped = jobs.cancel(jobs.submit(PASTE, intent=Intent.TUTOR).id)
+    workshop.configure(llm_timeout=0.2)
+    late = say(PASTE, Held(), intent="tutor")
+    assert [job.state for job in (failed, stopped, late)] == [
+        State.FAILED,
+        State.CANCELLED,
+        State.FAILED,
+    ]
+    assert "provider failed" in failed.reply and "Time ran out" in late.reply
+    assert "Called off" in stopped.reply
+
+
+def test_cost_debugging_logs_sizes_and_no_content(say, workshop):
+    workshop.configure(debug_cost=True)
+    with capture_logs() as lines:
+        say(PASTE, intent="tutor")
+    [sizes] = [line for line in lines if "characters_sent" in line]
+    assert sizes["prompt_tokens"] == 100 and min(sizes["characters_sent"]) > 100
+    assert "totl" not in str(lines) and "Look closely" not in str(lines)
+
+
+@pytest.mark.parametrize(
+    ("text", "shaped"),
+    [
+        ("1\n2\n3\n4\n5\n6\n7\n**Next step:** go\n→ and this", "1\n2\n3\n4\n5\n→ go"),
+        ("It is a name. → Read it.", "It is a name.\n→ Read it."),
+        ("It maps a → b.\nRead it.", "It maps a → b.\n→ Read it."),
+        ("Hm.", "Hm.\n→ Have a go, and tell me what you see."),
+        ("A\nB\n```\na\n  b\nc\n`d`\n```\n→ Go.", "A\n`a`\n`  b`\n`c`\n`d`\n→ Go."),
+    ],
+)
+def test_a_reply_is_held_to_six_lines_and_one_step(text, shaped):
+    assert shape(text, Moment.ORDINARY, code_allowed=True, cut_off=False) == shaped
+
+
+@pytest.mark.parametrize(
+    ("words", "help", "moment"),
+    [
+        ("don't give me the answer", "hint", Moment.ORDINARY),
+        ("why?", "cause", Moment.ORDINARY),
+        ("ok just show me the fix", "patch", Moment.ORDINARY),
+        ("tell me how it works", "hint", Moment.ORDINARY),
+        ("it works but the score is wrong", "hint", Moment.ORDINARY),
+        ("done, and it still doesn't work", "hint", Moment.STUCK),
+        ("still broken, show me the fix", "patch", Moment.ORDINARY),
+        ("that worked", "hint", Moment.SUCCESS),
+    ],
+)
+def test_what_a_learners_words_mean(words, help, moment):
+    lesson, found = move_on(Lesson(errors=[ERROR, ERROR]), words, None, None)
+    assert (lesson.help, found) == (help, moment)
+
+
+def test_pasted_text_is_sorted_without_fences():
+    trace = (
+        'Traceback (most recent call last):\n  File "a.py", line 2\n    print(y)\nNameError: no y'
+    )
+    pasted = read_message(f"what now\nfor x in xs:\n    raise ValueError: x\n{trace}")
+    assert (pasted.words, pasted.output, pasted.error) == ("what now", trace, "NameError: no y")
+    assert pasted.code == "for x in xs:\n    raise ValueError: x"
+    assert read_message("what is a TypeError?").error is None
+
+
+def test_a_long_page_is_shown_from_the_place_in_question():
+    lines = [f"filler({n}, '{'x' * 150}');" for n in range(1, 400)]
+    lines[99], lines[199] = "<script>", "function turnSnake() {"
+    html = "\n".join(lines)
+    assert excerpt(html, None, "how does it work").startswith("100| <script>")
+    for line, words, wanted in (
+        (300, "", "300| "),
+        (300, "turnsnake?", "200| "),
+        (9, "line 50", "50| "),
+    ):
+        assert wanted in excerpt(html, line, words).partition(MARKER)[0]

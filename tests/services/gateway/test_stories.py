@@ -1,0 +1,68 @@
+"""A story and a lesson in Discord, with the real discord.py and the real workers' stages."""
+
+import pytest
+from sqlalchemy import select
+
+from services.gateway.discord_bot import courier
+from shared.db import tables
+from tests.fakes.discord import FakeDiscord
+from tests.support.discord import online
+from tests.support.stories import ENTITIES, ROOT, save
+from tests.support.waiting import eventually
+
+
+@pytest.fixture
+def discord(discord, jobs, monkeypatch):
+    monkeypatch.setattr(courier, "SECONDS_BETWEEN_EDITS", 0)
+    roomy = (1000, 1.0)
+    with FakeDiscord(create_limit=roomy, edit_limit=roomy) as fake, online(fake, jobs):
+        yield fake
+    assert fake.violations == []
+
+
+@pytest.fixture
+def work(workshop):
+    """Do the next job that the gateway accepts."""
+
+    def queued():
+        with workshop.jobs.engine.connect() as connection:
+            return connection.execute(select(tables.jobs).filter_by(state="queued")).first()
+
+    return lambda: workshop.run(eventually(queued))
+
+
+def showing(discord, thread, words):
+    return eventually(lambda: [m for m in discord.bot_messages(thread) if words in m.text])[-1]
+
+
+def test_two_people_write_a_story_in_its_thread(discord, model, work):
+    shasta, denis = discord.user("shasta"), discord.user("denis")
+    long_root = ROOT | {"summary": "Wave. " * 330, "goal": "Swim. " * 330 + "Land."}
+    model.will("cowrite", save(long_root), "A root.", save(*ENTITIES), "The cast.", "Plots next.")
+    thread = eventually(lambda: discord.command(shasta, "cowrite").messages)[0].id
+    work()
+    proposal = showing(discord, thread, "Proposal")
+    assert set(proposal.buttons) == {"Accept", "Reject"} and showing(discord, thread, "Land.")
+
+    discord.press(denis, proposal, "Accept")
+    assert work().work.asker.user_id == denis.id
+    showing(discord, thread, "The cast.")
+    eventually(lambda: not discord.message(proposal.id).buttons)
+    for chatter in ("lol", f"<@{denis.id}> what do you think"):
+        discord.say(shasta, chatter, thread)
+    discord.say(shasta, "ok", thread)
+    assert work().text == "ok" and showing(discord, thread, "Step 3 of 5")
+    discord.say(denis, "export it", thread)
+    work()
+    assert b"Land." in showing(discord, thread, "as Markdown").files["low-tide.md"]
+
+
+def test_a_lesson_hears_its_learners_code_and_not_an_onlooker(discord, model, work):
+    learner, onlooker = discord.user("learner"), discord.user("onlooker")
+    model.always("tutor", "Loops repeat.\n→ Write one.")
+    asked = discord.command(learner, "tutor", question="loops", guided=True)
+    thread = eventually(lambda: asked.messages)[0].id
+    assert work().work.lesson.guided and showing(discord, thread, "→ Write one.")
+    discord.say(onlooker, "I learnt that last week", thread)
+    discord.say(learner, "```js\nfor (;;) {}\n```", thread)
+    assert work().work.lesson.code == "for (;;) {}"
