@@ -70,10 +70,12 @@ class Witness:
 async def test_every_described_response_is_given_and_every_given_one_described(jobs, tmp_path):
     api = Witness(jobs)
     finding = Finding(code="JS_ERROR", severity="hint", message="Oops", steps=("tap",))
-    done = ended(jobs, "hey", (Kind.NOTE, {}), work=Work(findings=[finding]), calls=[("m", 0.1)])
+    work = Work(findings=[finding], handout="story.md")
+    done = ended(jobs, "hey", (Kind.NOTE, {}), work=work, calls=[("m", 0.1)])
     sql(jobs, "UPDATE jobs SET commit = 'abc', url = 'http://site.test/a.html'")
     sql(jobs, "INSERT INTO screenshots SELECT id, 'jpeg' FROM jobs")
     sql(jobs, "INSERT INTO clips (job_id, gif) SELECT id, 'gif' FROM jobs")
+    sql(jobs, "INSERT INTO handouts SELECT id, '# Story' FROM jobs")
     failed, waiting = ended(jobs, result=Result.FAILED), ended(jobs)
     sql(
         jobs, "UPDATE jobs SET state = 'waiting', stage = 'publisher' WHERE id = :id", id=waiting.id
