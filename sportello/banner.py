@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from services.git_publisher.remote import choose_remote
-from shared.models import load_presets
+from shared.presets import load_presets
 from shared.settings import Settings
 from sportello.preflight import model_server_fault
 

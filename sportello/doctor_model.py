@@ -7,7 +7,7 @@ from typing import Any
 import httpx
 
 from shared.errors import first_line
-from shared.models import Presets, check_provider, load_presets, uses_openrouter
+from shared.presets import Presets, check_provider, load_presets, uses_openrouter
 from shared.settings import Settings
 from sportello.doctor_results import NETWORK_SECONDS, Result, Verdict
 

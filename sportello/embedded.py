@@ -114,7 +114,7 @@ class Servers:
             return False
 
         command = [f"{programs}/postgres", "-D", f"{reachable}/data", "-k", str(sockets)]
-        command += ["-c", "listen_addresses=", "-c", "shared_buffers=32MB", "-c", "jit=off"]
+        command += ["-c", "listen_addresses=", "-c", "shared_buffers=16MB", "-c", "jit=off"]
         # SIGTERM would wait for every client to leave.
         child = Child("PostgreSQL", command, options, signal.SIGINT, clear_up)
         self._add(child, is_ready)

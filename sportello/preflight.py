@@ -4,8 +4,8 @@ import socket
 from urllib.parse import urlsplit
 
 from services.git_publisher.remote import choose_remote
-from shared.models import check_provider, load_presets
 from shared.ports import listen
+from shared.presets import check_provider, load_presets
 from shared.settings import Settings
 
 

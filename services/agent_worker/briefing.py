@@ -10,7 +10,7 @@ from shared.jobs.run import Outcome, Run
 from shared.llm.background import about_files, talk_around
 from shared.llm.calls import Model
 from shared.llm.types import Message
-from shared.models import named_models
+from shared.presets import named_models
 from shared.prompts import module, modules_of, section
 from shared.settings import Settings
 from shared.site.metadata import list_pages

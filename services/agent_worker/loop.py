@@ -21,7 +21,7 @@ from shared.jobs.model import Intent
 from shared.llm.calls import Model
 from shared.llm.errors import Failure, ModelError
 from shared.llm.types import Completion, Message, ToolCall, without_thinking
-from shared.models import Role
+from shared.presets import Role
 
 MIN_SECONDS = 600
 MAX_CALLS_A_ROUND = 30

@@ -6,6 +6,7 @@ and are trusted only when one intent is far ahead. `scripts/train_router.py` mak
 
 import json
 import math
+from array import array
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
@@ -80,4 +81,5 @@ def likelihoods(found: set[str], weights: Weights) -> list[float]:
 @cache
 def _shipped() -> Weights:
     hundredths = json.loads(WEIGHTS.read_text("utf-8"))
-    return {feature: [weight / 100 for weight in row] for feature, row in hundredths.items()}
+    # Lists of floats would take three times the memory.
+    return {name: array("d", (each / 100 for each in row)) for name, row in hundredths.items()}

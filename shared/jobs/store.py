@@ -343,8 +343,9 @@ def open_jobs(settings: Settings) -> Jobs:
             "`sportello up` brings servers of its own."
         )
     engine = open_database(settings.database_url, for_a_service=True)
-    repeat("Giving back memory", IDLE_SECONDS, partial(give_back, engine), threading.Event())
     for_leases = new_pool(settings.database_url, for_a_service=True)
+    chore = partial(give_back, engine, for_leases)
+    repeat("Giving back memory", IDLE_SECONDS, chore, threading.Event(), delay=IDLE_SECONDS)
     return Jobs(engine, Bus(settings.redis_url), for_leases)
 
 

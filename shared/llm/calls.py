@@ -22,7 +22,8 @@ from shared.jobs.model import Intent
 from shared.jobs.run import Run, StageFailed
 from shared.llm.errors import Failure, ModelError
 from shared.llm.types import Completion, Message, Usage
-from shared.models import Role, check_provider, load_presets, stored_choice, uses_openrouter
+from shared.models import stored_choice
+from shared.presets import Role, check_provider, load_presets, uses_openrouter
 from shared.settings import Settings
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from shared.models import load_presets
+from shared.presets import load_presets
 from shared.settings import Settings
 from sportello import doctor
 from tests.fakes.catalogue import KEY, FakeCatalogue

@@ -4,7 +4,7 @@ from shared.errors import SetupError
 from shared.jobs.run import Run
 from shared.llm.calls import Model
 from shared.llm.types import Message
-from shared.models import load_presets
+from shared.presets import load_presets
 from shared.settings import Settings
 
 
