@@ -132,9 +132,13 @@ class _Turn:
         step = order.open_step(story.parts)
         facts = [order.in_words(*step) if step else "All five steps are done.", *self._news]
         if story.trusted:
-            facts.append("They have said “just do it”, so what you save is saved at once.")
+            facts.append(
+                "They have said “just do it”, so what you save is shown and saved at once."
+            )
         elif story.proposal:
-            facts.append("Your proposal still waits, and is not saved. Saving parts amends it.")
+            facts.append(
+                "That leaves out your proposal, which still waits. Saving parts amends it."
+            )
         else:
             facts.append("What you save is shown to them as a proposal.")
         room = int(table.settings.llm_context_tokens * SHARE_FOR_PROSE * 3)

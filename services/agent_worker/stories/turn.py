@@ -56,9 +56,13 @@ def _history(table: Table) -> list[Message]:
         for job in reversed(turns)
         for message in (
             Message(role="user", content=_signed(job)[:SAID_LENGTH]),
-            Message(role="assistant", content=(job.work.said or "(no answer)")[-SAID_LENGTH:]),
+            Message(role="assistant", content=_said(job)[:SAID_LENGTH]),
         )
     ]
+
+
+def _said(job: Job) -> str:
+    return job.work.said or (job.reply or "(no answer)").partition("\n")[0]
 
 
 def _signed(job: Job) -> str:

@@ -143,7 +143,7 @@ def _result(table: Table, done: str) -> str:
     if not table.story.trusted:
         return f"{done} It is shown to them in full as a proposal, and not saved until they accept."
     step = order.open_step(table.parts)
-    return f"{done} {order.in_words(*step) if step else 'All five steps are done.'}"
+    return f"{done} It is saved. {order.in_words(*step) if step else 'All five steps are done.'}"
 
 
 def _existing(table: Table, name: str) -> tuple[str, Part]:
