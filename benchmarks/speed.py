@@ -13,7 +13,6 @@ import statistics
 import sys
 import tempfile
 import time
-from datetime import datetime
 from pathlib import Path
 
 import aiohttp
@@ -75,16 +74,12 @@ class Bench:
         return times
 
     async def publish(self, text):
-        """Seconds in all, seconds outside the Tester's stage, and the prompts' length."""
+        """Seconds in all, seconds outside the browser, and the prompts' length."""
         self.model.requests.clear()
         took, events = await self.ask(text)
         assert any(event["message"].startswith("Pushing") for event in events), events[-1]
-        stages = [event for event in events if event["kind"] == "stage"]
-        in_browser = sum(
-            (_at(following) - _at(stage)).total_seconds()
-            for stage, following in itertools.pairwise(stages)
-            if stage["data"]["stage"] == "tester"
-        )
+        in_browser = sum(event["data"].get("played_seconds", 0) for event in events)
+        assert in_browser, "the Tester says how long it played"
         sent = sum(len(json.dumps(r.body["messages"])) for r in self.model.requests)
         return took, took - in_browser, sent
 
@@ -94,10 +89,6 @@ class Bench:
             results.append(await self.publish(text))
             await asyncio.sleep(0.5)
         return [statistics.median(column) for column in zip(*results, strict=True)]
-
-
-def _at(event):
-    return datetime.fromisoformat(event["at"])
 
 
 @contextlib.asynccontextmanager

@@ -63,6 +63,7 @@ services:
       <<: [*servers, *caps]
       # Every address of the container. The ports below decide who can reach it.
       GUI_HOST: 0.0.0.0
+      LINK_HOST: &link_host ${LINK_HOST:-${GUI_HOST:-}}
       GUI_PORT: ${GUI_PORT:-3001}
       SITE_PORT: ${SITE_PORT:-3002}
       GUI_TOKEN: ${GUI_TOKEN:-}
@@ -135,6 +136,7 @@ services:
       SITE_REMOTE: ${SITE_REMOTE:-}
       SITE_BRANCH: ${SITE_BRANCH:-}
       SITE_URL: ${SITE_URL:-}
+      LINK_HOST: *link_host
       SITE_PORT: ${SITE_PORT:-3002}
     volumes: [site:/data]
 
@@ -142,7 +144,7 @@ services:
     <<: *container
     image: postgres:17
     user: postgres
-    # A service's process holds eight at most.
+    # A service's process holds nine at most.
     command: [postgres, -c, max_connections=200, -c, jit=off]
     # It publishes no port, so only the services above can try this password.
     environment:

@@ -130,6 +130,7 @@ class Settings(BaseSettings):
     redis_url: Annotated[str, _url("redis", "rediss", "unix")] | None = Field(None, repr=False)
 
     gui_host: str = "127.0.0.1"
+    link_host: Annotated[str, Field(pattern=r"^[\w.:\[\]-]+$")] | None = None
     gui_port: Port = 3001
     site_port: Port = 3002
     gui_token: Token | None = None
@@ -190,15 +191,21 @@ class Settings(BaseSettings):
 
     @property
     def gui_address(self) -> str:
-        return self._address(self.gui_port)
+        """Where a program on this machine reaches it."""
+        return _address(self.gui_host, self.gui_port)
+
+    @property
+    def gui_link(self) -> str:
+        return _address(self.link_host or self.gui_host, self.gui_port)
 
     @property
     def local_site_address(self) -> str:
-        return self._address(self.site_port)
+        return _address(self.link_host or self.gui_host, self.site_port)
 
-    def _address(self, port: int) -> str:
-        host = "localhost" if self.gui_host in ("127.0.0.1", "0.0.0.0", "::") else self.gui_host
-        return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+def _address(host: str, port: int) -> str:
+    host = "localhost" if (host := host.strip("[]")) in ("127.0.0.1", "0.0.0.0", "::") else host
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def given_settings() -> dict[str, str]:

@@ -27,7 +27,7 @@ from sportello.installing import say
 STREAM = Path("-")
 
 
-def back_up(settings: Settings, target: Path) -> None:
+def back_up(settings: Settings, target: Path, *, is_folder: bool = False) -> None:
     remote = choose_remote(settings)
     if not settings.database_url and not (settings.sportello_home / "postgres").exists():
         raise SetupError(
@@ -36,6 +36,8 @@ def back_up(settings: Settings, target: Path) -> None:
         )
     name = "standard output" if target == STREAM else target
     with failures_as(f"Cannot back up to {name}"):
+        if is_folder:
+            target.mkdir(parents=True, exist_ok=True)
         if target != STREAM and target.is_dir():
             name = target = target.absolute() / f"sportello-{timestamp()}.zip"
         with (

@@ -71,15 +71,15 @@ def doctor() -> None:
 @app.command()
 def backup(
     file: Annotated[
-        Path, typer.Argument(help="A new file, a folder to make one in, or - for standard output.")
-    ] = Path(),
+        str, typer.Argument(help="A new file, a folder to make one in, or - for standard output.")
+    ] = ".",
 ) -> None:
     """Save the database and the embedded site repository in one file. Sportello may be running."""
     from shared.settings import load_settings
     from sportello.backup import back_up
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    back_up(load_settings(), file)
+    back_up(load_settings(), Path(file), is_folder=file.endswith("/"))
 
 
 @app.command()

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import time
 from dataclasses import replace
 
 from services.debug_worker.baseline import earlier_findings, is_among
@@ -108,7 +109,7 @@ def check_draft(run: Run, checker: Checker, mirror: Mirror, *, review: bool) -> 
 
 def play_page(run: Run, checker: Checker, head: Snapshot, files: Files, page: str) -> Report:
     """The check of one page, with what the job does not answer for turned into hints."""
-    plan = run.work.plan
+    plan, began = run.work.plan, time.monotonic()
     report = checker.check(
         files,
         page,
@@ -116,10 +117,12 @@ def play_page(run: Run, checker: Checker, head: Snapshot, files: Files, page: st
         run.stop,
         scenarios=plan.acceptance if plan else run.work.routes if page == run.work.page else (),
     )
+    seconds = round(time.monotonic() - began, 3)
     # A repair's trials are overlays, and most of them come to nothing.
     if isinstance(files, Snapshot) and page in files.draft:
         with files.engine.begin() as connection:
             keep_report(connection, files, page, report)
+        run.record(Kind.NOTE, f"Played {page} in {seconds:.1f} s", played_seconds=seconds)
     return replace(report, findings=_answerable(run, checker, head, page, report.findings))
 
 

@@ -43,7 +43,7 @@ def serve(settings: Settings) -> None:
     site_socket = listen(settings.gui_host, settings.site_port, "SITE_PORT")
     jobs = open_jobs(settings)
     if not settings.gui_token and (token := gui_token(settings)):
-        log.warning(f"GUI_HOST is beyond loopback. Log in at {settings.gui_address}/?token={token}")
+        log.warning(f"GUI_HOST is beyond loopback. Log in at {settings.gui_link}/?token={token}")
     asyncio.run(_serve(settings, jobs, api_socket, site_socket))
 
 

@@ -3,7 +3,7 @@
 import functools
 import queue
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -34,6 +34,7 @@ log = structlog.get_logger()
 
 # A push is tried again only if someone else's got in first, or the network dropped it.
 MAX_PUSHES = 5
+LOOK_SECONDS = 0.2
 
 
 @dataclass(eq=False)
@@ -64,6 +65,10 @@ class Publisher:
         submission = Submission(run, run.jobs.draft(run.job.id))
         self._waiting.put(submission)
         self._git_thread.submit(self._publish_waiting)
+        while not wait([submission.answer], LOOK_SECONDS).done:
+            # Only while it waits for the lock. A push that has begun is seen through.
+            if run.stop.is_set() and submission.answer.cancel():
+                raise Interrupted
         return submission.answer.result()
 
     def revert(self, run: Run) -> Outcome:
@@ -137,14 +142,15 @@ class Publisher:
             log.warning(f"{error}. No page can be published until it is mended.")
 
     def _publish_waiting(self) -> None:
-        batch = [self._waiting.get() for _ in range(self._waiting.qsize())]
-        if not batch:
+        if self._waiting.empty():
             return
+        batch: list[Submission] = []
         try:
             with self._locked():
-                self._publish(batch)
+                if batch := self._take_waiting():
+                    self._publish(batch)
         except Exception as error:
-            for submission in batch:
+            for submission in batch or self._take_waiting():
                 submission.answer.set_exception(error)
             return
         # Only now, with the mirror up to date, so that a link works as soon as it is given.
@@ -153,6 +159,10 @@ class Publisher:
                 submission.answer.set_result(submission.outcome)
             else:
                 submission.answer.set_exception(Interrupted())
+
+    def _take_waiting(self) -> list[Submission]:
+        waiting = (self._waiting.get() for _ in range(self._waiting.qsize()))
+        return [each for each in waiting if each.answer.set_running_or_notify_cancel()]
 
     def _publish(self, batch: list[Submission]) -> None:
         """Every turn starts from the remote's head, so a rejected commit never rides along."""

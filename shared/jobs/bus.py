@@ -56,12 +56,15 @@ class Bus:
         except (redis.RedisError, ValueError, TypeError) as error:
             raise SetupError(f"Cannot reach Redis at REDIS_URL: {first_line(error)}.") from None
         self.celery = _celery(url)
+        self._away_until = 0.0
         self._news: set[UUID] = set()
         self._news_lock = threading.Lock()
         self._announcer = ThreadPoolExecutor(1, "news")
 
     def send(self, service: Service, job_id: UUID) -> None:
         """Queue a job's id. If Redis is away the sweeper sends it later, so this never raises."""
+        if (began := time.monotonic()) < self._away_until:
+            return
         try:
             self.celery.send_task(
                 task_name(service),
@@ -70,6 +73,9 @@ class Bus:
                 queue=queue_name(service),
             )
         except (OperationalError, redis.RedisError, OSError) as error:
+            # One that has frozen would otherwise keep each request waiting for its timeout.
+            if time.monotonic() - began >= TIMEOUT_SECONDS / 2:
+                self._away_until = time.monotonic() + TIMEOUT_SECONDS * 2
             log.warning(f"Could not queue a job yet: {first_line(error)}", job=str(job_id))
 
     def announce(self, job_id: UUID) -> None:

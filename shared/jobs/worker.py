@@ -53,7 +53,8 @@ def work(
         runner.run(UUID(job_id))
 
     def on_ready(**_: object) -> None:
-        repeat("The heartbeat", HEARTBEAT_SECONDS, runner.heartbeat, runner.stopping)
+        # To the very end, because a push that has begun outlasts the signal to stop.
+        repeat("The heartbeat", HEARTBEAT_SECONDS, runner.heartbeat, threading.Event())
         repeat(
             "Reporting in", ALIVE_SECONDS / 3, lambda: jobs.bus.mark_alive(service), runner.stopping
         )

@@ -298,3 +298,8 @@ def test_a_members_name_is_never_a_path(there, tmp_path):
     names = ("../stray", str(tmp_path / "stray"), "site.git/hooks/stray")
     restore(there.settings, rewritten(tmp_path, dict.fromkeys(names, "x")), replace=False)
     assert not list(tmp_path.rglob("stray")) and not Path("../stray").exists()
+
+
+def test_a_folder_that_is_named_with_a_slash_is_made(here, tmp_path):
+    here.command("backup", f"{tmp_path}/nightly/")
+    assert [file.suffix for file in (tmp_path / "nightly").iterdir()] == [".zip"]

@@ -47,6 +47,13 @@ def test_only_the_gateway_has_ports_and_nothing_keeps_a_worker_from_being_scaled
     assert SERVICES["gateway"]["ports"] == ["127.0.0.1:3001:3001", "127.0.0.1:3002:3002"]
 
 
+def test_links_name_the_address_that_the_ports_are_published_on():
+    services = compose_services({"GUI_HOST": "192.0.2.5"})
+    for name in (Service.GATEWAY, Service.PUBLISHER):
+        settings = Settings(**{k.lower(): v for k, v in services[name]["environment"].items()})
+        assert settings.local_site_address == "http://192.0.2.5:3002"
+
+
 def test_no_two_services_share_a_volume():
     volumes = [v.split(":")[0] for name in having("volumes") for v in SERVICES[name]["volumes"]]
     assert len(set(volumes)) == len(volumes)
@@ -65,7 +72,9 @@ def test_no_image_runs_as_root_and_only_the_debug_workers_has_chromium():
     assert having("user") == {"postgres", "redis"}
 
 
-@pytest.mark.parametrize("settings", [{}, {"GUI_PORT": "4000", "DISCORD_TOKEN": "t0ken"}])
+@pytest.mark.parametrize(
+    "settings", [{}, {"GUI_HOST": "192.0.2.5", "GUI_PORT": "4000", "DISCORD_TOKEN": "t0ken"}]
+)
 def test_compose_itself_reads_the_file_and_the_roots_env_as_these_tests_do(settings, tmp_path):
     def works(command):
         return shutil.which(command[0]) and not run(command, "version").returncode

@@ -24,6 +24,7 @@ from tests.support.stack import SPORTELLO, Api
 from tests.support.waiting import eventually, free_ports
 
 COMPOSE = Path(__file__).parents[2] / "deploy/docker-compose.yml"
+SETTING = r"\$\{(\w+):-([^${}]*)\}"
 TOKEN = "only-for-this-cluster"
 
 
@@ -37,7 +38,9 @@ def compose_services(settings):
             case list():
                 return [filled(item) for item in value]
             case str():
-                return re.sub(r"\$\{(\w+):-([^}]*)\}", lambda m: settings.get(m[1]) or m[2], value)
+                # Twice, because a default may itself be a setting.
+                for _ in range(2):
+                    value = re.sub(SETTING, lambda m: settings.get(m[1]) or m[2], value)
         return value
 
     return filled(yaml.safe_load(COMPOSE.read_text())["services"])

@@ -8,6 +8,7 @@ from services.git_publisher.publisher import Publisher
 from services.git_publisher.remote import Remote
 from services.git_publisher.repository import GitFailed, Repository
 from shared.db.engine import Lock, advisory_lock
+from shared.jobs.model import Stage
 from tests.support.git import SiteRemote
 from tests.support.pages import COUNTER, script_a_build
 from tests.support.waiting import eventually
@@ -271,3 +272,18 @@ def test_the_mirror_forgets_old_commits_and_their_files(workshop, remote):
         trees = set(connection.scalars(text("SELECT commit FROM site_trees")))
     assert {b"two", b"three"} <= kept and b"one" not in kept
     assert trees == set(remote.commits()[:2]) and first not in trees
+
+
+def test_a_stopping_publisher_hands_back_a_draft_that_waits_for_the_lock(
+    workshop, model, jobs, remote
+):
+    script_a_build(model)
+    job = workshop.build(until=Stage.PUBLISHER)
+    with ThreadPoolExecutor(1) as pool, advisory_lock(jobs.engine, Lock.PUBLISH):
+        running = pool.submit(workshop.runner.run, job.id)
+        eventually(lambda: not workshop.publisher._waiting.empty())
+        workshop.runner.hand_back()
+        running.result(30)
+    workshop.publisher.sync()
+    job = jobs.get(job.id)
+    assert (job.state, job.tries, remote.commits_of(job.id)) == ("queued", 0, [])

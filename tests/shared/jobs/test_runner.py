@@ -1,17 +1,20 @@
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from sqlalchemy import text
+from structlog.testing import capture_logs
 
 from services.router.sweeper import sweep
 from shared.background import Interrupted
+from shared.jobs import bus
 from shared.jobs.events import Kind
 from shared.jobs.flow import Result
 from shared.jobs.model import Intent, Stage, State
 from shared.jobs.run import Outcome
 from shared.jobs.runner import MAX_TRIES, Handler, Runner
-from shared.jobs.store import Conflict
+from shared.jobs.store import Conflict, Jobs
 from shared.services import Service
 
 
@@ -167,3 +170,16 @@ def test_text_that_postgresql_refuses_does_not_lose_the_job(jobs):
     job = jobs.submit("hey\0", intent=Intent.CHAT)
     runner_of(jobs, odd).run(job.id)
     assert jobs.get(job.id).reply == "cd?"
+
+
+def test_a_frozen_redis_is_waited_for_once_and_not_by_every_request(jobs, servers, monkeypatch):
+    monkeypatch.setattr(bus, "TIMEOUT_SECONDS", 0.2)
+    valkey = next(child for child in servers.children if child.name == "Valkey").process
+    own = Jobs(jobs.engine, bus.Bus(jobs.bus.url))
+    valkey.send_signal(signal.SIGSTOP)
+    try:
+        with capture_logs() as lines:
+            accepted = [own.submit("hey") for _ in range(3)]
+    finally:
+        valkey.send_signal(signal.SIGCONT)
+    assert [job.state for job in accepted] == ["queued"] * 3 and len(lines) < 3

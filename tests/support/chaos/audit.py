@@ -13,8 +13,10 @@ from tests.support.waiting import eventually
 
 ENDINGS = ("done", "failed", "cancelled")
 ONLY_ANSWERED = ("chat", "read", "search")
-# The failures that the faults can rightly cause. A report is not bought a second time.
-EXCUSED = re.compile(r"push was rejected|site kept changing|later work would be lost")
+# The failures that people changing the same lines at once can rightly cause.
+EXCUSED = re.compile(r"site kept changing|later work would be lost")
+# A refusal is reported only after the remote has been looked at once more.
+REFUSAL_SECONDS = 10
 
 
 @dataclass
@@ -78,16 +80,29 @@ def _check_errand(scene, errand, events, site, report):
         as_hoped = "failed its test in the browser" in job["reply"]
     else:
         as_hoped = bool(job["commit"])
-    report_lost = errand.kind == "research" and job["state"] == "failed"
-    if not (as_hoped or report_lost or EXCUSED.search(job["reply"])):
+    outcome = "published" if job["commit"] else "answered"
+    if errand.kind == "hopeless" and as_hoped:
+        outcome = "rightly not published"
+    elif not as_hoped and not (outcome := _excuse(scene, errand, job, events[job["id"]])):
         yield f"it ended in {job['reply']!r}"
-    report.outcomes["published" if job["commit"] else job["state"]] += 1
+    report.outcomes[outcome or "wrong"] += 1
 
     times = len(re.findall(rf"\b{errand.tag}\b", site))
     if bool(times) != (bool(job["commit"]) and not undone):
         yield f"the site has its work {times} times"
     if times > 1 and errand.kind in ("edit", "fix", "held", "undone"):
         yield "its change was made twice"
+
+
+def _excuse(scene, errand, job, events):
+    reply, (since, until) = job["reply"] or "", scene.rejecting
+    # A report is not bought a second time.
+    if errand.kind == "research" and "failed to give a whole answer" in reply:
+        return "a report that the model broke off"
+    ended = events[-1].at.timestamp()
+    if "push was rejected" in reply and since <= ended <= until + REFUSAL_SECONDS:
+        return "rejected by the remote"
+    return "given up after conflicts" if EXCUSED.search(reply) else None
 
 
 def _check_job(scene, job, events, retries, report):
@@ -101,7 +116,9 @@ def _check_job(scene, job, events, retries, report):
         yield f"it said {job['reply']!r}, and has the commits {commits}"
 
     report.stages_taken_over += sum("went silent" in event.message for event in events)
-    for event, following in itertools.pairwise(events):
+    # The sweeper's note that a worker has gone silent is no sign of work.
+    work = [event for event in events if not (event.kind == "error" and "stage" in event.data)]
+    for event, following in itertools.pairwise(work):
         if event.kind != "state" or event.data["state"] == "queued":
             pause = (following.at - event.at).total_seconds()
             where = f"job {job['id']}, after {event.message!r}"

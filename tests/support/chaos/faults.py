@@ -23,6 +23,12 @@ RUNNING_IN = """
     WHERE id = %s AND state = 'running' AND kind = 'stage' AND stage = coalesce(%s, stage)
     ORDER BY events.number DESC LIMIT 1
 """
+LAPSED_UNDER = """
+    SELECT 1 FROM events lapse WHERE message LIKE '%%went silent' AND (
+        SELECT data->>'worker' FROM events WHERE job_id = lapse.job_id AND kind = 'stage'
+        AND number < lapse.number ORDER BY number DESC LIMIT 1
+    ) LIKE %s AND at > to_timestamp(%s)
+"""
 
 
 def named(name, brings_a_job=True):
@@ -102,9 +108,11 @@ def terminate(service):
     @named(f"SIGTERM {service}")
     def fault(scene):
         with caught(scene, service) as (container, _):
-            process = container.process
+            process, sent = container.process, time.time()
             process.terminate()
         assert process.wait(30) == 0, f"{container.name} did not stop cleanly"
+        lapsed = scene.rows(LAPSED_UNDER, f"%:{process.pid}", sent)
+        assert not lapsed, f"{container.name} did not hand its stages back"
 
     return fault
 
@@ -172,12 +180,14 @@ def restart_postgres(number, service, moment="before"):
 def reject_pushes(scene):
     switch, errand = scene.folder / "reject", scene.errand("edit", on_discord=False)
     used = switch.with_suffix(".used")
+    began = time.time()
     switch.touch()
     begin(scene, errand)
     eventually(used.exists, PATIENCE)
     time.sleep(2)
     switch.unlink()
     used.unlink()
+    scene.rejecting = began, time.time()
     finish(scene, errand)
 
 

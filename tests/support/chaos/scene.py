@@ -61,6 +61,8 @@ class Scene:
         self.model_faults = Counter()
         # Each with the text that it added.
         self.own_commits = {}
+        # From when until when the remote refused pushes.
+        self.rejecting = (0, 0)
         self.person = threading.Lock()
 
     def __enter__(self):
