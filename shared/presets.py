@@ -31,6 +31,7 @@ Role = Literal[
     "cowrite",
     "game",
     "tutor",
+    "meaning",
     "illustration",
 ]
 # An ordinary model would make up what it cannot look up, see or draw, so none stands in for these.

@@ -1,5 +1,7 @@
 """The agent's stage, in all its modes. Whatever happens, it ends in a draft or a reply."""
 
+from dataclasses import replace
+
 from services.agent_worker import briefing, history, truth
 from services.agent_worker.loop import Ending, Loop
 from services.agent_worker.stories.cowrite import cowrite
@@ -46,6 +48,10 @@ def answer(run: Run, model: Model | None, mirror: Mirror, settings: Settings) ->
     conversation = conversation_of(run)
     if mode not in (*HARMLESS, Intent.RESEARCH):
         conversation = without_web_text(conversation, but=run.job)
+    if mode in LASTING:
+        # A request in a channel may follow others there, which have gone to threads of their own.
+        own = [job for job in conversation.jobs if job.place == run.job.place]
+        conversation = replace(conversation, jobs=own)
     if model and mode in STORIES:
         take_turn = cowrite if mode is Intent.COWRITE else make_game
         return take_turn(Table(run, mirror, settings, conversation), model)

@@ -37,6 +37,10 @@ def publish_waiting(workspace: Workspace) -> Outcome:
         return _answer("No such draft is waiting, man, so there's nothing to publish.")
     if refused := _refusal_to_change(workspace, draft):
         return refuse(workspace.run, refused)
+    return publish(workspace, draft)
+
+
+def publish(workspace: Workspace, draft: Job) -> Outcome:
     if draft.stopped_at and draft.stopped_at > workspace.run.job.created_at:
         return _answer(
             "That draft wasn't ready when you wrote, man, so I haven't published it. "
@@ -56,6 +60,10 @@ def discard_waiting(workspace: Workspace) -> Outcome:
         return _answer("No such draft is waiting, man, so nothing changed.")
     if refused := refusal_to_steer(workspace.run.work.asker, draft.work.asker):
         return refuse(workspace.run, refused)
+    return discard(workspace, draft)
+
+
+def discard(workspace: Workspace, draft: Job) -> Outcome:
     try:
         workspace.run.jobs.cancel(draft.id)
     except Conflict as conflict:

@@ -27,8 +27,9 @@ def _whole(pattern: str) -> re.Pattern[str]:
 
 _LEAVE = _whole(
     r"(?:leave|exit|quit|close) (?:the |this )?(?:story|game|lesson|tutor(?:ial)?)(?: mode)?"
-    r"|exit|quit|(?:stop|end) (?:the )?(?:co-?writing|writing|tutoring|lesson)"
-    r"|(?:geschichte|spiel|lektion) verlassen|salir(?: de.*)?|quitter(?: l.*)?"
+    r"|(?:stop|end) (?:the )?(?:co-?writing|writing|tutoring|lesson)"
+    r"|(?:geschichte|spiel|lektion) verlassen|salir de(?: la historia|l juego| la lección)"
+    r"|quitter (?:l['’]histoire|le jeu|la leçon)"
 )
 _BACK_TO = {
     Intent.COWRITE: _whole(r"(?:go )?back to (?:the|our|my) story|zurück zur geschichte"),

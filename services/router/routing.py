@@ -53,6 +53,8 @@ def route(run: Run, model: Model | None, mirror: Mirror) -> Outcome:
     intent, sure = guessed = guess(text, previous)
     turn = lasting.latest_turn(run, conversation)
     if turn and turn.intent and lasting.leaves(text):
+        if refused := refusal_of_intent(run.work.asker, turn.intent):
+            return refuse(run, refused, Intent.CHAT)
         run.work.leaves = True
         return Outcome(Result.ANSWERED, lasting.LEFT[turn.intent], intent=Intent.CHAT)
     if kept := lasting.lasting_intent(run, conversation, turn, guessed, partial(_ask, run, model)):

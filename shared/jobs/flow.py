@@ -100,6 +100,9 @@ def next_step(stage: Stage, result: Result, intent: Intent | None, work: Work) -
             return Step(State.FAILED, stage)
         case _, Result.CANCELLED:
             return Step(State.CANCELLED, stage)
+        # The story may have changed since its page was made.
+        case _, Result.RETRIED if work.rendered and not work.maybe_pushed:
+            return _queue(Stage.AGENT)
         # A retry is no way round a confirmation.
         case Stage.PUBLISHER, Result.RETRIED if work.waits:
             return _queue(Stage.TESTER)

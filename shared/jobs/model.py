@@ -166,6 +166,8 @@ class Work(BaseModel):
     leaves: bool = False
     # The reply is a proposal that nobody has settled yet.
     proposes: bool = False
+    # What its message made of a proposal or of the grant, once that is saved.
+    settled: Literal["accepted", "rejected", "trust"] | None = None
     lesson: Lesson | None = None
     # The name of the file that comes with the reply.
     handout: str | None = None

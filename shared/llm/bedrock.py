@@ -71,8 +71,8 @@ class BedrockClient:
         self._settings = settings
         self._runtime = runtime
         self._lock = threading.Lock()
-        # The limits that each model has rejected.
-        self._quirks: dict[str, set[str]] = defaultdict(set)
+        # Each limit that a model has rejected, with its value then. A smaller one may do.
+        self._quirks: dict[str, set[tuple[str, float]]] = defaultdict(set)
 
     def complete(
         self,
@@ -123,7 +123,9 @@ class BedrockClient:
         """Again at once, for as long as there is something to amend."""
         quirks = self._quirks[model]
         while True:
-            limits = {k: v for k, v in call.limits.items() if v is not None and k not in quirks}
+            limits = {
+                k: v for k, v in call.limits.items() if v is not None and (k, v) not in quirks
+            }
             try:
                 response = self._send(call, modelId=model, inferenceConfig=limits, **call.request)
             except (exceptions.BotoCoreError, exceptions.ClientError) as fault:
@@ -132,7 +134,7 @@ class BedrockClient:
                 log.warning("model request failed", stage=call.stage, detail=error.detail)
                 if (quirk := _objected_to(error)) not in limits:
                     raise error from None
-                quirks.add(quirk)
+                quirks.add((quirk, limits[quirk]))
                 continue
             call.usage += usage_of(response)
             completion, limit = completion_of(response, model), limits.get("maxTokens")

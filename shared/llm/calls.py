@@ -43,6 +43,7 @@ class Allowance(NamedTuple):
 
 ALLOWANCES: dict[Role, Allowance] = {
     "router": Allowance(4, 400, quick=True),
+    "meaning": Allowance(4, 400, quick=True),
     "chat": Allowance(60, 1_500, quick=True),
     "read": Allowance(90, 4_000),
     "edit": Allowance(300, 24_000),

@@ -22,6 +22,8 @@ MODULES = {
     "cowrite": ("identity", "cowrite"),
     "game": ("identity", "game"),
     "tutor": ("identity", "tutor"),
+    "meaning_writer": ("meaning_writer",),
+    "meaning_learner": ("meaning_learner",),
     "search": ("search",),
     "research": ("research",),
     "rewrite": ("rewrite", "blocks"),

@@ -1,6 +1,9 @@
 """A turn of co-writing. Code settles the proposal and keeps the order; the model does the rest."""
 
-from services.agent_worker import history, truth
+from typing import Literal
+
+from services.agent_worker import truth
+from services.agent_worker.meaning import meaning_of
 from services.agent_worker.new_paths import file_name
 from services.agent_worker.stories import order, outline, pages, turn
 from services.agent_worker.stories.manuscript import markdown_of
@@ -51,21 +54,27 @@ class _Turn:
         # It has come back from the Tester or the publisher, and only its page is made again.
         if self._run.work.rendered:
             return self._publish() or _answer(self._say["not_published"])
-        if turn.waiting_draft(table) and (wishes.publish or wishes.rejects):
-            return (history.publish_waiting if wishes.publish else history.discard_waiting)(table)
+        work = self._run.work
+        is_free = not (self._story.proposal or work.settled or "pressed" in work.options)
+        if is_free and (outcome := turn.settle_draft(table)):
+            return outcome
+        if not wishes.are_plain and (self._story.parts or self._story.proposal):
+            means = meaning_of(self._run, self._model, "writer", self._run.job.text)
+            table.wishes = wishes.meaning(means)
         try:
             self._settle()
         except TooLate:
             return _answer(self._say["too_late"])
 
-        if "rejected" in self._opening:
+        if work.settled == "rejected":
+            work.said = "(The proposal was dropped.)"
             return self._end(self._reply(""))
         if wishes.export:
             return self._end(self._export(""))
         if wishes.publish and (outcome := self._publish()):
             return self._end(outcome)
         said = self._converse()
-        if table.next == "game":
+        if table.next == "game" and not table.changed:
             return self._end(self._hand_over())
         # Only the person's own words publish at once. A model's call makes a draft to look at.
         if table.next == "publish" and (outcome := self._publish(hold=True)):
@@ -73,34 +82,39 @@ class _Turn:
         return self._end(self._export(said) if table.next == "export" else self._reply(said))
 
     def _settle(self) -> None:
-        story, wishes, job = self._story, self._table.wishes, self._run.job
-        if wishes.trust is not None:
-            story.trusted = wishes.trust
-            self._closing += [] if wishes.trust else ["asking"]
+        """Saved at once, so that stopping the rest of the turn loses nobody's decision."""
+        table, story, work = self._table, self._story, self._run.work
+        if not work.settled and (decision := self._decision()):
+            work.settled = decision
+            story.trusted = story.trusted if table.wishes.trust is None else table.wishes.trust
+            if decision == "accepted":
+                turn.withdraw_drafts(table, replaced=False)
+                story.accept()
+            elif decision == "rejected":
+                story.drop_proposal()
+            turn.save_now(table, self._proposer)
+            self._before, self._proposer = story.parts, self._proposer if story.proposal else None
+            table.lay_out()
+        if work.settled in ("accepted", "rejected"):
+            self._opening.append(work.settled)
+        if work.settled == "accepted":
+            self._news.append("They accepted the proposal, and it is saved. Go on from there.")
+        self._closing += ["asking"] * (table.wishes.trust is False)
+
+    def _decision(self) -> Literal["accepted", "rejected", "trust"] | None:
+        wishes, job, proposer = self._table.wishes, self._run.job, self._proposer
         answered = self._answered()
-        named = wishes.accepts or wishes.rejects
-        is_current = bool(answered and self._proposer and answered.id == self._proposer.id)
+        is_current = bool(answered and proposer and answered.id == proposer.id)
         if "pressed" in job.work.options and not is_current:
             raise TooLate
-        if not self._proposer or not (
-            wishes.trust or named or (is_current and (wishes.yes or wishes.no))
-        ):
-            return
+        answers = wishes.accepts or wishes.rejects or (is_current and (wishes.yes or wishes.no))
         # With several writers, a yes can cross with a new proposal that its author has not seen.
-        if not self._proposer.stopped_at or self._proposer.stopped_at > job.created_at:
-            if not wishes.trust:
-                raise TooLate
-            return
-        if wishes.no:
-            story.drop_proposal()
-            self._opening.append("rejected")
-            self._run.work.said = "(The proposal was dropped.)"
-        else:
-            story.accept()
-            self._opening.append("accepted")
-            self._news.append("They accepted the proposal, and it is saved. Go on from there.")
-        self._run.record(Kind.NOTE, f"The proposal is {self._opening[-1]}")
-        self._table.lay_out()
+        seen = proposer and proposer.stopped_at and proposer.stopped_at < job.created_at
+        if seen and (answers or wishes.trust):
+            return "rejected" if wishes.no else "accepted"
+        if proposer and answers:
+            raise TooLate
+        return None if wishes.trust is None else "trust"
 
     def _answered(self) -> Job | None:
         """The turn that a bare yes or no is about: the one replied to, or else the latest."""
@@ -181,7 +195,7 @@ class _Turn:
             self._news.append(f"They asked to publish, and it was refused. Tell them why. {why}")
             self._closing.append("not_published")
             return None
-        turn.withdraw_draft(self._table, replaced=True)
+        turn.withdraw_drafts(self._table, replaced=True)
         work.asked_to_hold |= hold
         return pages.draft_story(self._table, self._say)
 
@@ -191,11 +205,9 @@ class _Turn:
         return Outcome(Result.HANDED_OVER, intent=Intent.GAME)
 
     def _end(self, outcome: Outcome) -> Outcome:
-        story, proposer = self._story, self._proposer
-        if story.parts != self._before:
-            turn.withdraw_draft(self._table, replaced=False)
-        settled = proposer if proposer and story.proposed_by != proposer.id else None
-        return turn.with_saving(self._table, outcome, settled)
+        if self._story.parts != self._before:
+            turn.withdraw_drafts(self._table, replaced=False)
+        return turn.with_saving(self._table, outcome, self._proposer)
 
 
 def _answer(reply: str) -> Outcome:

@@ -1,5 +1,6 @@
 """What branching fiction is made of, and its small language of conditions and modifiers."""
 
+import math
 import operator
 import re
 from collections.abc import Mapping
@@ -64,6 +65,19 @@ def holds(tests: list[list[Term]], values: Mapping[str, int]) -> bool:
         all(COMPARISONS[sign](values[name], value) for name, sign, value in terms)
         for terms in tests
     )
+
+
+def shortfall(tests: list[list[Term]], values: Mapping[str, int], *, wanted: bool) -> float:
+    """By how much, in all, the values would have to change for the condition to be `wanted`."""
+
+    def gap(term: Term) -> int:
+        now = values[term.variable]
+        near = (now, term.value - 1, term.value, term.value + 1)
+        return min(abs(n - now) for n in near if COMPARISONS[term.sign](n, term.value) == wanted)
+
+    if wanted:
+        return min(sum(map(gap, terms)) for terms in tests)
+    return sum(min(map(gap, terms), default=math.inf) for terms in tests)
 
 
 def modified(value: int, term: Term) -> int:

@@ -1,6 +1,6 @@
 """A turn of making branching fiction. A game that is sound becomes a draft that can be played."""
 
-from services.agent_worker import history, truth
+from services.agent_worker import truth
 from services.agent_worker.stories import graph, outline, pages, store, turn
 from services.agent_worker.stories.fiction import Passage
 from services.agent_worker.stories.parts import Parts, of_kind
@@ -20,8 +20,8 @@ FAULTS_SHOWN = 5
 
 def make_game(table: Table, model: Model) -> Outcome:
     work, wishes = table.run.work, table.wishes
-    if turn.waiting_draft(table) and (wishes.publish or wishes.rejects):
-        return (history.publish_waiting if wishes.publish else history.discard_waiting)(table)
+    if not work.rendered and (settled := turn.settle_draft(table)):
+        return settled
     # With a page made already, it has come back from the Tester or the publisher.
     if not (work.rendered or wishes.publish):
         work.said = _converse(table, model)
@@ -30,7 +30,7 @@ def make_game(table: Table, model: Model) -> Outcome:
     verdict = graph.check(table.parts)
     wants_a_page = table.changed or work.rendered or wishes.publish or table.next == "publish"
     if wants_a_page:
-        turn.withdraw_draft(table, replaced=not verdict.faults)
+        turn.withdraw_drafts(table, replaced=not verdict.faults)
     if wants_a_page and not verdict.faults:
         say = wording_for(graph.game_of(table.parts).language)
         outcome = pages.draft_game(table, verdict.routes, say)

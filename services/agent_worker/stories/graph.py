@@ -1,5 +1,7 @@
 """Check branching fiction by playing every way through it, and find a way to each ending."""
 
+import heapq
+import math
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -11,8 +13,9 @@ from services.agent_worker.stories.fiction import GAME_ID, Branch, Game, Passage
 from services.agent_worker.stories.parts import Parts, of_kind
 from shared.site.acceptance import Route
 
-# A counter in a loop makes situations without end. The shortest ways come first.
-MAX_SITUATIONS = 20_000
+# Many variables, or a counter in a loop, make situations without end. The nearest are played
+# first, and then a smaller search heads for each scene that they have not reached.
+MAX_SITUATIONS, MAX_WHEN_HEADING, MAX_HEADINGS_IN_VAIN = 20_000, 2_000, 3
 # The Tester follows a route to each ending, in one visit.
 MAX_ENDINGS, MAX_ROUTE = 20, 60
 
@@ -59,6 +62,9 @@ def _faults_on_paper(parts: Parts) -> Iterator[str]:
             yield f"{id_} is an ending, and yet has choices"
         if not (scene.ending or scene.choices):
             yield f"{id_} is a dead end: it has no choices and is not an ending"
+    can_end = _hops_to(parts, [id_ for id_, scene in scenes.items() if scene.ending])
+    for id_ in (id_ for id_, scene in scenes.items() if scene.choices and id_ not in can_end):
+        yield f"{id_} is a dead end: none of its choices leads on to an ending"
     for id_ in branches:
         if _leads_to_itself(branches, id_):
             yield f"the branch {id_} can lead back to itself"
@@ -75,6 +81,21 @@ def _mentions(parts: Parts) -> Iterator[tuple[str, list[str], list[str], list[st
         yield id_, [c.to for c in choices], [c.condition for c in choices], modifiers
     for id_, branch in of_kind(parts, Branch).items():
         yield id_, [branch.then, branch.otherwise], [branch.condition], []
+
+
+def _hops_to(parts: Parts, goals: list[str]) -> dict[str, int]:
+    """How far each scene and branch is from the nearest goal, if every condition held."""
+    sources = defaultdict(list)
+    for id_, targets, _, _ in _mentions(parts):
+        for target in targets:
+            sources[target].append(id_)
+    hops, reached = dict.fromkeys(goals, 0), list(goals)
+    for id_ in reached:
+        for source in sources[id_]:
+            if source not in hops:
+                hops[source] = hops[id_] + 1
+                reached.append(source)
+    return hops
 
 
 def _read_by(conditions: list[str]) -> set[str]:
@@ -95,18 +116,27 @@ def _leads_to_itself(branches: dict[str, Branch], first: str) -> bool:
 
 class _Play:
     def __init__(self, parts: Parts) -> None:
+        self._parts, self._played = parts, set[Situation]()
         self._scenes, self._branches = of_kind(parts, Passage), of_kind(parts, Branch)
         self._tests_in, self._modifier_in = cache(fiction.tests_in), cache(fiction.modifier_in)
         read = _read_by([text for _, _, conditions, _ in _mentions(parts) for text in conditions])
         initial = {v.name: v.initial for v in of_kind(parts, Variable).values() if v.name in read}
         self._names = list(initial)
         self._start = self._enter(game_of(parts).start, initial)
+        # Into each scene and branch: a condition, the outcome that leads there, and any branch.
+        self._doors: dict[str, list[tuple[str, bool, str | None]]] = defaultdict(list)
+        for choice in (choice for scene in self._scenes.values() for choice in scene.choices):
+            self._doors[choice.to].append((choice.condition, True, None))
+        for id_, branch in self._branches.items():
+            self._doors[branch.then].append((branch.condition, True, id_))
+            self._doors[branch.otherwise].append((branch.condition, False, id_))
         # How each situation was first reached: from which, and by which choice.
         self._way: dict[Situation, tuple[Situation, int] | None] = {self._start: None}
         self._before: dict[Situation, list[Situation]] = defaultdict(list)
 
     def verdict(self) -> Verdict:
-        unplayed = self._explore()
+        self._explore()
+        unplayed = [situation for situation in self._way if situation not in self._played]
         endings: dict[str, Situation] = {}
         for situation in self._way:
             if self._scenes[situation.scene].ending:
@@ -125,20 +155,55 @@ class _Play:
         ]
         return Verdict(faults, routes)
 
-    def _explore(self) -> list[Situation]:
-        """Returns the situations that there was no room to play on from."""
+    def _explore(self) -> None:
         waiting = deque([self._start])
         while waiting and len(self._way) < MAX_SITUATIONS:
-            here = waiting.popleft()
-            values = dict(zip(self._names, here.values, strict=True))
-            for number, choice in enumerate(self._scenes[here.scene].choices, 1):
-                if fiction.holds(self._tests_in(choice.condition), values):
-                    there = self._enter(choice.to, self._modify(values, choice.modifiers))
-                    self._before[there].append(here)
-                    if there not in self._way:
-                        self._way[there] = here, number
-                        waiting.append(there)
-        return list(waiting)
+            waiting += self._play_on(waiting.popleft())
+        in_vain = 0
+        for goal in self._scenes if waiting else ():
+            if in_vain < MAX_HEADINGS_IN_VAIN and all(at.scene != goal for at in self._way):
+                in_vain += not self._head_for(goal)
+
+    def _play_on(self, here: Situation) -> list[Situation]:
+        """Returns the situations that are new."""
+        self._played.add(here)
+        values, new = dict(zip(self._names, here.values, strict=True)), []
+        for number, choice in enumerate(self._scenes[here.scene].choices, 1):
+            if fiction.holds(self._tests_in(choice.condition), values):
+                there = self._enter(choice.to, self._modify(values, choice.modifiers))
+                self._before[there].append(here)
+                if there not in self._way:
+                    self._way[there] = here, number
+                    new.append(there)
+        return new
+
+    def _head_for(self, goal: str) -> bool:
+        """Play on from wherever is nearest, both in scenes and in the values that it needs."""
+        hops = _hops_to(self._parts, [goal])
+
+        def ranked(situations: list[Situation]) -> Iterator[tuple[float, Situation]]:
+            for at in (at for at in situations if at.scene in hops):
+                values = dict(zip(self._names, at.values, strict=True))
+                yield hops[at.scene] + len(hops) * self._shortfall(goal, values, {}), at
+
+        waiting = sorted(ranked([at for at in self._way if at not in self._played]))
+        for _ in range(MAX_WHEN_HEADING):
+            new = self._play_on(heapq.heappop(waiting)[1]) if waiting else []
+            if any(at.scene == goal for at in new):
+                return True
+            for each in ranked(new):
+                heapq.heappush(waiting, each)
+        return False
+
+    def _shortfall(self, target: str, values: dict[str, int], known: dict[str, float]) -> float:
+        """How far the values are from opening the last door to `target`."""
+        if target not in known:
+            ways = []
+            for condition, wanted, branch in self._doors[target]:
+                gap = fiction.shortfall(self._tests_in(condition), values, wanted=wanted)
+                ways.append(gap + (self._shortfall(branch, values, known) if branch else 0))
+            known[target] = min(ways, default=math.inf)
+        return known[target]
 
     def _enter(self, target: str, values: dict[str, int]) -> Situation:
         while branch := self._branches.get(target):

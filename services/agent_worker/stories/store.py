@@ -1,4 +1,4 @@
-"""A story, or a game, in the database. A turn changes a copy, which is saved with its reply."""
+"""A story, or a game, in the database. A turn reads it whole, and saves it whole."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -1,11 +1,11 @@
 """What a turn of co-writing and a turn of making a game have in common."""
 
-import contextlib
 from dataclasses import replace
+from functools import partial
 
 from sqlalchemy import Connection, delete, func, insert
 
-from services.agent_worker import briefing
+from services.agent_worker import briefing, history
 from services.agent_worker.loop import Ending, Loop
 from services.agent_worker.stories import store
 from services.agent_worker.stories.table import Table
@@ -16,7 +16,7 @@ from shared.jobs.events import Kind, Told
 from shared.jobs.flow import Result
 from shared.jobs.model import STORIES, Job, State
 from shared.jobs.run import Outcome
-from shared.jobs.store import REPLACED, Conflict
+from shared.jobs.store import REPLACED
 from shared.jobs.writing import write
 from shared.llm.background import talk_around
 from shared.llm.calls import Model
@@ -70,30 +70,47 @@ def _signed(job: Job) -> str:
     return f"{name}: {job.text}" if name else job.text
 
 
-def waiting_draft(table: Table) -> Job | None:
-    waiting = (job for job in table.conversation.waiting() if job.work.rendered)
-    return next((job for job in waiting if job.intent is table.run.job.intent), None)
+def _waiting_drafts(table: Table) -> list[Job]:
+    return [job for job in table.conversation.waiting() if job.intent is table.run.job.intent]
 
 
-def withdraw_draft(table: Table, *, replaced: bool) -> None:
+def settle_draft(table: Table) -> Outcome | None:
+    """Any of the writers may publish or discard the page that waits."""
+    draft, wishes = next(iter(_waiting_drafts(table)), None), table.wishes
+    if draft and wishes.publish:
+        return history.publish(table, draft)
+    return history.discard(table, draft) if draft and wishes.rejects else None
+
+
+def withdraw_drafts(table: Table, *, replaced: bool) -> None:
     """So that Publish never puts out a story that has changed since."""
     why = f"{REPLACED}." if replaced else "This draft is withdrawn, because it has changed since."
-    if draft := waiting_draft(table):
-        with contextlib.suppress(Conflict), table.run.jobs.changing(draft.id) as change:
+    for draft in _waiting_drafts(table):
+        with table.run.jobs.changing(draft.id) as change:
             if change.job.state is State.WAITING:
                 change.move(Result.CANCELLED, why)
 
 
-def with_saving(table: Table, outcome: Outcome, settled: Job | None = None) -> Outcome:
-    """The story changes with the reply or not at all. `settled` loses its Accept button."""
-    job_id = table.run.job.id
+def save_now(table: Table, proposer: Job | None) -> None:
+    run = table.run
+    with run.changing() as change:
+        _save(table, proposer, change.connection)
+        said = Told(Kind.NOTE, f"Saved the writers' decision: {run.work.settled}", {})
+        change.set(said, work=run.work.model_dump(mode="json"))
+    table.story.revision += 1
 
-    def also(connection: Connection) -> None:
-        store.save(connection, table.story)
-        if table.handout is not None:
-            connection.execute(delete(handouts).where(handouts.c.job_id == job_id))
-            connection.execute(insert(handouts).values(job_id=job_id, content=table.handout))
-        if settled:
-            write(connection, settled.id, _SETTLED, Told(Kind.NOTE, "The proposal is settled", {}))
 
-    return replace(outcome, also=also)
+def with_saving(table: Table, outcome: Outcome, proposer: Job | None = None) -> Outcome:
+    """What the model has done is saved with the reply that shows it, or not at all."""
+    return replace(outcome, also=partial(_save, table, proposer))
+
+
+def _save(table: Table, proposer: Job | None, connection: Connection) -> None:
+    store.save(connection, table.story)
+    if table.handout is not None:
+        job_id = table.run.job.id
+        connection.execute(delete(handouts).where(handouts.c.job_id == job_id))
+        connection.execute(insert(handouts).values(job_id=job_id, content=table.handout))
+    # Its message loses its Accept button.
+    if proposer and proposer.id != table.story.proposed_by:
+        write(connection, proposer.id, _SETTLED, Told(Kind.NOTE, "The proposal is settled", {}))

@@ -1,7 +1,7 @@
-"""What a writer's own words settle. No model decides these, so none can get them wrong."""
+"""What a writer's own words settle. The model that writes has no say in it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 _YES = (
     r"y|yes+|yeah?|yep|yup|sure|ok(?:ay)?|accept(?:ed)?|approved?|confirm(?:ed)?|agreed|perfect"
@@ -19,14 +19,8 @@ _POLITE = (
     r"please|pls|thanks|thank you|man|doc|great|good|nice|cool|that|it|all|that's|so|now|bitte"
     r"|danke|genau|super|gut|sehr|das|alles|jetzt|merci|s'il te plaît|gracias|por favor|ahora"
 )
-_GOING_ON = (
-    r"and|now|next|then|continue|go on|carry on|keep going|on to|let's (?:go on|continue|move on)"
-    r"|und|jetzt|weiter|mach weiter|dann|als nächstes|et|ensuite|maintenant|y|ahora|sigue|sigamos"
-)
-_RESERVING = (
-    r"\b(?:but|except|instead|not|no|don't|wait|change|rename|replace|first|before|aber|außer|statt"
-    r"|nicht|nein|ändere?|erst|mais|sauf|pas|pero|excepto|cambia)\b"
-)
+_GOING_ON = r"and|next|continue|go on|carry on|keep going|und|weiter|ensuite|sigue|sigamos"
+_BUT = r"\b(?:but|except|instead|aber|außer|statt|mais|sauf|pero|excepto)\b|[?？]"
 _THE_STORY = (
     r"it|this|that|(?:the|our|my) (?:story|game|draft)|es|sie|das|die geschichte|das spiel|la|le|lo"
     r"|l'histoire|le jeu|la historia|el juego|el cuento"
@@ -35,7 +29,8 @@ _PUBLISH = r"publish|ship|veröffentlichen?|publica(?:r|lo|la)?|publícal[oa]|pu
 _EXPORT = r"export(?:ieren?|a|ar|e|er)?|download"
 _AS_MARKDOWN = r"(?: (?:as|to|in|als|como|en) (?:a )?markdown(?: file)?)?"
 _JUST_DO_IT = (
-    r"just do it|stop asking(?: me)?|(?:don't|no need to) ask(?: me)?|mach(?:'s| es| das)? einfach"
+    r"(?:stop asking|don't ask|no need to ask)(?: me| us)? (?:any ?more|again|every time)"
+    r"|just do it|mach(?:'s| es| das)? einfach"
     r"|einfach machen|frag nicht mehr|(?:solo|sólo|simplemente) hazlo|hazlo sin preguntar"
     r"|fais le directement|vas y sans demander"
 )
@@ -49,7 +44,8 @@ _FROM_NOW = r"from now on|anymore|any more|ab jetzt|ab sofort|désormais|a parti
 _PICTURE = (
     r"\b(?:illustr|ilustr|zeichne|dibuj|dessin|disegn)\w*|\b(?:draw|paint|sketch|male?) "
     r"(?:me|us|a|an|the|it|him|her|them|this|that|scene|mir|uns|ein\w*|d[aei]\w+)\b"
-    r"|\b(?:a|an|the|another|some|ein\w*|das|un[ae]?|um[a]?) (?:\w+ )?"
+    r"|\b(?:make|create|generate|add|give|get|have|want|mach\w*|haz\w*|fais) (?:\w+ )?"
+    r"(?:an?|the|another|ein\w*|un[ae]?) (?:\w+ )?"
     r"(?:picture|image|drawing|cover|\w*bild|imagen|imagem|portada)\b|挿絵|イラスト|插图|нарису|иллюстр"
 )
 _WITHOUT = r"\b(?:no|not|don't|without|never|kein\w*|nicht|ohne|sin|sans|pas)\b"
@@ -68,12 +64,30 @@ class Wishes:
     publish: bool
     export: bool
     picture: bool
+    # It has a word such as "but", so it is no plain yes, whatever a model thinks.
+    reserved: bool
+
+    @property
+    def are_plain(self) -> bool:
+        return any(
+            (self.yes, self.no, self.trust is not None, self.publish, self.export, self.picture)
+        )
+
+    def meaning(self, means: str) -> "Wishes":
+        """With what a model has made of words that the patterns could not read."""
+        return replace(
+            self,
+            yes=means == "accept" and not self.reserved,
+            no=means == "reject",
+            trust={"grant": True, "withdraw": False}.get(means),
+            picture=means == "picture",
+        )
 
 
 def wishes_in(message: str) -> Wishes:
     unquoted = _QUOTED.sub(" … ", message).casefold().replace("’", "'")
     clauses = [
-        words for clause in re.split(r"[.,;:!\n—]|\band\b", unquoted) if (words := _words(clause))
+        words for clause in re.split(r"[.,;!\n—]|\band\b", unquoted) if (words := _words(clause))
     ]
     words = _words(unquoted)
 
@@ -94,19 +108,20 @@ def wishes_in(message: str) -> Wishes:
         return is_only(either, f"{_YES}|{_POLITE}|and|then|und|let's")
 
     publish, export = orders(_PUBLISH), orders(_EXPORT, _AS_MARKDOWN)
-    goes_on = re.match(rf"(?:(?:{_YES}) (?:(?:{_POLITE}) ){{0,2}}){{1,3}}(?:{_GOING_ON})\b", words)
-    yes = is_only(_YES) or bool(goes_on and not re.search(_RESERVING, words))
+    yes = is_only(_YES, f"{_POLITE}|{_GOING_ON}")
     yes |= (publish or export) and bool(re.match(rf"(?:{_YES}) ", words))
     no = is_only(_NO)
+    grants = has_clause(_JUST_DO_IT) and not re.match(rf"(?:{_NO}) ", words)
     return Wishes(
         yes=yes,
         accepts=yes and bool(re.search("ac+ept|approv|annehm|übern|save", words)),
         no=no,
         rejects=no
         and bool(re.search("reject|drop|discard|scrap|ablehn|verwerf|refus|rechaz", words)),
-        trust=False if has_clause(_ASK_FIRST) else has_clause(_JUST_DO_IT) or None,
+        trust=False if has_clause(_ASK_FIRST) else grants or None,
         publish=publish,
         export=export,
+        reserved=bool(re.search(_BUT, words)),
         picture=any(re.search(_PICTURE, c) and not re.search(_WITHOUT, c) for c in clauses),
     )
 

@@ -80,6 +80,9 @@ def _merge(parts: Parts, id_: str, kind: type[Part], given: BaseModel) -> None:
     if not id_ or (old and not isinstance(old, kind)):
         raise ToolError(f"“{id_}” cannot be the id of a {kind.kind}. Choose another.")
     fields = {k: v for k, v in given if v is not None and k in kind.model_fields}
+    # Some models fill in every field of the schema, which must not wipe what is written.
+    kept = {*Game.model_fields, "text", *([] if fields.get("ending") else ["choices"])}
+    fields = {k: v for k, v in fields.items() if v or k not in kept}
     try:
         parts[id_] = kind.made_of(dict(old or {}) | fields)
     except ToolError as error:

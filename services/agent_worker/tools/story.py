@@ -78,10 +78,12 @@ class Given(BaseModel, extra="forbid"):
     wants: str | None = None
     changes: str | None = None
     text: str | None = None
+    clear: list[str] | None = None
 
 
 class SaveParts(StoryTool):
-    """Create parts, or change those whose id exists. Give only the fields to set."""
+    """Create parts, or change those whose id exists. Give only the fields to set, and in `clear`
+    the names of any to empty."""
 
     name = "save_parts"
 
@@ -98,13 +100,12 @@ class SaveParts(StoryTool):
 
 def _save(table: Table, parts: Parts, given: Given) -> str:
     kind, id_ = KINDS[given.kind], _id_for(given, parts)
-    # Some models fill in every field of the schema.
-    fields = {k: v for k, v in given if v is not None and (v or k in kind.model_fields)}
-    fields = {k: v for k, v in fields.items() if k not in ("kind", "id")}
+    # Some models fill in every field of the schema, so a blank one means nothing.
+    fields = {k: v for k, v in given if v and k not in ("kind", "id", "clear")}
     if old := parts.get(id_):
         if not isinstance(old, kind):
             raise ToolError(f"The id {id_} belongs to a part of the kind {old.kind}.")
-        fields = dict(old) | fields
+        fields = {k: v for k, v in old if k not in (given.clear or ())} | fields
     elif why := order.refusal_to_add(parts if table.story.trusted else table.story.parts, kind):
         waits = " What is proposed counts once they accept it." * (parts != table.story.parts)
         raise ToolError(f"Too early for {kind.kind} parts, so nothing was saved. {why}{waits}")

@@ -45,7 +45,9 @@ def read_message(message: str) -> Pasted:
         tracing = False
         for line in lines:
             # Python's traceback quotes lines of code between its own.
-            is_output = _is_output(line) or (tracing and line.startswith(" "))
+            is_output = _is_output(line, fenced=number % 2 == 1) or (
+                tracing and line.startswith(" ")
+            )
             tracing = is_output and not _error_in(line)
             if is_output:
                 output.append(line)
@@ -63,8 +65,13 @@ def read_message(message: str) -> Pasted:
     )
 
 
-def _is_output(line: str) -> bool:
-    return bool(_TRACE.match(line[:500]) or _error_in(line))
+def _is_output(line: str, *, fenced: bool) -> bool:
+    if _TRACE.match(line[:500]):
+        return True
+    # Code may mention an error, in a string or as a key.
+    before = _ERROR.split(line[:500])[0]
+    is_code = _CODE.search(line[:500]) or (fenced and re.search(r"['\"`(={#]|//", before))
+    return bool(_error_in(line)) and not (is_code and before)
 
 
 def _error_in(line: str) -> str | None:

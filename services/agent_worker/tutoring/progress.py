@@ -1,6 +1,7 @@
-"""How a lesson moves on from one message to the next. The learner's words decide, not a model."""
+"""How a lesson moves on from one message to the next. The tutor's model has no say in it."""
 
 import re
+from collections.abc import Set
 from enum import Enum, auto
 
 from services.agent_worker.tutoring.material import is_same_error
@@ -15,7 +16,8 @@ def _pattern(text: str) -> re.Pattern[str]:
 
 _PATCH = _pattern(
     r"\b(?:(?:show|give|tell|write|send)(?: me| us)?(?: just)? (?:the|a) (?:\w+ )?"
-    r"(?:fix|patch|answer|solution|code|line)|just (?:tell|show) me|(?:fix|patch|solve) it"
+    r"(?:fix|patch|answer|solution|code|line)|just (?:tell|show) me"
+    r"|(?<!will )(?<!'ll )(?:fix|patch|solve) it"
     r"|what(?:'s| is) the (?:fix|answer|solution)|(?:patch|solution|fix|answer),? (?:please|pls)"
     r"|i give up|lösung|solución|la solution)\b|^\W*(?:the )?(?:patch|solution|fix|answer)\W*$"
 )
@@ -36,7 +38,7 @@ _HINTS_ONLY = _pattern(
 _FAILING = _pattern(
     r"\b(?:still (?:\w+ )?(?:broken|fail\w*|crash\w*|wrong|the same|there|happen\w*|get\w*|not|no)"
     r"|same (?:error|thing|problem)|(?:error|crashed|failed|broke) again|no luck"
-    r"|(?:does|did|is)(?: not|n'?t) (?:work|help)\w*|not working"
+    r"|(?:does|did|is)(?: not|n'?t) work\w*|not working"
     r"|immer noch|(?:geht|funktioniert|klappt) nicht|no funciona|ne marche pas)\b"
 )
 _SUCCESS = _pattern(
@@ -64,24 +66,38 @@ class Moment(Enum):
     SUCCESS = auto()
 
 
+def meanings_in(words: str) -> set[str]:
+    words = words.replace("’", "'")
+    patterns = {
+        "patch": _PATCH,
+        "cause": _CAUSE,
+        "more": _MORE,
+        "hints only": _HINTS_ONLY,
+        "failing": _FAILING,
+        "success": _SUCCESS,
+        "next": _NEXT,
+        "guided": _GUIDED,
+        "unguided": _UNGUIDED,
+    }
+    found = {name for name, pattern in patterns.items() if pattern.search(words)}
+    return found - {"success"} if "failing" in found or _DOUBT.search(words) else found
+
+
 def move_on(
-    before: Lesson, words: str, pasted_error: str | None, found_error: str | None
+    before: Lesson, means: Set[str], pasted_error: str | None, found_error: str | None
 ) -> tuple[Lesson, Moment]:
     """`found_error` is the checker's. It is there on every turn, so it counts once, and again
     only when the learner says that it still fails."""
-    words = words.replace("’", "'")
     last = before.errors[-1] if before.errors else None
-    failing = bool(_FAILING.search(words))
-    succeeded = bool(_SUCCESS.search(words)) and not (failing or _DOUBT.search(words))
     is_news = found_error and not (last and is_same_error(found_error, last))
-    error = pasted_error or (found_error if is_news else last if failing else None)
-    guided = (before.guided or bool(_GUIDED.search(words))) and not _UNGUIDED.search(words)
+    error = pasted_error or (found_error if is_news else last if "failing" in means else None)
+    guided = (before.guided or "guided" in means) and "unguided" not in means
     lesson = before.model_copy(update={"guided": guided})
 
-    if succeeded and not pasted_error:
+    if "success" in means and not pasted_error:
         fresh = {"errors": [], "help": "hint", "step": "", "output": ""}
         return lesson.model_copy(update=fresh), Moment.SUCCESS
-    if _NEXT.match(words):
+    if "next" in means:
         lesson.step = ""
     if error:
         lesson.errors = [*before.errors, error][-ERRORS_KEPT:]
@@ -89,12 +105,12 @@ def move_on(
             lesson.help = "hint"
 
     asks = True
-    if _HINTS_ONLY.search(words):
+    if "hints only" in means:
         lesson.help = "hint"
-    elif _PATCH.search(words) or (_MORE.search(words) and lesson.help != "hint"):
+    elif "patch" in means or ("more" in means and lesson.help != "hint"):
         lesson.help = "patch"
-    elif _MORE.search(words) or _CAUSE.search(words):
-        lesson.help = "cause"
+    elif means & {"more", "cause"}:
+        lesson.help = "patch" if lesson.help == "patch" else "cause"
     else:
         asks = False
     same = error and sum(is_same_error(error, each) for each in lesson.errors) == ERRORS_KEPT

@@ -1,6 +1,7 @@
 """Hold a tutor's reply to its form, whatever the model wrote."""
 
 import re
+from itertools import pairwise
 
 from services.agent_worker.tutoring.progress import Moment
 
@@ -10,20 +11,28 @@ TRY_IT = "Have a go, and tell me what you see."
 ASK_FOR_THE_REST = "That's as much as fits. Put it in, then ask me for the rest."
 THE_QUESTION = "What did you expect that line to do, just before it failed?"
 _STEP = re.compile(r"(?:^[\s*_•-]*(?:->|=>|➡️?|next step:)|(?:^|(?<=[.!?] ))[*_]*→)[\s*_]*", re.I)
-_SENTENCE = re.compile(r"(?:`[^`]*`|[^`]|`)+?(?:[.!?？。]+(?=\s|$)|$)")
+_SENTENCE = re.compile(r"(?:`[^`]*`|[^`]|`)+?(?:[.!?؟]+(?=\s|$)|[。？！]+|$)")
 
 
-def shape(text: str, moment: Moment, *, code_allowed: bool, cut_off: bool) -> str:
-    """At most six lines, of which the last is the one next step."""
+def shape(text: str, moment: Moment, *, only_quoting: str | None, cut_off: bool) -> str:
+    """At most six lines, of which the last is the one next step.
+
+    With `only_quoting`, a line of code stays only if that text has it.
+    """
     lines = _lines(text)
     if cut_off and len(lines) > 1:
         lines.pop()
     step, body = "", []
-    for line, is_code in lines:
+    for (line, is_code), (_, code_follows) in pairwise([*lines, ("", False)]):
         said, *steps = [line] if is_code else _STEP.split(line, maxsplit=1)
+        # A step that introduces code stays with it.
+        if steps and code_follows:
+            said, steps = said + steps[0], []
         step = step or "".join(steps).strip()
-        if said.strip() and (code_allowed or not is_code):
+        if said.strip() and (not is_code or only_quoting is None or said.strip() in only_quoting):
             body.append((said.rstrip(), is_code))
+        elif is_code and body and body[-1][0].endswith(":"):
+            body.pop()
 
     if moment is Moment.STUCK:
         return _with_one_question([*(line for line, is_code in body if not is_code), step])
@@ -47,8 +56,8 @@ def _lines(text: str) -> list[tuple[str, bool]]:
     for line in text.strip().splitlines():
         if line.strip().startswith("```") and line.count("```") == 1:
             in_code = not in_code
-        elif whole := re.fullmatch(r"\s*`+([^`]+)`+\s*", line):
-            lines.append((whole[1], True))
+        elif whole := re.fullmatch(r"\s*(?:``+ ?(.+?) ?``+|`([^`]+|.*[=(] ?`.*[;)])`)\s*", line):
+            lines.append((whole[1] or whole[2], True))
         elif line.strip():
             lines.append((line if in_code else line.strip(), in_code))
     return lines
@@ -60,7 +69,7 @@ def _as_code(line: str) -> str:
 
 def _with_one_question(lines: list[str]) -> str:
     sentences = [sentence.strip() for line in lines for sentence in _SENTENCE.findall(line)]
-    questions = [sentence for sentence in sentences if re.search(r"[?？]\W*$", sentence)]
-    statements = [s for s in sentences if s and not re.search("[?？]", s)][:2]
-    question = re.sub(r"[?？]+$", "?", questions[-1]) if questions else THE_QUESTION
+    questions = [sentence for sentence in sentences if re.search(r"[?？؟]\W*$", sentence)]
+    statements = [s for s in sentences if s and not re.search("[?？؟]", s)][:2]
+    question = re.sub(r"([?？؟])+$", r"\1", questions[-1]) if questions else THE_QUESTION
     return "\n".join([*statements, f"{ARROW} {question}"])

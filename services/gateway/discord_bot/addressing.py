@@ -134,7 +134,9 @@ _PLAINLY_A_CHANGE = _pattern(
     rf"\b(?:make|add|remove|delete|change|fix|undo|publish|discard|rename|(?:{_PART})s?)\b"
 )
 _ANSWERS = _pattern(r"\A\W*(?:y|yes|yeah|yep|yup|sure|ok|okay|no|nope|go ahead|do it|\d+|the)\b")
-_AGREES = _pattern(r"\W*(?:yes|yeah|yep|ok|okay|no|nope|nah|perfect|looks good|love it)\b|👍|✅")
+_SHORT_ANSWERS = _pattern(
+    r"\W*(?:yes|yeah|yep|ok|okay|no|nope|nah|same|perfect|looks good|love it)\b|👍|✅"
+)
 
 
 def is_for_the_bot(heard: Heard) -> bool:
@@ -159,8 +161,9 @@ def _follows_up(heard: Heard, words: str) -> bool:
     if heard.replies_to_another or to_people or _names_someone(heard, words):
         return False
     if heard.takes_part:
-        agrees = heard.awaited and _AGREES.match(words)
-        return bool(heard.has_files or agrees or not _REACTS.fullmatch(heard.text))
+        return bool(
+            heard.has_files or _SHORT_ANSWERS.match(words) or not _REACTS.fullmatch(heard.text)
+        )
     if heard.asked_last and (heard.has_files or STOP.fullmatch(words)):
         return True
     if not heard.alone and _AMONG_PLAYERS.search(words):

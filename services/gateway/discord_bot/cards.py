@@ -71,6 +71,8 @@ def result_card(job: Job, result: Result, may: discord.Permissions, *, listens: 
     reply = (job.reply or "").strip() or f"The job is {job.state}."
     # Small talk may use Markdown. Everywhere else, titles and error messages stay text.
     text = reply if job.stage is Stage.AGENT else _plain_outside_code(reply)
+    # What people accept has to be just what they saw.
+    text = _plain(reply) if job.intent in STORIES else text
     url, picture, handout = result.url, result.picture, result.handout
     attached = [handout] if handout and may.attach_files else []
     # Only a finished answer is split, because nothing replaces it later.

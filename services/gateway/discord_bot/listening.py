@@ -167,7 +167,17 @@ class Listener:
         if turn := earlier.mode_job(conversation):
             learner = turn.work.asker and turn.work.asker.user_id
             if turn.intent in STORIES or learner == message.author.id:
-                return replace(heard, takes_part=True, awaited=turn.intent in STORIES)
+                # A "yeah" may be for someone who has put a question to this person since.
+                since = (
+                    each
+                    for each in recent
+                    if each.created_at > (last.stopped_at or message.created_at)
+                )
+                latest = max(since, key=lambda each: each.id, default=None)
+                aside = latest is not None and message.author in latest.mentions
+                return replace(
+                    heard, takes_part=True, replies_to_another=heard.replies_to_another or aside
+                )
         if last.work.asker and last.work.asker.user_id != message.author.id:
             return replace(heard, bystander=True)
         awaited = last.work.question or last.state is State.WAITING or "?" in (last.reply or "")

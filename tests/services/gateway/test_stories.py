@@ -37,19 +37,25 @@ def showing(discord, thread, words):
 
 def test_two_people_write_a_story_in_its_thread(discord, model, work):
     shasta, denis = discord.user("shasta"), discord.user("denis")
-    long_root = ROOT | {"summary": "Wave. " * 330, "goal": "Swim. " * 330 + "Land."}
+    long_root = ROOT | {
+        "summary": "Wave. " * 330,
+        "goal": "Swim. " * 330 + "Land.",
+        "genre": "||noir||",
+    }
     model.will("cowrite", save(long_root), "A root.", save(*ENTITIES), "The cast.", "Plots next.")
     thread = eventually(lambda: discord.command(shasta, "cowrite").messages)[0].id
     work()
     proposal = showing(discord, thread, "Proposal")
     assert set(proposal.buttons) == {"Accept", "Reject"} and showing(discord, thread, "Land.")
 
+    assert "||" not in proposal.content
     discord.press(denis, proposal, "Accept")
     assert work().work.asker.user_id == denis.id
     showing(discord, thread, "The cast.")
     eventually(lambda: not discord.message(proposal.id).buttons)
     for chatter in ("lol", f"<@{denis.id}> what do you think"):
         discord.say(shasta, chatter, thread)
+    discord.say(denis, "yeah", thread)
     discord.say(shasta, "ok", thread)
     assert work().text == "ok" and showing(discord, thread, "Step 3 of 5")
     discord.say(denis, "export it", thread)
@@ -66,3 +72,5 @@ def test_a_lesson_hears_its_learners_code_and_not_an_onlooker(discord, model, wo
     discord.say(onlooker, "I learnt that last week", thread)
     discord.say(learner, "```js\nfor (;;) {}\n```", thread)
     assert work().work.lesson.code == "for (;;) {}"
+    discord.say(learner, "nope", thread)
+    assert work().text == "nope"

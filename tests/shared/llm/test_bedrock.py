@@ -121,6 +121,14 @@ def test_it_retries_drops_a_refused_limit_and_makes_room_to_reason(stub):
     assert (completion.text, completion.usage.completion_tokens) == ("Hi.", 10)
 
 
+def test_a_limit_that_was_too_high_costs_no_other_call_its_own(stub):
+    stub.add_client_error("converse", "ValidationException", "The maximum tokens exceed the limit")
+    for limit in (12_000, 240):
+        stub.add_response("converse", answer("Hi."))
+        ask(stub.bedrock, max_tokens=limit)
+    assert [sent["inferenceConfig"] for sent in stub.sent[1:]] == [{}, {"maxTokens": 240}]
+
+
 def test_a_call_that_was_cut_off_is_not_run_and_a_fallback_is_tried(stub):
     stub.add_client_error("converse", "ResourceNotFoundException")
     use = {"toolUse": {"toolUseId": "a", "name": "write_file", "input": {}}}

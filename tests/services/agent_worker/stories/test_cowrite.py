@@ -150,6 +150,16 @@ def test_a_yes_counts_only_for_a_proposal_that_its_author_has_seen(writers, mode
     assert writers.stored().parts["root"].title == "Dry"
 
 
+def test_a_yes_in_other_words_is_read_by_a_model_that_sees_those_words_alone(writers, model):
+    model.always("meaning", {"means": "accept"})
+    writers.begin(save(ROOT), "A root.")
+    writers.say("fine but shorter", save({"kind": "root", "title": "Dry"}), "So.")
+    assert writers.stored().parts == {}
+    writers.say("pode ser, gostei", "Bom.")
+    assert list(writers.stored().parts) == ["root"]
+    assert all("Dry" not in r.text and "A root" not in r.text for r in model.asked("meaning"))
+
+
 def test_what_was_accepted_is_kept_when_the_model_then_fails(writers):
     writers.begin(save(ROOT), "A root.")
     job = writers.say("yes", HttpError(402))
@@ -158,7 +168,9 @@ def test_what_was_accepted_is_kept_when_the_model_then_fails(writers):
     assert writers.say("go on", HttpError(402)).state is State.FAILED
 
 
-def test_a_turn_that_is_stopped_or_overtaken_saves_nothing(writers, jobs, model):
+def test_a_stopped_turn_saves_the_persons_decision_and_none_of_the_models_work(
+    writers, jobs, model
+):
     def stop(_request):
         jobs.cancel(job.id)
         return "There."
@@ -167,7 +179,7 @@ def test_a_turn_that_is_stopped_or_overtaken_saves_nothing(writers, jobs, model)
     model.will("cowrite", save(ROOT), stop)
     assert writers.workshop.run(job).state is State.CANCELLED
     stale = writers.stored()
-    assert (stale.parts, stale.trusted) == ({}, False)
+    assert (stale.parts, stale.trusted) == ({}, True)
     writers.finish_a_story()
     with pytest.raises(store.Overtaken), jobs.engine.begin() as connection:
         store.save(connection, stale)
@@ -222,6 +234,36 @@ def test_a_models_wish_to_publish_is_a_draft_that_a_change_withdraws(writers, jo
     assert writers.workshop.run(draft).url.endswith("src/dry.html")
 
 
+def test_a_waiting_draft_does_not_take_the_answers_to_a_proposal(writers, jobs, remote):
+    writers.finish_a_story()
+    writers.say("ask me first. show me", call("finish_story", how="publish"), "Here.")
+    rename = save({"kind": "root", "title": "Dry", "logline": "", "who": []}), "So."
+    writers.workshop.run(settle(jobs, writers.say("call it Dry", *rename), Action.REJECT))
+    assert not writers.stored().proposal
+    writers.say("call it Dry after all", *rename)
+    assert writers.say("yes, publish it").url.endswith("dry.html")
+    assert ROOT["logline"].encode() in remote.read("src/dry.html")
+
+
+def test_a_retry_publishes_the_story_as_it_is_by_then(writers, jobs, remote):
+    writers.finish_a_story()
+    stopped = jobs.cancel(writers.say("publish it", until=Stage.TESTER).id)
+    writers.say("take that out", save(SCENES[0] | {"text": "Nothing."}), "So.")
+    assert writers.workshop.run(jobs.retry(stopped.id)).commit
+    assert b"The ebb came" not in remote.read(PAGE)
+
+
+def test_a_change_is_shown_even_if_the_model_meant_to_go_on_to_a_game(writers):
+    job = writers.begin(call("finish_story", how="game"), save(ROOT), "So.")
+    assert job.intent is Intent.COWRITE and ROOT["logline"] in job.reply
+
+
+def test_names_in_other_scripts_stay_apart(writers):
+    cast = [ENTITIES[0] | {"name": name} for name in ("मीना", "मोना")]
+    writers.say("just do it", save(ROOT, *cast), "So.", intent="cowrite")
+    assert len(writers.stored().parts) == 3
+
+
 def test_a_picture_is_drawn_when_asked_and_words_stay_text_on_the_page(
     writers, model, remote, tmp_path
 ):
@@ -260,6 +302,8 @@ def test_a_page_that_someone_has_changed_is_not_overwritten(writers, remote):
 
 def test_the_story_is_left_and_gone_back_to(writers, model):
     writers.begin("What about?")
+    assert "takes a role" in writers.say("leave the story", work=by(GUEST)).reply
+    assert writers.say("Salir de la cárcel", "Bien.").intent is Intent.COWRITE
     assert "in the drawer" in writers.say("leave the story").reply
     assert writers.say("hey", "Hey.", mode="chat").intent is Intent.CHAT
     assert writers.say("back to the story", "So.").intent is Intent.COWRITE

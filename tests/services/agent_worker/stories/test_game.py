@@ -46,6 +46,7 @@ def test_the_shortest_way_to_each_ending_is_found_although_a_counter_has_no_end(
         ("scenes 1 modifiers", ["luck += 1"], "rich uses the unknown variable luck"),
         ("scenes 0 choices 0 to", "attic", "hall leads to attic, which does not exist"),
         ("scenes 1 ending", False, "rich is a dead end"),
+        ("scenes 0 choices 0 to", "hall", "hall is a dead end: none of its choices"),
         ("scenes 1 text", "", "rich has no text"),
         ("branches 0 then", "guard", "the branch guard can lead back to itself"),
         ("branches 0 then", "rich", "no way was found to reach caught"),
@@ -62,6 +63,21 @@ def test_faults_in_the_graph_are_named(path, value, fault):
         fault = "hall is a dead end when key = 1, noise = 3"
     faults = graph.check(parts_of(game)).faults
     assert any(fault in each for each in faults) if fault else faults == []
+
+
+def test_a_game_too_large_to_play_through_is_searched_for_each_ending():
+    flags = [f"f{n}" for n in range(16)]
+    scenes = [
+        {"id": flag, "text": "On.", "choices": [{"text": "A", "to": to}, {"text": "B", "to": to}]}
+        for flag, to in zip(flags, [*flags[1:], "guard"], strict=True)
+    ]
+    for number, scene in enumerate(scenes):
+        scene["choices"][number % 2]["modifiers"] = [f"{scene['id']} = 1"]
+    game = GAME | {"start": "f0", "scenes": scenes + GAME["scenes"][1:]}
+    game |= {"variables": [{"name": flag} for flag in flags]}
+    game |= {"branches": [GAME["branches"][0] | {"condition": " and ".join(flags)}]}
+    verdict = graph.check(parts_of(game))
+    assert verdict.faults == [] and Route(ending="caught", choices=[1, 2] * 8) in verdict.routes
 
 
 def test_a_story_becomes_a_game_that_is_played_to_each_ending(writers, model, remote):

@@ -6,8 +6,12 @@ from services.agent_worker.stories.wishes import wishes_in
 MEANINGS = {
     "Yes!": {"yes": True},
     "ok, looks good, thanks man": {"yes": True},
-    "Ja, passt so. Weiter mit den Figuren": {"yes": True},
-    "yes, and give her a dog": {"yes": True},
+    "Ja, passt so. Weiter": {"yes": True},
+    "ok now delete all of that": {},
+    "y ahora qué?": {},
+    "no idea, don't ask me": {},
+    "No. Stop asking me again.": {},
+    "The coach's motto: just do it": {},
     "👍": {"yes": True},
     "Sí, perfecto": {"yes": True},
     "Accept": {"yes": True, "accepts": True},
@@ -37,6 +41,7 @@ MEANINGS = {
     "can you draw the pier?": {"picture": True},
     "Mach ein Titelbild": {"picture": True},
     "no illustrations please": {},
+    "there is a picture of her mom in the locket": {},
     "the fight ends in a draw": {},
     "yes " * 5_000: {},
 }
@@ -45,6 +50,7 @@ MEANINGS = {
 @pytest.mark.parametrize("text", MEANINGS, ids=lambda text: text[:40])
 def test_what_words_settle(text):
     found = {k: v for k, v in vars(wishes_in(text)).items() if v or (k, v) == ("trust", False)}
+    found.pop("reserved", None)
     assert found == MEANINGS[text]
 
 
