@@ -57,6 +57,18 @@ _GUIDED = _pattern(
     r"|schritt für schritt|paso a paso|pas à pas)\b"
 )
 _UNGUIDED = _pattern(r"\b(?:stop guiding|no more steps|guided (?:mode )?off|not step by step)\b")
+_MEANINGS = {
+    "patch": _PATCH,
+    "cause": _CAUSE,
+    "more": _MORE,
+    "hints only": _HINTS_ONLY,
+    "failing": _FAILING,
+    "success": _SUCCESS,
+    "next": _NEXT,
+    "guided": _GUIDED,
+    "unguided": _UNGUIDED,
+}
+_FILLER = _pattern(r"\b(?:ok|okay|yes|yay|now|the|error|please|pls|thanks|doc|man)\b|\W")
 
 
 class Moment(Enum):
@@ -68,19 +80,16 @@ class Moment(Enum):
 
 def meanings_in(words: str) -> set[str]:
     words = words.replace("’", "'")
-    patterns = {
-        "patch": _PATCH,
-        "cause": _CAUSE,
-        "more": _MORE,
-        "hints only": _HINTS_ONLY,
-        "failing": _FAILING,
-        "success": _SUCCESS,
-        "next": _NEXT,
-        "guided": _GUIDED,
-        "unguided": _UNGUIDED,
-    }
-    found = {name for name, pattern in patterns.items() if pattern.search(words)}
+    found = {name for name, pattern in _MEANINGS.items() if pattern.search(words)}
     return found - {"success"} if "failing" in found or _DOUBT.search(words) else found
+
+
+def is_plain(words: str) -> bool:
+    """It holds nothing but what the patterns read. "Hope it works" is no success."""
+    rest = words.replace("’", "'")
+    for pattern in _MEANINGS.values():
+        rest = pattern.sub(" ", rest)
+    return bool(meanings_in(words)) and not _FILLER.sub("", rest)
 
 
 def move_on(

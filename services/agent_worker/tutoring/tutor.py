@@ -4,7 +4,7 @@ from services.agent_worker import truth
 from services.agent_worker.meaning import meaning_of
 from services.agent_worker.tutoring import material
 from services.agent_worker.tutoring.material import CODE_LENGTH, OUTPUT_LENGTH, Pasted, compact
-from services.agent_worker.tutoring.progress import Moment, meanings_in, move_on
+from services.agent_worker.tutoring.progress import Moment, is_plain, meanings_in, move_on
 from services.agent_worker.tutoring.shaping import ARROW, shape
 from services.agent_worker.workspace import Workspace
 from shared.jobs.events import Kind
@@ -18,7 +18,7 @@ from shared.prompts import section, system_prompt
 
 TURNS = 6
 TURN_LENGTH, WORDS_LENGTH = 500, 1_000
-MODEL_MAY_SAY = {"cause", "patch", "failing", "success"}
+MODEL_MAY_SAY = {"cause", "patch", "failing", "success", "other"}
 HELP = {
     "hint": "Give a hint only: where to look. Do not name the cause or write the fix.",
     "cause": "They asked for more: name the cause. Do not write the fix.",
@@ -75,8 +75,10 @@ def _lesson(
     before = before.model_copy(update={"guided": before.guided or "guided" in work.options})
     found = work.reproduced[0].message if work.reproduced else None
     means = meanings_in(pasted.words)
-    if not (means or pasted.error) and (before.errors or before.step):
-        means = {meaning_of(workspace.run, model, "learner", pasted.words)} & MODEL_MAY_SAY
+    if (before.errors or before.step) and not (pasted.error or is_plain(pasted.words)):
+        said = meaning_of(workspace.run, model, "learner", pasted.words)
+        if said in MODEL_MAY_SAY:
+            means = means - MODEL_MAY_SAY | {said}
     lesson, moment = move_on(before, means, pasted.error, found)
     lesson.code = compact(pasted.code, CODE_LENGTH) or lesson.code
     lesson.output = compact(pasted.output, OUTPUT_LENGTH) or lesson.output

@@ -53,6 +53,16 @@ def test_words_that_no_pattern_knows_go_to_a_small_model(say, model):
     assert "`console.log(total);`" in say("покажи исправленный код", WITH_A_FIX).reply
 
 
+def test_a_known_phrase_among_other_words_goes_to_the_small_model_too(say, model):
+    say(PASTE, intent="tutor")
+    model.always("meaning", {"means": "other"})
+    for words in ("hope it works this time", "wait i wanna fix it myself"):
+        say(words)
+        assert "hint only" in told(model) and "praise" not in told(model)
+    say("ok, it works now!")
+    assert "praise" in told(model) and len(model.asked("meaning")) == 2
+
+
 def test_the_third_time_it_asks_exactly_one_question(say, model):
     say(PASTE, intent="tutor")
     assert "?" not in say("still the same error").reply
