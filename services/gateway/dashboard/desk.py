@@ -4,11 +4,11 @@ import threading
 from datetime import datetime
 from uuid import UUID
 
-from sqlalchemy import exists, select
+from sqlalchemy import select
 
 from services.gateway.dashboard.turns import ask_name_of
 from services.gateway.progress import Action
-from services.gateway.steering import settle, steered
+from services.gateway.steering import STOP, settle, steered
 from shared.db.tables import jobs
 from shared.jobs.model import ACTIVE, Job, Work
 from shared.jobs.store import Conflict, Jobs
@@ -30,8 +30,8 @@ class Desk:
                 made = connection.scalar(select(jobs.c.id).where(jobs.c.key == key))
             if made:
                 return self._jobs.get(made)
-            if typed := steered(self._jobs, text, conversation, None):
-                return self._press(Action(typed[0]), typed[1], None)
+            if typed := self._typed(conversation, text):
+                return self._press(*typed, None)
             self._check_free(conversation)
             # Whoever can reach the dashboard hosts the bot.
             return self._jobs.submit(
@@ -62,8 +62,21 @@ class Desk:
                 return undoing
         raise Conflict("A diff is looked at, not carried out.")
 
+    def _typed(self, conversation: str, text: str) -> tuple[Action, Job] | None:
+        # After Retry or Publish, the job at work need not be the latest.
+        if STOP.fullmatch(text) and (working := self._at_work(conversation)):
+            return Action.STOP, self._jobs.get(working)
+        typed = steered(self._jobs, text, conversation, None)
+        return (Action(typed[0]), typed[1]) if typed else None
+
     def _check_free(self, conversation: str) -> None:
-        busy = exists().where(jobs.c.conversation == conversation, jobs.c.state.in_(ACTIVE))
+        if self._at_work(conversation):
+            raise Conflict(BUSY)
+
+    def _at_work(self, conversation: str) -> UUID | None:
+        busy = select(jobs.c.id).where(
+            jobs.c.conversation == conversation, jobs.c.state.in_(ACTIVE)
+        )
         with self._jobs.engine.connect() as connection:
-            if connection.scalar(select(busy)):
-                raise Conflict(BUSY)
+            job_id: UUID | None = connection.scalar(busy.order_by(jobs.c.number).limit(1))
+        return job_id

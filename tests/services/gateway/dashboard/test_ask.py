@@ -7,12 +7,14 @@ from sqlalchemy import select
 from services.gateway.dashboard.suggestions import STOCK
 from services.pipeline_worker.stock_pages import STOCK as STOCK_PAGES
 from shared.db import tables
+from shared.jobs.flow import Result
 from shared.jobs.model import Stage, State
 from shared.models import offer_menu
 from shared.settings import Settings
 from tests.fakes.model import Held, HttpError
 from tests.support.dashboard import MARKUP, PHONE, overflows
 from tests.support.editing import replace
+from tests.support.records import ended
 from tests.support.stories import ROOT, save
 
 ASK = "/ask/ask-0123456789abcdef"
@@ -201,3 +203,12 @@ def test_a_lesson_starts_from_a_page(page, workshop, model, arcade, jobs):
     workshop.run(job_at_work(page, jobs))
     expect(page.locator(".reply")).to_contain_text("→ Find it.")
     assert "<h1>Snake</h1>" in model.asked("tutor")[0].text
+
+
+def test_a_typed_stop_reaches_an_earlier_request_that_was_retried(web, jobs):
+    conversation = f"api:{ASK.removeprefix('/ask/')}"
+    earlier = ended(jobs, result=Result.FAILED, conversation=conversation)
+    ended(jobs, conversation=conversation)
+    web.post(f"/jobs/{earlier.id}/retry").raise_for_status()
+    assert web.post(ASK, json={"text": "stop", "key": "0" * 16}).json() == {"id": str(earlier.id)}
+    assert jobs.get(earlier.id).state is State.CANCELLED
