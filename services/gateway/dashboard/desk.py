@@ -1,6 +1,7 @@
 """Taking requests and button presses from the dashboard, one at a time in a conversation."""
 
 import threading
+from collections import deque
 from datetime import datetime
 from uuid import UUID
 
@@ -14,6 +15,7 @@ from shared.jobs.model import ACTIVE, Job, Work
 from shared.jobs.store import Conflict, Jobs
 
 BUSY = "One thing at a time, man. Wait for this one, or stop it."
+STEERS_KEPT = 100
 
 
 class Desk:
@@ -21,6 +23,8 @@ class Desk:
         self._jobs = store
         # Two tabs can have the same conversation open.
         self._lock = threading.Lock()
+        # A typed stop or retry makes no job, so no row holds its key.
+        self._steers: deque[tuple[str, UUID]] = deque(maxlen=STEERS_KEPT)
 
     def ask(self, conversation: str, text: str, key: str) -> Job:
         """A key that comes again, as it does after a reload, gets the job that it made."""
@@ -28,10 +32,12 @@ class Desk:
         with self._lock:
             with self._jobs.engine.connect() as connection:
                 made = connection.scalar(select(jobs.c.id).where(jobs.c.key == key))
-            if made:
+            if made := made or dict(self._steers).get(key):
                 return self._jobs.get(made)
             if typed := self._typed(conversation, text):
-                return self._press(*typed, None)
+                job = self._press(*typed, None)
+                self._steers.append((key, job.id))
+                return job
             self._check_free(conversation)
             # Whoever can reach the dashboard hosts the bot.
             return self._jobs.submit(

@@ -212,3 +212,17 @@ def test_a_typed_stop_reaches_an_earlier_request_that_was_retried(web, jobs):
     web.post(f"/jobs/{earlier.id}/retry").raise_for_status()
     assert web.post(ASK, json={"text": "stop", "key": "0" * 16}).json() == {"id": str(earlier.id)}
     assert jobs.get(earlier.id).state is State.CANCELLED
+
+
+def test_a_typed_stop_or_retry_that_is_sent_again_is_carried_out_once(web, jobs):
+    job = web.post(ASK, json={"text": "hey", "key": "a" * 16}).json()
+    for text, key, state in (
+        ("stop", "b", State.CANCELLED),
+        ("stop", "b", State.CANCELLED),
+        ("try again", "c", State.QUEUED),
+        ("try again", "c", State.QUEUED),
+        ("stop", "b", State.QUEUED),
+    ):
+        assert web.post(ASK, json={"text": text, "key": key * 16}).json() == job
+        assert jobs.get(UUID(job["id"])).state is state
+    assert requests(jobs) == ["hey"]
