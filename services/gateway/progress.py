@@ -49,11 +49,10 @@ def steps_of(job: Job, events: Iterable[Event]) -> list[Stage]:
 def time_taken(job: Job, events: Iterable[Event]) -> tuple[float, datetime]:
     """Seconds, without those spent waiting for a person, and when it was last set going."""
     seconds, since, working = 0.0, job.created_at, True
-    for event in events:
-        if event.kind is not Kind.STATE:
-            continue
+    for index, event in enumerate(each for each in events if each.kind is Kind.STATE):
         resumes = event.data.get("state") == State.QUEUED
-        if resumes and not working:
+        # The stop before a retry may have been pruned.
+        if resumes and (not working or (index == 0 and event.number > 1)):
             since = event.at
         elif working and not resumes:
             seconds += (event.at - since).total_seconds()
