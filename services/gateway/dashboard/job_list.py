@@ -10,6 +10,7 @@ from sqlalchemy import func, or_, select
 from services.gateway.dashboard import job_page
 from services.gateway.dashboard.shell import Shell
 from services.gateway.dashboard.streams import Part, Sent, Update, part, stream
+from services.gateway.figures import OPERATOR
 from shared.db.tables import jobs, model_calls
 from shared.jobs.model import Intent, Stage, State
 
@@ -66,7 +67,10 @@ def _rows(shell: Shell, wanted: Filter) -> list[Part]:
         .label("cost"),
     )
     if words := wanted.q.replace("\0", "").strip():
-        query = query.where(or_(*(c.icontains(words, autoescape=True) for c in (row.text, name))))
+        matches = [column.icontains(words, autoescape=True) for column in (row.text, name)]
+        if OPERATOR.casefold() in (words.casefold(), f"the {words.casefold()}"):
+            matches.append(row.user_id.is_(None))
+        query = query.where(or_(*matches))
     if wanted.state:
         query = query.where(row.state == wanted.state)
     if wanted.intent:

@@ -14,6 +14,7 @@ from tests.fakes.model import Say
 from tests.support.dashboard import MARKUP, PHONE, overflows
 from tests.support.editing import edit
 from tests.support.pages import BROKEN_COUNTER, REPAIR, script_a_build
+from tests.support.records import sql
 
 
 def note(jobs, job, message):
@@ -138,3 +139,15 @@ def test_the_live_log_has_no_gap_or_repeat_after_a_drop_or_a_pause(page, gateway
     note(jobs, job, "while paused")
     page.get_by_text("Resume").click()
     expect(lines).to_have_text(["while paused", "while away", MARKUP, "Accepted"])
+
+
+def test_the_operator_s_jobs_are_found_by_the_name_that_health_shows(web, jobs):
+    jobs.submit("mine")
+    sql(jobs, "UPDATE jobs SET user_id = 7 WHERE id = :id", id=jobs.submit("theirs").id)
+    for words, found in (
+        ("The operator", ["the operator"]),
+        ("operator", ["the operator"]),
+        ("opera", []),
+    ):
+        listed = LexborHTMLParser(web.get("/jobs", params={"q": words}).text)
+        assert [cell.text() for cell in listed.css(".who")] == found
