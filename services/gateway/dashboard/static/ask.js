@@ -12,9 +12,10 @@ const randomKey = () =>
   [...crypto.getRandomValues(new Uint8Array(8))].map((n) => n.toString(16).padStart(2, "0")).join("");
 
 // A browser may refuse storage. Then only the address remembers the conversation.
+// The tab's own copy comes first, because other tabs write over the shared one.
 function recall(name) {
   try {
-    return JSON.parse(localStorage.getItem(name));
+    return JSON.parse(sessionStorage.getItem(name) ?? localStorage.getItem(name));
   } catch {
     return null;
   }
@@ -22,7 +23,7 @@ function recall(name) {
 
 function remember(name, value) {
   try {
-    localStorage.setItem(name, JSON.stringify(value));
+    for (const storage of [sessionStorage, localStorage]) storage.setItem(name, JSON.stringify(value));
   } catch {}
 }
 

@@ -226,3 +226,14 @@ def test_a_typed_stop_or_retry_that_is_sent_again_is_carried_out_once(web, jobs)
         assert web.post(ASK, json={"text": text, "key": key * 16}).json() == job
         assert jobs.get(UUID(job["id"])).state is state
     assert requests(jobs) == ["hey"]
+
+
+def test_a_reload_keeps_what_was_typed_whatever_another_tab_does(page):
+    page.goto("/")
+    page.get_by_label("Your request").fill("half a thought")
+    with page.context.new_page() as other:
+        other.goto("/")
+        say(other, "hey")
+        expect(other.get_by_label("Your request")).to_have_value("")
+    page.reload()
+    expect(page.get_by_label("Your request")).to_have_value("half a thought")
