@@ -3,6 +3,8 @@
 const TOAST_MS = 8000;
 const RECONNECT_MS = 1000;
 const UNREACHABLE = "Sportello isn't answering. Is it still running?";
+const DROPPED = "The line dropped. Reconnecting…";
+const SIGNED_OUT = "You are signed out. Open the login link that Sportello prints.";
 
 /** The answer's JSON. Throws an Error fit to show, with a `status` if the server answered. */
 export async function request(url, options) {
@@ -65,6 +67,7 @@ export function follow(url, receive, after = "") {
       hangUp();
       timer = setTimeout(() => {
         offline.hidden = false;
+        explain(offline);
         connect();
       }, RECONNECT_MS);
     };
@@ -75,6 +78,13 @@ export function follow(url, receive, after = "") {
     document.removeEventListener("visibilitychange", connect);
     hangUp();
   };
+}
+
+/** An event stream does not tell why it was refused. */
+async function explain(banner) {
+  const answer = await fetch("/static/icon.svg", { method: "HEAD" }).catch(() => null);
+  const reason = answer?.status === 401 ? SIGNED_OUT : DROPPED;
+  if (banner.textContent !== reason) banner.textContent = reason;
 }
 
 function ago(moment) {

@@ -90,6 +90,16 @@ def test_beyond_loopback_only_healthz_answers_without_the_token(gateway, web, jo
     assert {web.get(path).status_code for path in pages} == {200}
 
 
+def test_an_open_view_says_when_the_token_has_changed_and_goes_on_after_a_login(page, gateway):
+    page.goto("/")
+    expect(page.get_by_text("The office is open")).to_be_visible()
+    gateway.configure(gui_token="sesame")
+    gateway.drop_connections()
+    expect(page.locator("#offline")).to_contain_text("signed out")
+    page.context.add_cookies([{"name": "sportello_token", "value": "sesame", "url": gateway.url}])
+    expect(page.locator("#offline")).to_be_hidden()
+
+
 def test_every_view_opens_empty_on_a_phone(page):
     page.set_viewport_size(PHONE)
     for view in VIEWS:
