@@ -9,6 +9,7 @@ from uuid import uuid4
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from shared.errors import Refused
+from shared.jobs.words import RETRY, STOP
 from sportello.gateway import Gateway, Json, one_line, plain_console, printable
 
 EXIT_INTERRUPTED = 130
@@ -28,6 +29,8 @@ class Client:
         self._console = plain_console(stderr=True)
 
     def ask(self, text: str, conversation: str | None) -> int:
+        if conversation and (steered := self._steered(text, conversation)):
+            return self.steer(*steered)
         body = {"text": text, "conversation": conversation, "key": str(uuid4())}
         try:
             job = self._gateway.post("/api/jobs", body)
@@ -43,6 +46,17 @@ class Client:
             self._report(job)
             return 0
         return self._follow(job["id"], before["last_event"] if job["id"] == before["id"] else 0)
+
+    def _steered(self, text: str, conversation: str) -> tuple[str, str] | None:
+        """A typed "stop" or "try again" is for the latest job, if that is in a state for it."""
+        if not (STOP.fullmatch(text) or RETRY.fullmatch(text)):
+            return None
+        for job in self._gateway.get("/api/jobs", conversation=conversation, limit=1)["jobs"]:
+            if STOP.fullmatch(text) and job["state"] in ("queued", "running"):
+                return job["id"], "cancel"
+            if RETRY.fullmatch(text) and job["state"] in ("failed", "cancelled"):
+                return job["id"], "retry"
+        return None
 
     def _follow(self, job_id: str, after: int) -> int:
         try:

@@ -99,6 +99,7 @@ class Gateway:
         detail = answer.get("detail")
         if isinstance(detail, list):
             detail = "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in detail)
+            detail = detail.replace("Value error, ", "")
         if response.status_code == 401:
             raise SetupError(f"Sportello at {self.address} wants its token. Set GUI_TOKEN to it.")
         raise (Away if response.status_code == 503 else Refused)(detail)

@@ -1,6 +1,5 @@
 """Stop and Retry, typed instead of pressed; Accept and Reject, pressed instead of typed."""
 
-import re
 from typing import Literal
 
 from sqlalchemy import select
@@ -10,15 +9,7 @@ from shared.access import Asker, Level
 from shared.db.tables import jobs
 from shared.jobs.model import ACTIVE, Intent, Job, State, Work
 from shared.jobs.store import Conflict, Jobs, Recipient, in_conversation
-
-_WORDS = (
-    r"\W*(?:(?:ok|okay|no|wait|please|pls)\W+)*(?:{})(?: (?:it|that|this))?(?: please| pls)?\W*"
-)
-STOP = re.compile(_WORDS.format("stop|cancel|abort|never ?mind"), re.IGNORECASE)
-RETRY = re.compile(_WORDS.format("retry|try (?:it |that )?again"), re.IGNORECASE)
-# The workers carry these out with no model, so no spending cap stands in their way.
-FREE = re.compile(_WORDS.format("undo|publish|discard"), re.IGNORECASE)
-
+from shared.jobs.words import RETRY, STOP
 
 SETTLED = "That proposal has been settled or replaced, man. Have a look at the latest one."
 

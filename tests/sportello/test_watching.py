@@ -81,6 +81,29 @@ def test_ctrl_c_cancels_the_job_unless_it_is_too_late(jobs, publishing, state):
     ]
 
 
+def test_a_typed_stop_or_retry_is_for_the_conversations_latest_job(jobs, workshop, model):
+    job = jobs.submit("hey", conversation="api:terminal")
+    other = jobs.submit("hey", conversation="api:other")
+    assert json.loads(run("ask", "--json", "stop").stdout)["state"] == "cancelled"
+    assert jobs.get(other.id).state == "queued"
+    model.will("chat", "Hey, man.")
+
+    def answer():
+        eventually(lambda: jobs.get(job.id).state == "queued")
+        workshop.run(job)
+
+    with capture_logs(), ThreadPoolExecutor() as workers:
+        workers.submit(answer)
+        retried = json.loads(run("ask", "--json", "try again").stdout)
+    assert (retried["id"], retried["reply"]) == (str(job.id), "Hey, man.")
+    assert len(sql(jobs, "SELECT id FROM jobs")) == 2
+
+
+def test_a_blank_request_is_refused_in_plain_words():
+    with pytest.raises(Refused, match=r"^text: must not be blank$"):
+        run("ask", " ")
+
+
 def test_jobs_are_listed_newest_first_a_line_each(jobs, monkeypatch):
     assert "No jobs yet" in run("jobs").stdout
     monkeypatch.setattr(watching, "MOST_AT_ONCE", 2)

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from services.gateway.steering import STOP
+from shared.jobs.words import STOP
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ from shared.errors import first_line
 from shared.jobs.attachments import Attachment
 from shared.jobs.model import MAX_REQUEST_LENGTH, STORIES, State, Work
 from shared.jobs.store import Conflict, Jobs, Recipient
+from shared.jobs.words import FREE
 
 log = structlog.get_logger()
 
@@ -211,7 +212,7 @@ class Listener:
         said = context.without_the_call(words)
         if await self._steer(message, said, asker):
             return
-        free = bool(steering.FREE.fullmatch(said))
+        free = bool(FREE.fullmatch(said))
         if refusal := await self._intake.refusal(asker, Level.CHAT, free=free):
             await self._notices.give(message, refusal, ("refusal", author.id))
             return

@@ -45,6 +45,7 @@ def create_api(jobs: Jobs, news: News, settings: Settings) -> FastAPI:
             alive |= jobs.bus.alive()
         return {service: service in alive for service in Service}, site.url if site else None
 
+    @app.head("/healthz", include_in_schema=False)
     @app.get(
         "/healthz",
         response_model=Health,

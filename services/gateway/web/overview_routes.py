@@ -64,6 +64,7 @@ def overview_routes(store: Jobs) -> APIRouter:
     def list_jobs(
         state: State | None = None,
         intent: Intent | None = None,
+        conversation: Annotated[str | None, Query(pattern=r"^[^\x00]*$")] = None,
         id_prefix: Annotated[str | None, Query(pattern=r"^[0-9a-f]{1,32}$")] = None,
         before: Annotated[int | None, Query(ge=1, le=2**53, description="A job's number")] = None,
         limit: Limit = 20,
@@ -76,6 +77,8 @@ def overview_routes(store: Jobs) -> APIRouter:
             query = query.where(jobs.c.state == state)
         if intent:
             query = query.where(jobs.c.intent == intent)
+        if conversation:
+            query = query.where(jobs.c.conversation == f"api:{conversation}")
         if id_prefix:
             lowest, highest = (UUID(id_prefix.ljust(32, digit)) for digit in "0f")
             query = query.where(jobs.c.id.between(lowest, highest))

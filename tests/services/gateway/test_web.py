@@ -91,6 +91,7 @@ async def test_health_waits_for_all_six_services(api, jobs):
     assert "debug_worker is not running" in (await api.get("/")).text
     jobs.bus.mark_alive(Service.DEBUG)
     assert (await api.get("/healthz")).status_code == 200
+    assert (await api.head("/healthz")).status_code == 200
 
 
 @pytest.mark.parametrize(
