@@ -27,6 +27,7 @@ USER sportello
 FROM service AS browser
 USER root
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends chromium fonts-dejavu-core fonts-noto-color-emoji \
+    && apt-get install -y --no-install-recommends \
+       chromium-headless-shell fonts-liberation fonts-dejavu-core fonts-noto-color-emoji \
     && rm -rf /var/lib/apt/lists/*
 USER sportello

@@ -18,6 +18,7 @@ from sportello.embedded import Servers
 from tests.fakes.model import FakeModel
 from tests.support.editing import SITE
 from tests.support.git import SiteRemote
+from tests.support.remembering import Remembering
 from tests.support.workshop import Workshop
 
 
@@ -78,14 +79,19 @@ def checker(chromium):
     warm.close()
 
 
+@pytest.fixture(scope="session")
+def remembering(checker):
+    return Remembering(checker)
+
+
 @pytest.fixture
 def remote(tmp_path):
     return SiteRemote(tmp_path)
 
 
 @pytest.fixture
-def workshop(jobs, model, checker, remote, tmp_path):
-    with Workshop(jobs, model, checker, remote, tmp_path / "home") as opened:
+def workshop(jobs, model, remembering, remote, tmp_path):
+    with Workshop(jobs, model, remembering, remote, tmp_path / "home") as opened:
         yield opened
 
 
