@@ -7,7 +7,7 @@ install: .venv/.synced
 	@.venv/bin/sportello install
 
 test: install
-	@.venv/bin/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	@.venv/bin/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 chaos: install
 	@.venv/bin/python -m benchmarks.chaos $(ARGS)

@@ -100,3 +100,8 @@ def arcade(remote):
     """The remote, with three pages in it."""
     remote.push(SITE)
     return remote
+
+
+def pytest_collection_modifyitems(items):
+    """The chaos run is the longest by far. Begun last, it would leave the other core idle."""
+    items.sort(key=lambda item: item.path.name != "test_chaos.py")

@@ -76,6 +76,7 @@ def test_secrets_reach_no_file_and_only_the_services_that_need_them(stack, model
     assert not knows(stack.child("debug_worker"), TOKEN)
 
 
+@pytest.mark.slow
 def test_a_page_is_changed_held_published_and_undone_from_the_terminal(stack, model, github):
     github.remote.push({"src/snake.html": SNAKE})
     script_a_build(model)
@@ -115,6 +116,7 @@ def test_ctrl_c_in_ask_cancels_its_job(stack, model):
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
+@pytest.mark.slow
 def test_a_job_outlives_its_worker(stack, model, github, how):
     job, _ = held_at_the_builder(stack, model)
     stack.child("pipeline_worker").send_signal(how)
@@ -124,6 +126,7 @@ def test_a_job_outlives_its_worker(stack, model, github, how):
 
 
 @pytest.mark.parametrize("server", ["valkey-server", "postgres"])
+@pytest.mark.slow
 def test_a_job_outlives_a_killed_server(stack, model, github, server):
     job, held = held_at_the_builder(stack, model)
     stack.child(server).kill()

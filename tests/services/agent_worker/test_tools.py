@@ -55,6 +55,7 @@ def test_symlinks_are_neither_read_nor_written(result_of, arcade):
     assert "out of bounds" in result_of("delete_file", path="src/link.html")[0]
 
 
+@pytest.mark.slow
 def test_an_admin_may_change_the_theme(workshop, model, arcade):
     arcade.push({"page-theme.css": "body { color: #7ec8e3 }"})
     job = edit(workshop, model, replace("#7ec8e3", "pink", "page-theme.css"), work=Work(admin=True))

@@ -17,12 +17,12 @@ def fix(workshop, model, *replies):
 
 
 def test_an_old_flaw_does_not_block_an_unrelated_change(
-    workshop, model, arcade, checker, monkeypatch
+    workshop, model, arcade, remembering, monkeypatch
 ):
     arcade.push({COUNTER: BROKEN_COUNTER.replace('name="viewport"', 'name="old"')})
-    checked, check = [], checker.check
+    checked, check = [], remembering.check
     monkeypatch.setattr(
-        checker, "check", lambda *given, **more: checked.append(1) or check(*given, **more)
+        remembering, "check", lambda *given, **more: checked.append(1) or check(*given, **more)
     )
 
     for text in ("counter.html, don't publish yet", "counter.html"):

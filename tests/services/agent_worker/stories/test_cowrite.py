@@ -245,6 +245,7 @@ def test_a_waiting_draft_does_not_take_the_answers_to_a_proposal(writers, jobs, 
     assert ROOT["logline"].encode() in remote.read("src/dry.html")
 
 
+@pytest.mark.slow
 def test_a_retry_publishes_the_story_as_it_is_by_then(writers, jobs, remote):
     writers.finish_a_story()
     stopped = jobs.cancel(writers.say("publish it", until=Stage.TESTER).id)

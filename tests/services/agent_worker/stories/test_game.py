@@ -121,6 +121,7 @@ def test_a_game_with_faults_is_kept_and_not_published(writers, model):
     assert "$noise" not in writers.stored("game").parts and "hall" in writers.stored("game").parts
 
 
+@pytest.mark.slow
 def test_an_ending_that_the_browser_does_not_reach_stops_the_game(writers, jobs, model):
     job = writers.say(
         "a heist", call("save_game", **GAME), "So.", mode="game", intent="game", until=Stage.TESTER
@@ -133,6 +134,7 @@ def test_an_ending_that_the_browser_does_not_reach_stops_the_game(writers, jobs,
     assert not model.asked("repair")
 
 
+@pytest.mark.slow
 def test_the_page_saves_progress_and_endings(writers, jobs, chromium, remote):
     job = writers.say("a heist", call("save_game", **GAME), "So.", mode="game", intent="game")
     writers.workshop.run(jobs.confirm(job.id))

@@ -2,6 +2,7 @@
 
 import threading
 
+import pytest
 from playwright.sync_api import expect
 
 from services.debug_worker.protocol.model import Check, Rule
@@ -16,6 +17,7 @@ from tests.support.prompts import describe_prompts
 from tests.support.records import mirrored
 
 
+@pytest.mark.slow
 def test_the_whole_site_is_checked_with_a_progress_bar(page, jobs, checker):
     files = {
         "src/a.html": BROKEN_COUNTER,
