@@ -5,6 +5,7 @@ import ctypes
 import gc
 import os
 import sys
+import typing
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -28,5 +29,7 @@ def lean_imports(*, defer_models: bool = True) -> Iterator[None]:
     # A service uses few of the models that it imports.
     pydantic.BaseModel.model_config["defer_build"] = defer_models
     yield
+    # Only type checkers read these, and the libraries declare a megabyte of them.
+    typing.clear_overloads()
     gc.freeze()
     gc.enable()

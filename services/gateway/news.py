@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import redis.asyncio as redis
 
-from shared.jobs.bus import NEWS_CHANNEL
+from shared.jobs.bus import NEWS_CHANNEL, TIMEOUT_SECONDS
 
 LOOK_ANYWAY_SECONDS = 1
 
@@ -23,7 +23,10 @@ class News:
         # Until closed rather than cancelled: redis-py can swallow a cancellation as it connects.
         while not self.closed:
             with contextlib.suppress(redis.RedisError, OSError):
-                async with redis.Redis.from_url(self._url) as client, client.pubsub() as channel:
+                client = redis.Redis.from_url(
+                    self._url, socket_connect_timeout=TIMEOUT_SECONDS, health_check_interval=30
+                )
+                async with client, client.pubsub() as channel:
                     await channel.subscribe(NEWS_CHANNEL)
                     while not self.closed:
                         message = await channel.get_message(True, timeout=LOOK_ANYWAY_SECONDS)

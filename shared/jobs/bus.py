@@ -95,22 +95,25 @@ class Bus:
         time.sleep(NEWS_PAUSE_SECONDS * min(len(news), 10))
 
     def backlog(self, service: Service) -> int:
-        return int(self._redis.llen(queue_name(service)))
+        return cast(int, self._redis.llen(queue_name(service)))
 
     def queued(self, service: Service) -> set[str]:
         """The ids of the jobs that are in a service's queue."""
-        messages = self._redis.lrange(queue_name(service), 0, -1)
+        messages = cast(list[bytes], self._redis.lrange(queue_name(service), 0, -1))
         return {json.loads(message)["headers"]["id"].partition(":")[0] for message in messages}
 
+    def _now(self) -> int:
+        """By Redis's clock, because the workers' own may differ."""
+        return cast(tuple[int, int], self._redis.time())[0]
+
     def mark_alive(self, service: Service) -> None:
-        # By Redis's clock, because the workers' own may differ.
-        now = self._redis.time()[0]
+        now = self._now()
         self._redis.zadd(WORKERS, {f"{service} {this_process()}": now + ALIVE_SECONDS})
         self._redis.zremrangebyscore(WORKERS, 0, now)
 
     def processes(self) -> list[tuple[Service, str]]:
         """Each worker that has reported in lately, with its "host:pid"."""
-        marks = self._redis.zrangebyscore(WORKERS, self._redis.time()[0], "+inf")
+        marks = self._redis.zrangebyscore(WORKERS, self._now(), "+inf")
         named = (mark.decode().partition(" ") for mark in cast(list[bytes], marks))
         return [(Service(service), process) for service, _, process in named]
 
@@ -140,6 +143,7 @@ def _celery(url: str) -> Celery:
         broker_transport_options={
             "socket_timeout": TIMEOUT_SECONDS,
             "socket_connect_timeout": TIMEOUT_SECONDS,
+            "socket_keepalive": True,
             "ack_emulation": False,
             "max_retries": 1,
             "interval_start": 0,
