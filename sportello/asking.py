@@ -8,8 +8,8 @@ from uuid import uuid4
 
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
+from services.gateway.words import RETRY, STOP
 from shared.errors import Refused
-from shared.jobs.words import RETRY, STOP
 from sportello.gateway import Gateway, Json, one_line, plain_console, printable
 
 EXIT_INTERRUPTED = 130

@@ -7,7 +7,6 @@ from urllib.parse import unquote
 from pydantic import SecretStr
 
 from shared.errors import SetupError, first_line
-from shared.logs import configure_logs
 from shared.settings import Settings, load_settings
 from sportello.checking import show
 from sportello.doctor_discord import check_discord
@@ -15,6 +14,7 @@ from sportello.doctor_machine import check_browser, check_ports, check_postgres,
 from sportello.doctor_model import check_model
 from sportello.doctor_results import Result, Verdict
 from sportello.doctor_site import check_site
+from sportello.logs import configure_logs
 
 Check = Callable[[Settings], Iterator[Result]]
 

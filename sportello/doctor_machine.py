@@ -10,9 +10,9 @@ import httpx
 from services.debug_worker.checking.checker import Checker
 from services.debug_worker.checking.chromium import find_chromium
 from services.debug_worker.checking.libraries import Libraries
+from services.gateway.web.ports import listen
 from shared.errors import SetupError
 from shared.jobs.bus import Bus
-from shared.ports import listen
 from shared.settings import Settings
 from sportello.database import database_for
 from sportello.doctor_results import Result, Verdict

@@ -9,8 +9,8 @@ from typing import Any
 import httpx
 from rich.console import Console
 
+from services.gateway.web.gui_token import gui_token
 from shared.errors import Refused, SetupError
-from shared.gui_token import gui_token
 from shared.settings import load_settings
 from sportello.naming import start_command
 

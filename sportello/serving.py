@@ -17,8 +17,8 @@ def up(*, exit_with_parent: bool) -> int:
 def serve(name: Service) -> None:
     # FastAPI expects its models to be built as routes are declared, and warns if they are not.
     with lean_imports(defer_models=name is not Service.GATEWAY):
-        from shared.logs import configure_logs
         from shared.settings import load_settings
+        from sportello.logs import configure_logs
         from sportello.running import with_running_servers
 
         settings = with_running_servers(load_settings())

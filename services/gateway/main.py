@@ -10,10 +10,10 @@ from starlette.types import ASGIApp
 
 from services.gateway.news import News
 from services.gateway.web.api import create_api
+from services.gateway.web.gui_token import gui_token
+from services.gateway.web.ports import listen
 from services.gateway.web.site import create_site
-from shared.gui_token import gui_token
 from shared.jobs.store import Jobs, open_jobs
-from shared.ports import listen
 from shared.settings import Settings
 
 log = structlog.get_logger()

@@ -5,11 +5,11 @@ from typing import Literal
 from sqlalchemy import select
 
 from services.gateway.progress import Action
+from services.gateway.words import RETRY, STOP
 from shared.access import Asker, Level
 from shared.db.tables import jobs
 from shared.jobs.model import ACTIVE, Intent, Job, State, Work
 from shared.jobs.store import Conflict, Jobs, Recipient, in_conversation
-from shared.jobs.words import RETRY, STOP
 
 SETTLED = "That proposal has been settled or replaced, man. Have a look at the latest one."
 

@@ -6,8 +6,8 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import update
 
+from services.gateway.admission import refusal_now
 from shared.db import tables
-from shared.jobs.admission import refusal_now
 from shared.jobs.model import Intent, State
 from shared.jobs.run import Run
 from shared.llm.calls import Model

@@ -8,8 +8,8 @@ import uvicorn
 
 from services.gateway.news import News
 from services.gateway.web.api import create_api
+from services.gateway.web.ports import listen
 from services.gateway.web.site import create_site
-from shared.ports import listen
 from shared.settings import Settings
 from tests.support.waiting import eventually
 

@@ -10,10 +10,10 @@ from sqlalchemy import select
 from services.gateway.dashboard.turns import ask_name_of
 from services.gateway.progress import Action
 from services.gateway.steering import settle, steered
+from services.gateway.words import STOP
 from shared.db.tables import jobs
 from shared.jobs.model import ACTIVE, Job, Work
 from shared.jobs.store import Conflict, Jobs
-from shared.jobs.words import STOP
 
 BUSY = "One thing at a time, man. Wait for this one, or stop it."
 STEERS_KEPT = 100

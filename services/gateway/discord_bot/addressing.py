@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from shared.jobs.words import STOP
+from services.gateway.words import STOP
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import discord
 import structlog
 from sqlalchemy.exc import SQLAlchemyError
 
+from services.gateway.admission import MINUTE
 from services.gateway.discord_bot.controls import CUSTOM_ID, Control
 from services.gateway.discord_bot.intake import Intake
 from services.gateway.discord_bot.outbox import Outbox
@@ -16,7 +17,6 @@ from services.gateway.progress import Action
 from services.gateway.steering import SETTLED, settle
 from shared.access import Asker, Level, refusal, refusal_to_steer
 from shared.errors import first_line
-from shared.jobs.admission import MINUTE
 from shared.jobs.diffs import diff_of
 from shared.jobs.model import ACTIVE, IN_ORDER, Job, State
 from shared.jobs.store import TRYING_AGAIN, Conflict, Jobs, NoSuchJob, Recipient

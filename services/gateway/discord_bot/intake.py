@@ -5,11 +5,11 @@ import contextlib
 
 import discord
 
+from services.gateway.admission import refusal_now
 from services.gateway.discord_bot.channels import Channels
 from shared import access
 from shared.access import Asker, Level
 from shared.db.facts import recall, remember
-from shared.jobs.admission import refusal_now
 from shared.jobs.store import Jobs
 from shared.settings import Settings
 

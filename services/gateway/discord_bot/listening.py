@@ -22,12 +22,12 @@ from services.gateway.discord_bot.intake import Intake
 from services.gateway.discord_bot.notices import Notices
 from services.gateway.discord_bot.outbox import Outbox
 from services.gateway.discord_bot.threads import thread_from
+from services.gateway.words import FREE
 from shared.access import Asker, Level
 from shared.errors import first_line
 from shared.jobs.attachments import Attachment
 from shared.jobs.model import MAX_REQUEST_LENGTH, STORIES, State, Work
 from shared.jobs.store import Conflict, Jobs, Recipient
-from shared.jobs.words import FREE
 
 log = structlog.get_logger()
 

@@ -13,10 +13,10 @@ from services.gateway.dashboard.loading import dashboard_on_demand
 from services.gateway.news import News
 from services.gateway.web.description import describe
 from services.gateway.web.guard import Guard
+from services.gateway.web.gui_token import gui_token
 from services.gateway.web.job_routes import job_routes
 from services.gateway.web.overview_routes import overview_routes
 from services.gateway.web.schemas import Health
-from shared.gui_token import gui_token
 from shared.jobs.store import Conflict, Jobs, NoSuchJob
 from shared.services import Service
 from shared.settings import Settings, is_loopback

@@ -5,8 +5,8 @@ import pytest
 
 from services.gateway.news import News
 from services.gateway.web.api import create_api
+from services.gateway.web.gui_token import gui_token
 from services.gateway.web.site import create_site
-from shared.gui_token import gui_token
 from shared.services import Service
 from shared.settings import Settings
 from tests.support.pages import NEEDS_LIBRARY, script_a_build
