@@ -2,11 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator
-from urllib.parse import unquote
-
-from pydantic import SecretStr
 
 from shared.errors import SetupError, first_line
+from shared.secrets import HIDDEN, Secrets
 from shared.settings import Settings, load_settings
 from sportello.checking import show
 from sportello.doctor_discord import check_discord
@@ -37,11 +35,11 @@ def doctor() -> int:
         settings = load_settings()
     except SetupError as error:
         advice = "Correct it in .env or the environment. Nothing else can be checked until then."
-        _show(Result(Verdict.FAIL, "Settings", str(error), advice), [])
+        _show(Result(Verdict.FAIL, "Settings", str(error), advice), Secrets())
         return 1
     configure_logs("doctor", "error")
 
-    secrets, failed = _secrets(settings), []
+    secrets, failed = Secrets.of(settings, SHORTEST_SECRET), []
     for result in _results(settings):
         _show(result, secrets)
         if result.verdict is Verdict.FAIL:
@@ -63,23 +61,9 @@ def _results(settings: Settings) -> Iterator[Result]:
             yield Result(Verdict.FAIL, subject, found, next_step)
 
 
-def _show(result: Result, secrets: list[str]) -> None:
+def _show(result: Result, secrets: Secrets) -> None:
     # Only what was found quotes other programs.
-    found = result.found
-    for secret in secrets:
-        found = found.replace(secret, "…")
-    found = re.sub(r"://[^/\s]*:[^/\s]*@", "://…@", found)
+    found = re.sub(r"://[^/\s]*:[^/\s]*@", f"://{HIDDEN}@", secrets.hide(result.found))
     show(f"{result.verdict:<6}{result.subject:<12}{found}")
     if result.next_step:
         show(f"{'':<18}Next: {result.next_step}")
-
-
-def _secrets(settings: Settings) -> list[str]:
-    """Tokens, and passwords in URLs. Longest first, in case one holds another."""
-    found = set()
-    for _, value in settings:
-        if isinstance(value, SecretStr):
-            found.add(value.get_secret_value())
-        elif isinstance(value, str) and (login := re.search(r"://[^/:]*:(.+)@", value)):
-            found |= {login[1], unquote(login[1])}
-    return sorted((each for each in found if len(each) >= SHORTEST_SECRET), key=len, reverse=True)

@@ -7,8 +7,8 @@ from services.agent_worker.workspace import ToolError, Workspace
 from shared.jobs.flow import Result
 from shared.jobs.model import Intent
 from shared.jobs.run import Outcome, Run
-from shared.llm.background import about_files, talk_around
 from shared.llm.calls import Model
+from shared.llm.surroundings import about_files, talk_around
 from shared.llm.types import Message
 from shared.presets import named_models
 from shared.prompts import module, modules_of, section

@@ -10,7 +10,7 @@ from rapidfuzz import fuzz, process
 from shared.jobs.conversation import Conversation
 from shared.jobs.events import Kind
 from shared.jobs.run import Outcome, Run
-from shared.llm.background import files_for
+from shared.llm.surroundings import files_for
 from shared.settings import Settings
 from shared.site.assets import assets_of, used_in
 from shared.site.mirror import Mirror, SiteState, Snapshot

@@ -2,8 +2,8 @@
 
 from shared.jobs.conversation import conversation_of
 from shared.jobs.run import Run
-from shared.llm.background import about_files, files_for, talk_around
 from shared.llm.calls import Model
+from shared.llm.surroundings import about_files, files_for, talk_around
 from shared.prompts import section
 from shared.site.assets import assets_of
 

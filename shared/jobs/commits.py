@@ -20,6 +20,7 @@ from shared.jobs.flow import Result
 from shared.jobs.model import OPEN, Intent, Job, Stage, State, Work
 from shared.jobs.store import ACCEPTED, Change, Jobs, Recipient
 from shared.jobs.writing import write
+from shared.secrets import hide_keys
 from shared.site.paths import is_page, thumbnail_path
 
 MAX_SUBJECT = 200
@@ -44,7 +45,7 @@ def subject_from(message: str) -> str:
     for pattern, why in FORBIDDEN.items():
         if re.search(pattern, subject, re.IGNORECASE):
             raise ValueError(why)
-    return subject[:MAX_SUBJECT]
+    return hide_keys(subject)[:MAX_SUBJECT]
 
 
 def revision_of(draft: Job) -> str:

@@ -4,7 +4,7 @@ import contextlib
 import threading
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from uuid import UUID
 
 import structlog
@@ -22,11 +22,14 @@ from shared.jobs.leases import claim, renew
 from shared.jobs.model import ACTIVE, Deployment, Stage
 from shared.jobs.run import Outcome, Run, StageFailed
 from shared.jobs.store import Change, Jobs
+from shared.site.limits import too_large
 
 log = structlog.get_logger()
 
 HEARTBEAT_SECONDS = 1
 MAX_TRIES = 4
+# An undo is not among them: what the site once held may always come back.
+WRITERS = (Stage.BUILDER, Stage.AGENT, Stage.REPAIR)
 
 
 @dataclass(frozen=True)
@@ -79,12 +82,10 @@ class Runner:
 
     def _attempt(self, run: Run, handler: Handler) -> None:
         try:
-            try:
-                if self.stopping.is_set():
-                    raise Interrupted
-                outcome = handler.run(run)
-            except StageFailed as failure:
-                outcome = Outcome(Result.FAILED, str(failure))
+            if self.stopping.is_set():
+                raise Interrupted
+            _hide_own_secrets(run)
+            outcome = _outcome_of(run, handler)
             # Routing, and talk, change nothing but the job's own row.
             in_one_write = run.job.stage is Stage.ROUTER or run.job.only_talks
             with (
@@ -109,6 +110,26 @@ class Runner:
             log.exception(f"The {run.job.stage} stage crashed")
             with contextlib.suppress(Interrupted), run.changing() as change:
                 try_again(change, f"it crashed with {type(error).__name__}")
+
+
+def _hide_own_secrets(run: Run) -> None:
+    """The gateway is not told the workers' keys, so it lets one of an unusual shape through."""
+    if (text := run.jobs.secrets.hide_own(run.job.text)) != run.job.text:
+        with run.writing() as change:
+            change.set(text=text)
+        run.job.text = text
+
+
+def _outcome_of(run: Run, handler: Handler) -> Outcome:
+    try:
+        outcome = handler.run(run)
+    except StageFailed as failure:
+        return Outcome(Result.FAILED, str(failure))
+    if outcome.draft and run.job.stage in WRITERS and (why := too_large(outcome.draft)):
+        reply = f"That's too big, man: {why}. Nothing was published. Ask for it in smaller parts."
+        # Whatever else the stage has to save, such as a story's newest scenes, is kept.
+        return replace(outcome, result=Result.FAILED, reply=reply, draft=None)
+    return outcome
 
 
 def _lost_the_database(error: Exception) -> bool:

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -42,6 +42,7 @@ from shared.jobs.flow import Result, first_stage, next_step
 from shared.jobs.model import ACTIVE, IN_ORDER, OPEN, Intent, Job, Stage, State, Work
 from shared.jobs.writing import THE_JOB, constant, given_as, logged, told_values, write
 from shared.periodic import repeat
+from shared.secrets import Secrets
 from shared.settings import Settings
 
 ACCEPTED = Told(Kind.STATE, "Accepted", {"state": State.QUEUED})
@@ -154,11 +155,18 @@ class Change:
 
 
 class Jobs:
-    def __init__(self, engine: Engine, bus: Bus, for_leases: Engine | None = None) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        bus: Bus,
+        for_leases: Engine | None = None,
+        secrets: Secrets | None = None,
+    ) -> None:
         self.engine = engine
         # Apart, so that no rush of stages can keep a heartbeat waiting for a connection.
         self.for_leases = for_leases or engine
         self.bus = bus
+        self.secrets = secrets or Secrets()
 
     def submit(
         self,
@@ -172,7 +180,8 @@ class Jobs:
         files: Sequence[Attachment] = (),
     ) -> Job:
         """Accept a request. A key seen before returns the job that it made then."""
-        job_id, work = uuid4(), work or Work()
+        job_id = uuid4()
+        text, work, files = _without_secrets(self.secrets, text, work or Work(), files)
         key = key or f"job:{job_id}"
         row = {
             "id": job_id,
@@ -346,12 +355,29 @@ def open_jobs(settings: Settings) -> Jobs:
     for_leases = new_pool(settings.database_url, for_a_service=True)
     chore = partial(give_back, engine, for_leases)
     repeat("Giving back memory", IDLE_SECONDS, chore, threading.Event(), delay=IDLE_SECONDS)
-    return Jobs(engine, Bus(settings.redis_url), for_leases)
+    return Jobs(engine, Bus(settings.redis_url), for_leases, Secrets.of(settings))
 
 
 def in_conversation(name: str | ColumnElement[Any]) -> ColumnElement[bool]:
     """A thread is named by the key of the request that it was opened from, and includes it."""
     return or_(jobs.c.conversation == name, jobs.c.key == name)
+
+
+def _without_secrets(
+    secrets: Secrets, text: str, work: Work, files: Sequence[Attachment]
+) -> tuple[str, Work, list[Attachment]]:
+    """People paste keys, and attach their `.env`. What is never stored can reach no page."""
+    hide = secrets.hide
+    said = {
+        "context": [hide(line) for line in work.context],
+        "replied_to": work.replied_to and hide(work.replied_to),
+        "options": {name: hide(value) for name, value in work.options.items()},
+    }
+    attached = [
+        replace(file, content=hide(file.content.decode()).encode()) if file.kind == "text" else file
+        for file in files
+    ]
+    return hide(text), work.model_copy(update=said), attached
 
 
 def _retry(change: Change) -> None:

@@ -24,6 +24,7 @@ from shared.llm.errors import Failure, ModelError
 from shared.llm.types import Completion, Message, Usage
 from shared.models import stored_choice
 from shared.presets import Role, check_provider, load_presets, uses_openrouter
+from shared.secrets import Secrets
 from shared.settings import Settings
 
 if TYPE_CHECKING:
@@ -79,6 +80,7 @@ class Model:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._presets = load_presets(settings)
+        self._secrets = Secrets.of(settings)
         self._lock = threading.Lock()
         self._opened: ModelClient | BedrockClient | None = None
 
@@ -185,6 +187,8 @@ class Model:
             if run.stop.is_set():
                 raise Interrupted
         job_id = run.job.id if run else None
+        hide = self._secrets.hide_own
+        messages = [message.reworded(hide) for message in messages]
         save = partial(_save, engine, job_id, key, _as_sent(messages, tools))
         try:
             completion = self.client().complete(
@@ -198,7 +202,9 @@ class Model:
                 quick=ALLOWANCES[role].quick,
                 session=str(job_id) if job_id else None,
                 stop=run.stop if run else None,
-                on_text=run.stream if run and _streams(run, role) else None,
+                on_text=(lambda text: run.stream(hide(text)))
+                if run and _streams(run, role)
+                else None,
             )
         except ModelError as error:
             if error.usage != Usage():
@@ -210,6 +216,8 @@ class Model:
             # Providers bill a call that is dropped, and the bill would have come at its end.
             save(models[0], self._lost(role, messages), None)
             raise
+        # A proxy can echo the key that it was sent.
+        completion.message = completion.message.reworded(hide)
         usage = completion.usage
         if usage == Usage():
             usage = _estimate(messages, completion.message)

@@ -1,12 +1,13 @@
 """Why a model call failed, worked out from the many ways in which servers say so."""
 
-import json
 import re
 from collections.abc import Iterable
 from enum import StrEnum, auto
 from typing import Any
 
+from shared.json_text import parse_json
 from shared.llm.types import Completion, Usage
+from shared.secrets import HIDDEN
 
 
 class Failure(StrEnum):
@@ -107,11 +108,12 @@ class ModelError(Exception):
 
     def redact(self, secrets: Iterable[str]) -> None:
         """Make `detail` safe to show: servers and proxies echo what they were sent."""
-        detail = self.detail
+        # A whole error page may come back, of which only the start is shown.
+        detail = self.detail[:20_000]
         for secret in sorted(filter(None, secrets), key=len, reverse=True):
             # Local servers get placeholder keys such as "x", which also occur inside words.
             pattern = re.escape(secret) if len(secret) >= 8 else rf"\b{re.escape(secret)}\b"
-            detail = re.sub(pattern, "[hidden]", detail)
+            detail = re.sub(pattern, HIDDEN, detail)
         detail = re.sub(r"(?<=://)[^/\s]*@", "", detail)
         detail = re.split(r"(?i)<(?:!doctype|html|head|body|title|h1)\b", detail)[0]
         self.detail = "".join(filter(str.isprintable, " ".join(detail.split())))[:1000]
@@ -188,7 +190,7 @@ def from_response(status: int, body: bytes, retry_after: float | None) -> ModelE
         return ModelError(Failure.UNREACHABLE, f"redirected with HTTP {status}", passing=False)
     text = body.decode(errors="replace")
     try:
-        report = json.loads(text)
+        report = parse_json(text)
     except ValueError:
         report = text
     if isinstance(report, list) and report:

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from shared.json_text import parse_json
 from shared.llm.errors import Failure, ModelError, from_report
 from shared.llm.types import Citation, Completion, Message, ToolCall, Usage, without_thinking
 
@@ -287,7 +288,7 @@ def _storable(text: str) -> str:
 
 def _parse(data: bytes | str) -> Any:
     try:
-        return json.loads(data if isinstance(data, str) else data.decode(errors="replace"))
+        return parse_json(data if isinstance(data, str) else data.decode(errors="replace"))
     except ValueError:
         return None
 

@@ -1,5 +1,6 @@
 """What is said to a model and what comes back. Everything here survives a trip through JSON."""
 
+from collections.abc import Callable
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
@@ -26,6 +27,11 @@ class Message(BaseModel):
     reasoning: str | None = None
     reasoning_content: str | None = None
     reasoning_details: list[dict[str, Any]] | None = None
+
+    def reworded(self, change: Callable[[str], str]) -> "Message":
+        """With `change` made to its text and its calls. Reasoning is signed, so it stays."""
+        calls = [c.model_copy(update={"arguments": change(c.arguments)}) for c in self.tool_calls]
+        return self.model_copy(update={"content": change(self.content), "tool_calls": calls})
 
 
 class Usage(BaseModel):

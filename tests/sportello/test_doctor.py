@@ -166,7 +166,10 @@ def test_push_access_and_pages_are_checked_without_pushing(run, remote):
         assert (code, f"public at {github.pages_url}" in said) == (0, True)
 
         github.build(head, "errored", f"Page build failed for {TOKEN}")
-        assert "the latest build failed: Page build failed for …" in run("Push", **github.env)[1]
+        assert (
+            "the latest build failed: Page build failed for [hidden]"
+            in run("Push", **github.env)[1]
+        )
         github.source_path = "/docs"
         assert "Pages is built from main:/docs" in run("Push", **github.env)[1]
 

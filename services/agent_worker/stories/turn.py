@@ -18,8 +18,8 @@ from shared.jobs.model import STORIES, Job, State
 from shared.jobs.run import Outcome
 from shared.jobs.store import REPLACED
 from shared.jobs.writing import write
-from shared.llm.background import talk_around
 from shared.llm.calls import Model
+from shared.llm.surroundings import talk_around
 from shared.llm.types import Message
 from shared.prompts import section, system_prompt
 

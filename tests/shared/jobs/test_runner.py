@@ -16,6 +16,7 @@ from shared.jobs.run import Outcome
 from shared.jobs.runner import MAX_TRIES, Handler, Runner
 from shared.jobs.store import Conflict, Jobs
 from shared.services import Service
+from shared.site.limits import MAX_DRAFT_FILES, MAX_PAGE_BYTES
 
 
 def runner_of(jobs, run, stage=Stage.AGENT, deadline=60):
@@ -183,3 +184,28 @@ def test_a_frozen_redis_is_waited_for_once_and_not_by_every_request(jobs, server
     finally:
         valkey.send_signal(signal.SIGCONT)
     assert [job.state for job in accepted] == ["queued"] * 3 and len(lines) < 3
+
+
+@pytest.mark.parametrize(
+    ("draft", "named"),
+    [
+        ({"src/big.html": b"x" * (MAX_PAGE_BYTES + 1)}, "src/big.html would be 2,000,001 bytes"),
+        ({f"src/{n}.html": b"x" for n in range(MAX_DRAFT_FILES + 1)}, "changes 101 files"),
+    ],
+)
+def test_a_draft_past_a_limit_is_refused_by_name_and_the_stages_other_work_is_kept(
+    jobs, draft, named
+):
+    job, saved = jobs.submit("hey", intent=Intent.COWRITE), []
+    runner_of(jobs, lambda run: Outcome(draft=draft, also=saved.append)).run(job.id)
+    job = jobs.get(job.id)
+    assert job.state is State.FAILED and named in job.reply
+    assert jobs.draft(job.id) == {} and len(saved) == 1
+
+
+def test_a_draft_at_the_limits_goes_on_to_the_tester(jobs):
+    draft = {f"src/{n}.html": b"x" for n in range(MAX_DRAFT_FILES)}
+    draft["src/0.html"] = b"x" * MAX_PAGE_BYTES
+    job = jobs.submit("hey", intent=Intent.COWRITE)
+    runner_of(jobs, lambda run: Outcome(draft=draft)).run(job.id)
+    assert jobs.get(job.id).stage is Stage.TESTER and jobs.draft(job.id) == draft
