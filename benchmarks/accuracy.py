@@ -11,7 +11,7 @@ from pathlib import Path
 
 from services.agent_worker.healing import heal
 from services.router.guessing import guess
-from services.router.patterns import MAY_CHANGE_SITE
+from shared.jobs.model import CHANGES_SITE
 from shared.site.edits import apply_edit
 
 
@@ -26,7 +26,7 @@ def score_routing():
     right, sure_and_right = (
         sum(f.intent == c["intent"] for f, c in some) for some in (pairs, sure)
     )
-    unasked = sum(f.intent in MAY_CHANGE_SITE and not c["mutates"] for f, c in sure)
+    unasked = sum(f.intent in CHANGES_SITE and not c["mutates"] for f, c in sure)
     print(
         f"routing: {len(pairs)} cases, {right} right, {len(sure)} sure, {sure_and_right} of those "
         f"right, {unasked} sure of a change that was not asked for"

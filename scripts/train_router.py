@@ -14,6 +14,8 @@ from pathlib import Path
 
 from services.router import patterns
 from services.router.guessing import INTENTS, WEIGHTS, features, likelihoods
+from services.router.wording.message import Message, read_message
+from shared.jobs.model import Intent
 
 EPOCHS = 12
 RATE = 0.08
@@ -21,15 +23,16 @@ RATE = 0.08
 KEPT = 0.75
 
 
-def read_examples():
+def read_examples() -> list[tuple[Intent, Message]]:
     lines = Path(__file__).with_name("router_examples.txt").read_text("utf-8").splitlines()
-    return [line.split("|", 2) for line in lines]
+    rows = (line.split("|", 2) for line in lines)
+    return [(Intent(intent), read_message(text, previous)) for intent, previous, text in rows]
 
 
-def train(examples):
+def train(examples: list[tuple[Intent, Message]]) -> dict[str, list[float]]:
     rows = [
-        (INTENTS.index(intent), sorted(features(text, previous, patterns.guess(text, previous))))
-        for intent, previous, text in examples
+        (INTENTS.index(intent), sorted(features(message, patterns.apply_rules(message))))
+        for intent, message in examples
     ]
     counts = Counter(feature for _, found in rows for feature in found)
     weights = {feature: [0.0] * len(INTENTS) for feature, count in counts.items() if count > 1}

@@ -12,9 +12,9 @@ from functools import cache
 from pathlib import Path
 
 from services.router import patterns
-from services.router.patterns import Guess
-from services.router.wording_message import read_message
-from shared.jobs.model import Intent
+from services.router.rules import Guess
+from services.router.wording.message import Message, read_message
+from shared.jobs.model import CHANGES_SITE, Intent
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 # Game mode is co-writing with particular words in it, so it has no weights of its own.
@@ -29,32 +29,32 @@ PLAUSIBLE = 0.8
 Weights = Mapping[str, Sequence[float]]
 
 
-def guess(text: str, previous: str | None = None, weights: Weights | None = None) -> Guess:
+def guess(text: str, previous: str | None = None) -> Guess:
     """`previous` is the bot's last action in the conversation, such as "edited src/snake.html"."""
-    pattern = patterns.guess(text, previous)
-    chances = likelihoods(features(text, previous, pattern), weights or _shipped())
+    message = read_message(text, previous)
+    pattern = patterns.apply_rules(message)
+    chances = likelihoods(features(message, pattern), _shipped())
     chance, likeliest = max(zip(chances, INTENTS, strict=True))
     # Only the patterns' exact words settle a waiting draft.
-    holding = (previous or "").startswith("holds")
+    holding = message.after_draft
     if pattern.sure:
         plausible = chances[INTENTS.index(pattern.intent)] >= PLAUSIBLE
-        harmless = pattern.intent not in patterns.MAY_CHANGE_SITE
+        harmless = pattern.intent not in CHANGES_SITE
         return Guess(pattern.intent, plausible or harmless or holding)
-    if likeliest not in patterns.MAY_CHANGE_SITE:
+    if likeliest not in CHANGES_SITE:
         # "Write a story" reads like co-writing, and may well be a request for a page.
         disputed = holding or pattern.intent is Intent.CREATE
         return Guess(likeliest, chance >= SURE_IF_HARMLESS and not disputed)
-    message = read_message(text, previous)
     # Asking for a page and asking about one share too many words, and so do git's orders and
     # its questions.
     agreed = pattern.intent is likeliest and likeliest not in (Intent.CREATE, Intent.GIT)
-    plain = not (message.in_doubt or message.asks)
-    return Guess(likeliest, agreed and plain and chance >= SURE_IF_IT_CHANGES_THE_SITE)
+    likely = chance >= SURE_IF_IT_CHANGES_THE_SITE
+    return Guess(likeliest, agreed and likely and not message.in_doubt)
 
 
-def features(text: str, previous: str | None, pattern: Guess) -> set[str]:
-    words = read_message(text, previous).words.split()[:MAX_WORDS]
-    action = (previous or "none").split(" ")[0]
+def features(message: Message, pattern: Guess) -> set[str]:
+    words = message.words.split()[:MAX_WORDS]
+    action = (message.previous or "none").split(" ")[0]
     found = {
         "always",
         f"after {action}",

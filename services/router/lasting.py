@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from services.router import patterns
-from services.router.patterns import Guess
+from services.router.rules import Guess
 from shared.jobs.conversation import Conversation
 from shared.jobs.model import LASTING, STORIES, Intent, Job
 from shared.jobs.run import Run
@@ -37,7 +37,8 @@ _BACK_TO = {
     Intent.TUTOR: _whole(r"(?:go )?back to (?:the|our|my) lesson|zurück zur lektion"),
 }
 _INTO_A_GAME = re.compile(
-    r"\W*(?:\w+'?\w*\W+){0,3}?(?:(?:turn|make|convert) (?:it|this|that|(?:the|our|my) story) "
+    r"\W*+(?:\w++(?:'\w++)?\W++){0,3}?"
+    r"(?:(?:turn|make|convert) (?:it|this|that|(?:the|our|my) story) "
     r"(?:into )?an? (?:[\w-]+ ){0,2}game|make a game (?:out )?(?:of|from) (?:it|this|the story)"
     r"|mach\w* (?:daraus ein spiel|ein spiel d\w*raus)|convi[eé]rtel[ao] en un juego"
     r"|fais-en un jeu)\b",

@@ -5,8 +5,9 @@ from functools import partial
 from services.router.guessing import guess
 from services.router.prompt_flow import describe_flow
 from services.router.pruning import PRUNE_SECONDS, prune
-from services.router.routing import find_page, route
+from services.router.routing import route
 from services.router.sweeper import SWEEP_SECONDS, sweep
+from services.router.targeting import find_page
 from shared.jobs.model import Stage
 from shared.jobs.runner import Handler
 from shared.jobs.store import open_jobs

@@ -1,13 +1,14 @@
-"""The router's stages: what a request is for, and then, when its turn comes, which page."""
+"""The router's first stage: what a request is for."""
 
 import re
 from functools import partial
 
 from services.router import lasting, patterns
 from services.router.guessing import guess
-from services.router.targets import find_targets, pick
-from shared.access import refusal_to_steer
-from shared.jobs.conversation import Conversation, conversation_of, page_of
+from services.router.mentions import pick
+from services.router.rules import Guess
+from services.router.targeting import page_replied_to, site_with_drafts
+from shared.jobs.conversation import Conversation, conversation_of
 from shared.jobs.events import Kind, Told
 from shared.jobs.flow import Result
 from shared.jobs.model import CHANGES_SITE, Intent, Job, Question
@@ -18,8 +19,7 @@ from shared.llm.errors import Failure, ModelError
 from shared.llm.replies import object_in, one_line
 from shared.prompts import prompt, section
 from shared.site.metadata import list_pages
-from shared.site.mirror import Mirror, Snapshot
-from shared.site.paths import HUB, THEME
+from shared.site.mirror import Mirror
 
 WISHES = {
     Intent.CREATE: "a new page",
@@ -30,56 +30,53 @@ WISHES = {
 }
 _ASSENT = r"y|yes+|yeah?|yep|yup|sure|ok|okay|please|do|i do|do it|go ahead|ja|s[ií]|oui|man|thanks"
 YES = re.compile(rf"\W*(?:(?:{_ASSENT})\b\W*){{1,5}}", re.IGNORECASE)
-POINTS_AT_A_PAGE = re.compile(r"\b(?:it|its|this|that|page|game|my)\b", re.IGNORECASE)
+# The model needs no more of a message than this to tell what it is for.
+SHOWN_TO_MODEL = 4_000
 # Whatever the request is for, it would meet these next, so they are said at once.
 HOPELESS = (Failure.OUT_OF_CREDIT, Failure.DAILY_LIMIT, Failure.BAD_KEY, Failure.UNREACHABLE)
 
 
 def route(run: Run, model: Model | None, mirror: Mirror) -> Outcome:
-    """Patterns when they are sure, then the model, then the best guess or a question."""
+    """An answer to a question, a turn of a story or a lesson, or else a request of its own."""
     if refused := refusal_of_intent(run.work.asker, Intent.CHAT):
         return refuse(run, refused, Intent.CHAT)
     text, conversation = run.job.text, conversation_of(run)
     if answered := _as_an_answer(run, conversation, mirror):
-        return _decided(
-            run,
-            answered,
-            "the answer to my question",
-            "It answers the question that was just asked.",
-        )
+        why = "It answers the question that was just asked."
+        return _decided(run, answered, "the answer to my question", why)
 
-    replied_to = page_of(run.jobs.get(run.work.about)) if run.work.about else None
-    previous = conversation.last_action() or (replied_to and f"edited {replied_to}")
-    intent, sure = guessed = guess(text, previous)
     turn = lasting.latest_turn(run, conversation)
     if turn and turn.intent and lasting.leaves(text):
-        if refused := refusal_of_intent(run.work.asker, turn.intent):
-            return refuse(run, refused, Intent.CHAT)
-        run.work.leaves = True
-        return Outcome(Result.ANSWERED, lasting.LEFT[turn.intent], intent=Intent.CHAT)
+        return _leave(run, turn.intent)
+    replied_to = page_replied_to(run)
+    previous = conversation.last_action() or (replied_to and f"edited {replied_to}")
+    guessed = guess(text, previous)
     if kept := lasting.lasting_intent(run, conversation, turn, guessed, partial(_ask, run, model)):
         run.work.thread = None
         return _decided(run, kept, "the conversation", "There is a story or a lesson here.")
-    intent = lasting.story_or_game(intent, text)
-    run.work.routed_surely = sure
+    return _route_request(run, model, guessed, previous)
+
+
+def _route_request(run: Run, model: Model | None, guessed: Guess, previous: str | None) -> Outcome:
+    """Patterns when they are sure, then the model, then the best guess or a question."""
+    text = run.job.text
+    intent = lasting.story_or_game(guessed.intent, text)
+    run.work.routed_surely = guessed.sure
     run.work.may_want_change = intent in (Intent.CREATE, Intent.EDIT, Intent.FIX)
-    if sure:
-        return _decided(
-            run, intent, "its wording", "The patterns were sure, so no model was asked."
-        )
+    if guessed.sure:
+        why = "The patterns were sure, so no model was asked."
+        return _decided(run, intent, "its wording", why)
+
     unsure = f"The wording suggested “{intent}”, but not surely"
     if model is None:
         # Safe whatever the guess: with no model, only an exact request changes anything.
         # So anything that may name a stock page is given the chance to.
-        may_be_stock = patterns.guess(text, previous).intent is Intent.CREATE
-        return _decided(
-            run,
-            Intent.CREATE if may_be_stock else intent,
-            "a guess",
-            f"{unsure}, and there is no model to ask.",
-        )
+        if patterns.guess(text, previous).intent is Intent.CREATE:
+            intent = Intent.CREATE
+        return _decided(run, intent, "a guess", f"{unsure}, and there is no model to ask.")
     if asked := _ask(run, model, previous):
         return _decided(run, asked, "the model", f"{unsure}, so the model was asked.")
+
     unsure += ", and the model gave no usable answer"
     # There is no use in asking whether they want what they may not have.
     if refusal_of_intent(run.work.asker, intent):
@@ -96,71 +93,11 @@ def route(run: Run, model: Model | None, mirror: Mirror) -> Outcome:
     )
 
 
-def find_page(run: Run, mirror: Mirror) -> Outcome:
-    """Runs in the conversation's order, so "it" can be a page that was still being built."""
-    work, intent = run.work, run.job.intent
-    # A command names its intent, and so has not been through `route`.
-    if intent and (refused := refusal_of_intent(work.asker, intent)):
-        return refuse(run, refused)
-    work.asked_to_hold = patterns.wants_to_hold(run.job.request)
-    work.bare_undo = intent is Intent.GIT and patterns.asks_to_undo(run.job.text)
-    if intent in (Intent.CREATE, Intent.RESEARCH):
-        return Outcome()
-
-    conversation = conversation_of(run)
-    site = _site(run, conversation, mirror)
-    pages = list_pages(site)
-    if intent is Intent.TUTOR:
-        work.targets = work.targets or _page_to_study(run, conversation, site)
-    elif not work.targets:
-        replied_to = page_of(run.jobs.get(work.about)) if work.about else None
-        recent = [page for page in (replied_to, *conversation.pages()) if page and page in site]
-        files = [path for path in site.paths() if path.startswith("src/") or path in (HUB, THEME)]
-        found = find_targets(run.job.request, pages, files, recent)
-        if found.choices and intent in CHANGES_SITE:
-            work.question = Question(intent=intent, choices=found.choices)
-            titles = {page.path: f"“{page.title}”, " if page.title else "" for page in pages}
-            options = (f"{n}. {titles.get(p, '')}{p}" for n, p in enumerate(found.choices, 1))
-            question = "Which one do you mean, man? I haven't touched anything yet."
-            return Outcome(Result.ANSWERED, "\n".join([question, *options]))
-        work.targets, work.named = found.pages or found.choices, found.named
-
-    if intent in (Intent.EDIT, Intent.FIX):
-        waiting = [job for job in conversation.waiting() if job.is_about(work.targets)]
-        allowed = [job for job in waiting if not refusal_to_steer(work.asker, job.work.asker)]
-        if waiting and not allowed:
-            return refuse(
-                run,
-                f"Someone else's draft of {work.targets[0]} is waiting here, man. Only they or an "
-                "admin can add to it, so try again once it's published or discarded.",
-            )
-        work.amends = next((job.id for job in allowed), None)
-    if work.targets:
-        run.record(Kind.NOTE, f"About {', '.join(work.targets)}", targets=work.targets)
-    return Outcome()
-
-
-def _page_to_study(run: Run, conversation: Conversation, site: Snapshot) -> list[str]:
-    """One that is named, or else the lesson's own. A new lesson's "it" is the latest page."""
-    text, *pasted = run.job.request.split("```")
-    turn = conversation.mode_job(run.job.conversation)
-    if turn and turn.intent is Intent.TUTOR:
-        recent = turn.work.targets
-    else:
-        replied_to = page_of(run.jobs.get(run.work.about)) if run.work.about else None
-        latest = conversation.pages() if POINTS_AT_A_PAGE.search(text) and not pasted else []
-        recent = [page for page in (replied_to, *latest) if page]
-    files = [path for path in site.paths() if path.startswith("src/") or path in (HUB, THEME)]
-    # With some recent page, even one that is none, a passing word does not count as a title.
-    found = find_targets(text, list_pages(site), files, recent or [""])
-    return [path for path in (*found.pages, *found.choices, *recent) if path in site][:1]
-
-
-def _site(run: Run, conversation: Conversation, mirror: Mirror) -> Snapshot:
-    """With the pages that exist only in this conversation's waiting drafts."""
-    drafts = (run.jobs.draft(job.id) for job in conversation.waiting())
-    added = {path: new for draft in drafts for path, new in draft.items() if new is not None}
-    return mirror.at(run.site(mirror).head, added)
+def _leave(run: Run, mode: Intent) -> Outcome:
+    if refused := refusal_of_intent(run.work.asker, mode):
+        return refuse(run, refused, Intent.CHAT)
+    run.work.leaves = True
+    return Outcome(Result.ANSWERED, lasting.LEFT[mode], intent=Intent.CHAT)
 
 
 def _as_an_answer(run: Run, conversation: Conversation, mirror: Mirror) -> Intent | None:
@@ -168,7 +105,8 @@ def _as_an_answer(run: Run, conversation: Conversation, mirror: Mirror) -> Inten
     if last is None or (question := last.work.question) is None:
         return None
     if question.choices:
-        listed = {page.path: page for page in list_pages(_site(run, conversation, mirror))}
+        site = site_with_drafts(run, conversation, mirror)
+        listed = {page.path: page for page in list_pages(site)}
         chosen = pick(run.job.text, [listed[path] for path in question.choices if path in listed])
         if chosen is None:
             return None
@@ -189,9 +127,8 @@ def _last_from_asker(run: Run, conversation: Conversation) -> Job | None:
 def _ask(run: Run, model: Model | None, previous: str | None) -> Intent | None:
     if model is None:
         return None
-    task = (section("last_action", f"The bot {previous}") if previous else "") + run.job.text[
-        :4_000
-    ]
+    before = section("last_action", f"The bot {previous}") if previous else ""
+    task = before + run.job.text[:SHOWN_TO_MODEL]
     try:
         text = model.ask(run, "router", prompt("router", task)).text
     except ModelError as error:

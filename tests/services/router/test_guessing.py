@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from services.router.guessing import guess
-from services.router.patterns import MAY_CHANGE_SITE
+from shared.jobs.model import CHANGES_SITE
 from tests.support.stack import SPORTELLO
 
 CASES = Path(__file__).with_name("routing.jsonl").read_text("utf-8")
@@ -41,7 +41,7 @@ def test_sportello_route_meets_its_targets():
 )
 def test_a_doubtful_request_is_never_sure_to_change_the_site(text):
     intent, sure = guess(text)
-    assert not (sure and intent in MAY_CHANGE_SITE)
+    assert not (sure and intent in CHANGES_SITE)
 
 
 @pytest.mark.parametrize("previous", [None, "undid a change to src/snake.html"])

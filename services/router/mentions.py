@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from urllib.parse import unquote
@@ -39,7 +39,14 @@ ORDINALS = (
 )
 _ANSWERING = "please pls number i mean meant yes oh sorry"
 MAX_CHOICES = 4
+MAX_WORDS = 300
 TYPO_LIKENESS = 80
+# A mention's score is about the number of a title's words that it has.
+BY_FILE_NAME = 9
+PLAINLY_NAMED = 1
+
+_ADDRESS = re.compile(r"https?://\S*")
+_PAGE_FILE = re.compile(r"(?<![\w-])([\w-]++)\.html\b")
 
 
 @dataclass
@@ -67,9 +74,9 @@ def find_targets(
     marked, named = _mark_file_names(unquote(text), files)
     words = _words(marked)
     mentions = [
-        _Mention(at, at + 1, named[int(word[7:])], 9)
+        _Mention(at, at + 1, named[word], BY_FILE_NAME)
         for at, word in enumerate(words)
-        if re.fullmatch(r"xxfilex\d+", word) and int(word[7:]) < len(named)
+        if word in named
     ]
     by_file = bool(mentions)
     for mention in _loose_mentions(words, pages, guessing=not recent and not by_file):
@@ -111,26 +118,34 @@ def pick(text: str, choices: Sequence[Listed]) -> str | None:
     return None
 
 
-def _mark_file_names(text: str, files: Sequence[str]) -> tuple[str, list[list[str]]]:
-    """Replace each file's name with one word. Long names go first, as they may hold short ones."""
+def _mark_file_names(text: str, files: Sequence[str]) -> tuple[str, dict[str, list[str]]]:
+    """Replace each file's name with one made-up word, and say which files each word stands for."""
     lowered = text.lower()
-    named: list[list[str]] = []
     spellings: dict[str, list[str]] = {}
     for path in files:
         for spelling in {path.lower(), PurePosixPath(path).name.lower()}:
             spellings.setdefault(spelling, []).append(path)
+    named: dict[str, list[str]] = {}
+    # Long names go first, as they may hold short ones.
     for spelling in sorted((s for s in spellings if s in lowered), key=len, reverse=True):
-        pattern = rf"(?:https?://\S*/)?(?<![\w.-]){re.escape(spelling)}(?![\w-])(?:[?#]\S*)?"
-        lowered = re.sub(pattern, f" xxfilex{len(named)} ", lowered)
+        word = f"xxfilex{len(named)}"
+        # With its address, which is bounded so that each "http://" does not rescan the rest.
+        name = rf"(?:https?://\S{{0,300}}/)?(?<![\w.-]){re.escape(spelling)}(?![\w-])(?:[?#]\S*)?"
+        lowered = re.sub(name, f" {word} ", lowered)
         exact = [path for path in spellings[spelling] if path.lower() == spelling]
-        named.append(exact or spellings[spelling])
-    # What is left of an address is its page's name, perhaps misspelt or without its ending.
-    return re.sub(r"https?://\S*/([^\s/.?#]+)\S*|([\w-]+)\.html\b", r" \1\2 page ", lowered), named
+        named[word] = exact or spellings[spelling]
+    return _PAGE_FILE.sub(r" \1 page ", _ADDRESS.sub(_page_in_address, lowered)), named
+
+
+def _page_in_address(address: re.Match[str]) -> str:
+    """Its last part is a page's name, perhaps misspelt or without its ending."""
+    names = re.findall(r"/([^/.?#]+)", address[0].partition("://")[2])
+    return f" {names[-1]} page " if names else address[0]
 
 
 def _words(text: str) -> list[str]:
     plain = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
-    return re.findall(r"[^\W_]+", plain)[:300]
+    return re.findall(r"[^\W_]+", plain)[:MAX_WORDS]
 
 
 def _same(word: str, name: str) -> bool:
@@ -157,46 +172,51 @@ def _loose_mentions(words: list[str], pages: Sequence[Listed], *, guessing: bool
         elif rival.score == mention.score and mention.paths[0] not in rival.paths:
             rival.paths += mention.paths
     # A passing word must not outrank a page that is plainly named.
-    return [m for m in best if m.score >= 1] or best[:1]
+    return [m for m in best if m.score >= PLAINLY_NAMED] or best[:1]
 
 
-def _mentions_of(page: Listed, words: list[str], *, guessing: bool) -> list[_Mention]:
-    mentions = []
+def _mentions_of(page: Listed, words: list[str], *, guessing: bool) -> Iterator[_Mention]:
+    """With `guessing`, a passing word counts too, though for little."""
     for name in {PurePosixPath(page.path).stem, page.title}:
         parts = [part for part in _words(name) if part not in UNTELLING]
         hits = [
-            any(_same(word, part) for part in parts) and word not in UNTELLING for word in words
+            word not in UNTELLING and any(_same(word, part) for part in parts) for word in words
         ]
-        for at in (at for at, hit in enumerate(hits) if hit and not (at and hits[at - 1])):
+        for at, end in _stretches(words, hits):
+            count = sum(hits[at:end])
+            whole = count >= len(parts)
+            # "The snake game", or "el juego de snake".
+            beside = {*words[end - 1 : end + 1], *words[max(at - 2, 0) : at][:1]}
+            has_kind = bool(KINDS & beside)
+            if at and words[at - 1] in BEFORE_A_VALUE and not has_kind:
+                continue
+            introduced = at == 0 or _before(words, at) in BEFORE_A_NAME | BEFORE_A_MODEL
+            # "The snake" in a game that was just changed is a thing in that game.
+            bare = at == 0 or words[at - 1] not in ARTICLES
+            if has_kind or count > 1 or (whole and introduced and bare):
+                yield _Mention(at, end, [page.path], count + whole / 2)
+            elif guessing:
+                yield _Mention(at, end, [page.path], 0.2 + whole / 2)
+
+
+def _stretches(words: list[str], hits: list[bool]) -> Iterator[tuple[int, int]]:
+    """Each run of a title's words, which may have an "of the" inside it."""
+    end = 0
+    for at, hit in enumerate(hits):
+        if hit and at >= end:
             end = at + 1
             while end < len(words) and (
                 hits[end] or (words[end] in UNTELLING and any(hits[end + 1 : end + 3]))
             ):
                 end += 1
-            count = sum(hits[at:end])
-            whole = count >= len(parts)
-            kind_follows = bool(
-                KINDS & {*words[end - 1 : end + 1], *words[max(at - 2, 0) : at][:1]}
-            )
-            if at and words[at - 1] in BEFORE_A_VALUE and not kind_follows:
-                continue
-            introduced = at == 0 or _before(words, at) in BEFORE_A_NAME | BEFORE_A_MODEL
-            # "The snake" in a game that was just changed is a thing in that game.
-            bare = at == 0 or words[at - 1] not in ARTICLES
-            if kind_follows or count > 1 or (whole and introduced and bare):
-                mentions.append(_Mention(at, end, [page.path], count + whole / 2))
-            elif guessing:
-                mentions.append(_Mention(at, end, [page.path], 0.2 + whole / 2))
-    return mentions
+            yield at, end
 
 
 def _names_another_page(text: str, words: list[str]) -> bool:
-    """ "The zebra game" is not "it", even if there is no such game."""
+    """Even if there is no such game, "the zebra game" is not "it"."""
     kinds = KINDS - {"one", "thing"}
     described = any(
         article in ARTICLES - {"a", "an"} and kind in kinds and word not in ANY_PAGE | UNTELLING
         for article, word, kind in zip(words, words[1:], words[2:], strict=False)
     )
-    return described or (
-        bool(re.search(r"(?<!to )(?<![\w/-])[\w/-]+\.html\b", text)) and "xxfilex0" not in words
-    )
+    return described or bool(re.search(r"(?<!to )(?<![\w/-])[\w/-]++\.html\b", text))

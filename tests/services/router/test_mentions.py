@@ -1,6 +1,6 @@
 import pytest
 
-from services.router.targets import find_targets, pick
+from services.router.mentions import find_targets, pick
 from shared.site.metadata import Listed
 
 TITLES = {
@@ -87,3 +87,9 @@ def test_two_pages_that_fit_are_a_choice_unless_one_is_in_hand():
 )
 def test_an_answer_picks_a_choice(answer, chosen):
     assert pick(answer, PAGES[2:4]) == chosen
+
+
+@pytest.mark.parametrize("filler", ["a", "a-", "http://", "1"])
+def test_the_longest_message_still_names_its_page(filler):
+    text = f"fix snake.html xxfilex{filler * 20_000}"[:20_000]
+    assert slugs(find(text).pages) == ["snake"]

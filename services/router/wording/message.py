@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from services.router import wording_site as site
-from services.router import wording_talk as talk
-from services.router.wording import Phrases, clauses, normalise
+from services.router.wording import publishing, site, talk
+from services.router.wording.phrases import Phrases
+from services.router.wording.spelling import clauses, normalise
 
 DOUBT = Phrases(f"{talk.REFUSAL}|{talk.MUSING}|{talk.HEARSAY}")
 PLEASANTRY = Phrases(f"{talk.SOCIAL}|{talk.PADDING}")
@@ -22,7 +22,9 @@ class Message:
     asks: bool
     #: A later one is, as in "I need a page for my shop, is WordPress any good".
     asks_later: bool
+    #: It asks that the change not be published yet.
     holds: bool
+    #: The bot's last action in the conversation, such as "edited src/snake.html", or empty.
     previous: str
 
     @property
@@ -37,6 +39,10 @@ class Message:
     @property
     def after_change(self) -> bool:
         return self.previous.startswith(("edited", "created", "fixed", "undid", "holds a draft"))
+
+    @property
+    def after_draft(self) -> bool:
+        return self.previous.startswith("holds a draft")
 
     @property
     def after_page(self) -> bool:
@@ -61,17 +67,18 @@ class Message:
         titled = self.has(site.NAMED_PAGE) and not self.has(talk.DAILY_LIFE)
         return titled or self.has(site.OUR_PAGE)
 
-    def has(self, phrases: Phrases) -> bool:
-        return phrases.within(self.words)
+    def has(self, *any_of: Phrases) -> bool:
+        return any(phrases.within(self.words) for phrases in any_of)
 
-    def orders(self, phrases: Phrases) -> bool:
-        return any(map(phrases.opens, self.requests))
+    def orders(self, *any_of: Phrases) -> bool:
+        """Whether one of its requests opens with one of them."""
+        return any(phrases.opens(request) for phrases in any_of for request in self.requests)
 
 
 def read_message(text: str, previous: str | None) -> Message:
     whole = normalise(text)
     # "Don't publish yet" is no refusal of the change that it comes with.
-    words = site.HOLD.cut_from(whole)
+    words = publishing.HOLD.cut_from(whole)
     requests: list[str] = []
     questions: list[bool] = []
     for clause, question_mark in clauses(words):

@@ -3,7 +3,9 @@
 All are spelled as `normalise` leaves them.
 """
 
-from services.router.wording import Phrases
+from services.router.wording.phrases import Phrases
+
+# Courtesy.
 
 NAME = Phrases("""
     doc|sportello|bot|man|dude|buddy|bud|bro|mate|friend|pal|boss|chief|everyone|everybody
@@ -60,6 +62,8 @@ BANTER = Phrases("""
     cuentame un chiste|erzahl (?:mir )?(?:mal )?(?:einen|nen) witz|quien eres|wer bist du
 """)
 
+# What stands around a request.
+
 POLITE = Phrases("""
     (?:can|could|will|would) (?:you|we)(?: mind)?|i(?: want| need|d like| would like) you to
     (?:kannst|konntest) du|(?:me )?(?:puedes|podrias)|(?:peux|pourrais) tu|tu peux|(?:voce )?pode
@@ -71,6 +75,8 @@ LEAD_IN = Phrases(f"""
     lets|go ahead and|ugh|ey|oye|jetzt|nun|und|ahora|y|maintenant|agora|when you get a sec
 """)
 TAIL = Phrases(f"{NAME}|{THANKS}|please|por favor|right now|now|for me|then|mal|jetzt|ahora|ya")
+
+# Questions and doubt.
 
 QUESTION = Phrases("""
     wh(?:at|ere|o|en|y)s?|which|hows?|is|are|was|were|does|did|has|should|shall|would|could|can
@@ -116,6 +122,8 @@ DAILY_LIFE = Phrases("""
     netflix|youtube|spotify
     instagram|bank(?:ing)?|my (?:essay|resume|cv|homework|book|boss|landlord)|at work|irl
 """)
+
+# Search and research.
 
 LOOK_UP = Phrases("""
     search(?! (?:bar|box|field|button|is|isnt|doesnt|results?|party))|web ?search
@@ -169,6 +177,8 @@ RIGOUR = Phrases("""
     ausfuhrlich\\w*|grundlich\\w*|fuentes|a fondo|en profundidad|approfondie?|fontes|a fundo
 """)
 
+# Choosing a model.
+
 MODEL_NAME = Phrases("""
     (?:kimi|deepseek|qwen|minimax|glm|(?:chat)?gpt|claude|sonnet|opus|haiku|gemini|gemma|grok)\\d*
     llama|mistral|mimo
@@ -184,6 +194,8 @@ SWITCH_PADDING = Phrases("""
     cheaper|faster|smarter|better|pro|flash|mini|[kvmr]?\\d+\\w?|das|zu|auf|um|el|al|de|le|o|para
     pro
 """)
+
+# Stories and lessons.
 
 STORY = Phrases("""
     story|stories|tale|saga|poem|novel|adventure|mystery|fan ?fic|fiction|song|script|chapter|noir

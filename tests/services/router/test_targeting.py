@@ -1,0 +1,36 @@
+from shared.jobs.model import Work
+from tests.support.editing import edit, replace
+from tests.support.pages import script_a_build
+
+
+def test_when_two_pages_fit_it_asks_and_the_answer_resumes_the_request(workshop, model, arcade):
+    asked = workshop.say("make the heading of the owl game red", intent="edit")
+    assert "1. “Owl Dash”" in asked.reply and "2. “Owl Quiz”" in asked.reply
+    assert model.requests == []
+
+    job = workshop.say("the quiz one", until="agent")
+    assert (job.intent, job.work.targets) == ("edit", ["src/owl-quiz.html"])
+    assert "heading of the owl game red" in job.request
+
+
+def test_it_is_the_page_replied_to_or_else_the_latest(workshop, model, arcade):
+    first = edit(workshop, model, replace("Eat.", "Munch."))
+    edit(workshop, model, replace("<h1>Owl", "<h1>Big Owl", "owl-dash.html"), text="owl-dash.html")
+
+    def target(**options):
+        job = workshop.say("make it green", "agent", intent="edit", **options)
+        return workshop.jobs.cancel(job.id).work.targets
+
+    assert target() == ["src/owl-dash.html"]
+    assert target(work=Work(about=first.id), conversation="elsewhere") == ["src/snake.html"]
+    assert target(conversation="a stranger's") == []
+
+
+def test_it_can_be_a_page_that_is_still_being_built(workshop, model):
+    script_a_build(model)
+    build = workshop.say("make a page that counts waves", until="builder")
+    follow_up = workshop.say("make it green", intent="edit", until="target")
+    workshop.runner.run(follow_up.id)
+    assert workshop.stages(follow_up) == []
+    workshop.run(build)
+    assert workshop.run(follow_up, until="agent").work.targets == ["src/wave-counter.html"]
