@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 from services.debug_worker.checking.chromium import find_chromium
+from shared.jobs.model import Intent
 from shared.settings import load_settings
 from tests.support.chaos import run_chaos
 from tests.support.chaos.faults import EVERY_FAULT, WORKERS
@@ -31,7 +32,12 @@ def main():
         scale=dict.fromkeys(WORKERS, 2),
         say=lambda faults: print(f"  {faults}", flush=True),
     )
-    for name, counts in (("Requests", report.outcomes), ("Model failures", report.model_faults)):
+    tallies = {
+        "Requests": report.outcomes,
+        "Jobs": report.intents,
+        "Model failures": report.model_faults,
+    }
+    for name, counts in tallies.items():
         print(f"{name}: {', '.join(f'{count} × {what}' for what, count in counts.items())}")
     print(f"Commits by a person: {report.own_commits}")
     print(f"Stages taken over from a silent worker: {report.stages_taken_over}")
@@ -39,6 +45,9 @@ def main():
     print(f"Longest pause in any job: {pause:.1f} s ({where})")
     if pause > RESUMES_WITHIN:
         report.faults.append(f"Work did not resume within {RESUMES_WITHIN} s.")
+    report.faults += [
+        f"No job was of the kind {kind}." for kind in Intent if not report.intents[kind]
+    ]
     print("\n".join(report.faults) or "Nothing was lost, repeated or falsely claimed.")
     if not report.faults:
         shutil.rmtree(folder)

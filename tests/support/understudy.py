@@ -8,9 +8,10 @@ import json
 import re
 
 from tests.fakes.model import Say
-from tests.support.editing import replace
+from tests.support.editing import call, replace
 from tests.support.pages import BROKEN_COUNTER, CARD, COUNTER, PLAN, REPAIR
 from tests.support.research import SOURCES
+from tests.support.stories import GAME, ROOT, WHOLE, save
 
 # Far enough apart for git to merge changes to different ones.
 SLOTS = 3
@@ -20,6 +21,9 @@ BOARD = COUNTER.replace(
 )
 # A fault that no known fix mends, and that the model does not either.
 HOPELESS = COUNTER.replace("++waves", "++waves.of.sea")
+
+# In what the model is told on the turn after a story's proposal.
+ACCEPTED = "They accepted the proposal"
 
 
 def site_of(pages):
@@ -60,6 +64,12 @@ def cast(model, wrap=lambda request, reply: reply):
         "scribe": lambda _: CARD,
         "edit": _edit,
         "fix": _edit,
+        "git": lambda _: "Nothing's waiting, man.",
+        "config": lambda _: "Same model as ever, man.",
+        "tutor": lambda _: "A loop goes round, man.\nTry one that counts to three.",
+        "meaning": lambda _: {"means": "other"},
+        "cowrite": _cowrite,
+        "game": _game,
     }
     for stage, part in parts.items():
         model.always(stage, lambda request, part=part: wrap(request, part(request)))
@@ -71,7 +81,8 @@ def _last(pattern, request):
 
 def _route(request):
     openings = {"make": "create", "edit": "edit", "fix": "fix", "research": "research"}
-    openings |= {"what": "read", "search": "search"}
+    openings |= {"what": "read", "search": "search", "git": "git", "switch": "config"}
+    openings |= {"cowrite": "cowrite", "branch": "game", "teach": "tutor"}
     said = request.body["messages"][-1]["content"].rpartition(">")[2].split()
     return {"intent": openings.get(said[0], "chat")}
 
@@ -87,11 +98,30 @@ def _build(request):
     return html.replace("<h1>Waves", f"<h1>Waves {tag}")
 
 
+def _has_called(request):
+    return request.body["messages"][-1]["role"] == "tool"
+
+
 def _edit(request):
-    if request.body["messages"][-1]["role"] == "tool":
+    if _has_called(request):
         return "Pinned it up, man."
     page, tag, slot = _last(r"(board-\d+\.html) and add (q\d+) to slot (\d)", request)
     return replace(f"Slot {slot}:", f"Slot {slot}: {tag}", f"src/{page}")
+
+
+def _cowrite(request):
+    """It proposes the root, and writes the rest once that is accepted."""
+    if _has_called(request):
+        return "There it is, man."
+    if ACCEPTED in request.text:
+        return save(*WHOLE[1:])
+    return save(ROOT | {"title": "Low Tide " + _last(r"\bq\d+", request)})
+
+
+def _game(request):
+    if _has_called(request):
+        return "Go and play it, man."
+    return call("save_game", **GAME | {"title": "The Vault " + _last(r"\bq\d+", request)})
 
 
 def _report(request):

@@ -9,10 +9,11 @@ from dataclasses import dataclass, field
 
 from tests.support.chaos.scene import MODEL_FAULTS
 from tests.support.chaos.traffic import call, is_refused
+from tests.support.stories import WHOLE
 from tests.support.waiting import eventually
 
 ENDINGS = ("done", "failed", "cancelled")
-ONLY_ANSWERED = ("chat", "read", "search")
+ONLY_ANSWERED = ("chat", "read", "search", "lesson", "proposal", "git", "config")
 # The failures that people changing the same lines at once can rightly cause.
 EXCUSED = re.compile(r"site kept changing|later work would be lost")
 # A refusal is reported only after the remote has been looked at once more.
@@ -23,6 +24,7 @@ REFUSAL_SECONDS = 10
 class Report:
     faults: list[str] = field(default_factory=list)
     outcomes: Counter = field(default_factory=Counter)
+    intents: Counter = field(default_factory=Counter)
     # In seconds, and where.
     longest_pause: tuple[float, str] = (0, "")
     stages_taken_over: int = 0
@@ -43,7 +45,7 @@ def audit(scene):
         scene.remote.read(path).decode() for path in scene.remote.files() if path.endswith(".html")
     )
 
-    asked = {job_id for e in scene.errands for job_id in (e.job_id, e.undo_id) if job_id}
+    asked = {job_id for e in scene.errands for job_id in (*e.earlier_ids, e.job_id, e.undo_id)}
     report.faults += [f"job {job_id} was never asked for" for job_id in events.keys() - asked]
     for errand in scene.errands:
         found = _check_errand(scene, errand, events, site, report)
@@ -69,13 +71,18 @@ def _check_errand(scene, errand, events, site, report):
     if errand.on_discord:
         yield from _check_messages(scene, errand, job)
 
+    for job_id in errand.earlier_ids:
+        yield from _check_job(scene, call(scene, "GET", f"/{job_id}"), events[job_id], 0, report)
+    if errand.kind == "story":
+        yield from _check_story(scene, errand)
+
     undone = False
     if errand.undo_id:
         undo = call(scene, "GET", f"/{errand.undo_id}")
         yield from _check_job(scene, undo, events[undo["id"]], 0, report)
         undone = bool(undo["commit"])
     if errand.kind in ONLY_ANSWERED:
-        as_hoped = job["state"] == "done"
+        as_hoped = job["state"] == "done" and job["proposes"] == (errand.kind == "proposal")
     elif errand.kind == "hopeless":
         as_hoped = "failed its test in the browser" in job["reply"]
     else:
@@ -92,6 +99,12 @@ def _check_errand(scene, errand, events, site, report):
         yield f"the site has its work {times} times"
     if times > 1 and errand.kind in ("edit", "fix", "held", "undone"):
         yield "its change was made twice"
+
+
+def _check_story(scene, errand):
+    parts = scene.rows("SELECT id FROM story_parts WHERE story LIKE %s", f"%:{errand.tag}")
+    if len(parts) != len(WHOLE):
+        yield f"its story has the parts {[part.id for part in parts]}"
 
 
 def _excuse(scene, errand, job, events):
@@ -115,6 +128,7 @@ def _check_job(scene, job, events, retries, report):
     if commits != ([job["commit"]] if job["commit"] else []):
         yield f"it said {job['reply']!r}, and has the commits {commits}"
 
+    report.intents[job["intent"]] += 1
     report.stages_taken_over += sum("went silent" in event.message for event in events)
     # The sweeper's note that a worker has gone silent is no sign of work.
     work = [event for event in events if not (event.kind == "error" and "stage" in event.data)]

@@ -8,7 +8,7 @@ import psutil
 import redis
 
 from shared.services import Service
-from tests.support.chaos.traffic import PATIENCE, begin, finish
+from tests.support.chaos.traffic import PATIENCE, begin, finish, next_turn, result
 from tests.support.waiting import eventually
 
 # For each worker: a job that passes through it, and the stage to catch that job in.
@@ -61,10 +61,7 @@ def caught(scene, service, moment="before", on_discord=None, overtaken=False):
         begin(scene, errand)
         if service is not Service.DEBUG:
             eventually(held.reached.is_set, PATIENCE)
-        wanted = stage if service is Service.DEBUG else None
-        [found] = eventually(lambda: scene.rows(RUNNING_IN, errand.job_id, wanted), PATIENCE)
-        pid = int(found.worker.rpartition(":")[2])
-        container = next(c for c in scene.cluster.of(service) if c.process.pid == pid)
+        container = _at_work_on(scene, errand, service, stage if service is Service.DEBUG else None)
         release = held.release
     with contextlib.ExitStack() as afterwards:
         yield container, afterwards
@@ -73,6 +70,12 @@ def caught(scene, service, moment="before", on_discord=None, overtaken=False):
         else:
             release()
         finish(scene, errand)
+
+
+def _at_work_on(scene, errand, service, stage=None):
+    [found] = eventually(lambda: scene.rows(RUNNING_IN, errand.job_id, stage), PATIENCE)
+    pid = int(found.worker.rpartition(":")[2])
+    return next(c for c in scene.cluster.of(service) if c.process.pid == pid)
 
 
 def _pushes(container):
@@ -113,6 +116,28 @@ def terminate(service):
         assert process.wait(30) == 0, f"{container.name} did not stop cleanly"
         lapsed = scene.rows(LAPSED_UNDER, f"%:{process.pid}", sent)
         assert not lapsed, f"{container.name} did not hand its stages back"
+
+    return fault
+
+
+def strike_a_story(number):
+    """After the writer's yes has been saved, and before the model's next parts are."""
+    how = "freeze" if number == signal.SIGSTOP else "kill"
+
+    @named(f"{how} {Service.AGENT} in a story's turn")
+    def fault(scene):
+        errand = scene.errand("story")
+        begin(scene, errand)
+        result(scene, errand.job_id)
+        held = scene.hold_the_model("cowrite", errand)
+        next_turn(scene, errand)
+        eventually(held.reached.is_set, PATIENCE)
+        container = _at_work_on(scene, errand, Service.AGENT)
+        container.signal_all(number)
+        held.release()
+        result(scene, errand.job_id)
+        container.signal_all(signal.SIGCONT)
+        finish(scene, errand)
 
     return fault
 
@@ -227,6 +252,8 @@ EVERY_FAULT = [
     *([kill(service), push_meanwhile] for service in WORKERS),
     [kill(Service.PUBLISHER, "after")],
     [freeze(Service.AGENT), push_meanwhile],
+    [strike_a_story(signal.SIGKILL)],
+    [strike_a_story(signal.SIGSTOP)],
     [freeze(Service.DEBUG)],
     [freeze(Service.PUBLISHER)],
     [freeze(Service.PUBLISHER, "after")],

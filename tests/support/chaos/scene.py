@@ -6,7 +6,7 @@ import random
 import re
 import threading
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import psycopg
 from psycopg.rows import namedtuple_row
@@ -15,6 +15,7 @@ from tests.fakes.discord import FakeDiscord
 from tests.fakes.github import FakeGitHub
 from tests.fakes.model import FakeModel, HalfStream, Held, HttpError
 from tests.support import understudy
+from tests.support.chaos.traffic import NOT_ON_DISCORD
 from tests.support.cluster import Cluster
 from tests.support.git import SiteRemote
 
@@ -42,6 +43,8 @@ class Errand:
     slot: int
     on_discord: bool
     job_id: str | None = None
+    # The turns that came before that job.
+    earlier_ids: list = field(default_factory=list)
     # Its message in Discord.
     request: object = None
     undo_id: str | None = None
@@ -101,7 +104,7 @@ class Scene:
         with self._lock:
             chance = self._chance
             if on_discord is None:
-                on_discord = chance.random() < 0.5 and kind not in ("undone", "held")
+                on_discord = chance.random() < 0.5 and kind not in NOT_ON_DISCORD
             board, slot = chance.randrange(BOARDS), chance.randrange(understudy.SLOTS)
             self.errands.append(Errand(kind, f"q{next(self._numbers)}", board, slot, on_discord))
             return self.errands[-1]

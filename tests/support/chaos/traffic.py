@@ -22,8 +22,18 @@ WORDS = {
     "fix": lambda e: f"fix board-{e.board}.html and add {e.tag} to slot {e.slot}",
     "research": lambda e: f"research tides {e.tag} in depth and write a report",
     "hopeless": lambda e: understudy.new_page(e.tag, "hopeless"),
+    "story": lambda e: f"cowrite a story with me, called {e.tag}",
+    "game": lambda e: f"branch out: let's write a choose-your-own-adventure together, {e.tag}",
+    "lesson": lambda e: f"teach me how loops work, step by step ({e.tag})",
+    "proposal": lambda e: f"cowrite a story with me, called {e.tag}",
+    "git": lambda e: f"git status ({e.tag})",
+    "config": lambda e: f"switch the model to whichever is best ({e.tag})",
 }
 KINDS = [*WORDS, "chat", "page", "edit"]
+# What is said next in the same conversation, each once the turn before it has been answered.
+FURTHER_TURNS = {"story": ["yes, just do it", "publish it"]}
+# These take a second step, which is made through the API.
+NOT_ON_DISCORD = ("undone", "held", "story", "game")
 
 
 def run_errand(scene, errand, delay=0):
@@ -35,8 +45,7 @@ def run_errand(scene, errand, delay=0):
 def begin(scene, errand):
     text = WORDS[errand.kind](errand)
     if not errand.on_discord:
-        # Repeated until it is acknowledged, which the key makes safe.
-        errand.job_id = call(scene, "POST", "", text=text, key=errand.tag)["id"]
+        _submit(scene, errand, text)
         return
     discord = scene.discord
     # A person and a channel of its own, so that every message there is about this request.
@@ -51,6 +60,19 @@ def begin(scene, errand):
     eventually(is_answered, PATIENCE)
 
 
+def _submit(scene, errand, text):
+    """Repeated until it is acknowledged, which the key makes safe."""
+    key = f"{errand.tag}-{len(errand.earlier_ids)}"
+    errand.job_id = call(scene, "POST", "", text=text, key=key, conversation=errand.tag)["id"]
+
+
+def next_turn(scene, errand):
+    result(scene, errand.job_id)
+    text = FURTHER_TURNS[errand.kind][len(errand.earlier_ids)]
+    errand.earlier_ids.append(errand.job_id)
+    _submit(scene, errand, text)
+
+
 def is_refused(scene, errand):
     return any("couldn't take that" in m.content for m in scene.discord.replies_to(errand.request))
 
@@ -58,6 +80,8 @@ def is_refused(scene, errand):
 def finish(scene, errand):
     if errand.job_id is None:
         return
+    while len(errand.earlier_ids) < len(FURTHER_TURNS.get(errand.kind, ())):
+        next_turn(scene, errand)
     job = result(scene, errand.job_id)
     # A draft that had to be made again, on someone else's change, asks again.
     while job["state"] == "waiting":
