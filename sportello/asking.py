@@ -6,11 +6,13 @@ import sys
 import time
 from uuid import uuid4
 
+from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from services.gateway.words import RETRY, STOP
 from shared.errors import Refused
-from sportello.gateway import Gateway, Json, one_line, plain_console, printable
+from sportello.api_client import Gateway, Json
+from sportello.terminal import one_line, printable
 
 EXIT_INTERRUPTED = 130
 STYLES = {
@@ -18,6 +20,10 @@ STYLES = {
     **dict.fromkeys(("finding", "hallucination"), "yellow"),
     "error": "red",
 }
+
+
+def plain_console(*, stderr: bool = False) -> Console:
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
 
 
 class Client:

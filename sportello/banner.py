@@ -14,8 +14,8 @@ from sportello.preflight import model_server_fault
 def banner(settings: Settings, site_url: str) -> str:
     remote = choose_remote(settings)
     rows = {
+        "API" if settings.no_gui else "Dashboard": settings.gui_link,
         "Site": site_url,
-        "API": settings.gui_address,
         "Data": settings.sportello_home,
         "Model": _model(settings),
         "Discord": "on" if settings.discord_token else "off: set DISCORD_TOKEN to join a server",
@@ -25,7 +25,7 @@ def banner(settings: Settings, site_url: str) -> str:
     }
     if not remote.embedded and not remote.github:
         rows["Remote"] = remote.url
-    table = "\n".join(f"  {name:<9}{value}" for name, value in rows.items())
+    table = "\n".join(f"  {name:<11}{value}" for name, value in rows.items())
     return (
         f"\nSportello is up, man.\n\n{table}\n\n"
         f'In another terminal, try:  {_command()} ask "make a snake game"\nCtrl-C stops it.\n'

@@ -20,7 +20,7 @@ from shared.site.acceptance import read_scenarios
 from shared.site.findings import Finding, Severity, score
 from shared.site.paths import METADATA, THEME, is_page
 from shared.site.plan import Pattern
-from sportello.installing import say
+from sportello.terminal import say
 
 
 class Target(NamedTuple):

@@ -63,7 +63,7 @@ def install() -> None:
 @app.command()
 def doctor() -> None:
     """Check the set-up, and say what to do next. Exits with 1 if anything fails."""
-    from sportello.doctor import doctor
+    from sportello.doctor.command import doctor
 
     raise typer.Exit(doctor())
 
@@ -76,7 +76,7 @@ def backup(
 ) -> None:
     """Save the database and the embedded site repository in one file. Sportello may be running."""
     from shared.settings import load_settings
-    from sportello.backup import back_up
+    from sportello.backup.saving import back_up
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     back_up(load_settings(), Path(file), is_folder=file.endswith("/"))
@@ -91,7 +91,7 @@ def restore(
 ) -> None:
     """Bring a backup back. Stop Sportello first."""
     from shared.settings import load_settings
-    from sportello.restoring import restore
+    from sportello.backup.restoring import restore
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     restore(load_settings(), file, replace=replace)

@@ -12,8 +12,8 @@ from shared.db.engine import connect, open_database
 from shared.errors import SetupError
 from shared.settings import Settings
 from sportello.embedded import START_SECONDS, Servers
-from sportello.installing import say
 from sportello.running import AlreadyRunning, only_launcher, with_running_servers
+from sportello.terminal import say
 
 
 @contextlib.contextmanager

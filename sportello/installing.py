@@ -12,14 +12,11 @@ import platformdirs
 from services.debug_worker.checking.chromium import ensure_chromium
 from shared.errors import SetupError, first_line
 from shared.settings import Settings
+from sportello.terminal import say
 
 # A data folder opens only under the major version that made it.
 POSTGRES_VERSION = "17"
 PACKAGES = (f"postgresql {POSTGRES_VERSION}.*", "valkey-server >=8")
-
-
-def say(line: str) -> None:
-    print(line, file=sys.stderr, flush=True)
 
 
 def install_missing(settings: Settings, *, servers: bool) -> None:

@@ -12,10 +12,11 @@ from shared.services import Service
 from shared.settings import ENV_FILE_VARIABLE, Settings, given_settings, load_settings
 from sportello.banner import banner
 from sportello.embedded import Servers
-from sportello.installing import install_missing, say
+from sportello.installing import install_missing
 from sportello.preflight import check_ports_and_servers, check_settings
 from sportello.processes import Child, Roster, stop_all
 from sportello.running import only_launcher
+from sportello.terminal import say
 
 STOP_SECONDS = 8
 MODEL_USERS = {Service.ROUTER, Service.AGENT, Service.PIPELINE, Service.DEBUG}

@@ -9,8 +9,9 @@ from datetime import datetime
 from rich.table import Table
 from rich.text import Text
 
-from sportello.asking import STYLES
-from sportello.gateway import ACTIVE, Away, Gateway, Json, one_line, plain_console
+from sportello.api_client import ACTIVE, Away, Gateway, Json
+from sportello.asking import STYLES, plain_console
+from sportello.terminal import one_line
 
 POLL_SECONDS = 0.5
 MOST_AT_ONCE = 500

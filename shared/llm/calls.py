@@ -20,6 +20,7 @@ from shared.db.tables import model_calls
 from shared.jobs.events import Kind
 from shared.jobs.model import Intent
 from shared.jobs.run import Run, StageFailed
+from shared.llm.endpoint import endpoint_of
 from shared.llm.errors import Failure, ModelError
 from shared.llm.types import Completion, Message, Usage
 from shared.models import stored_choice
@@ -91,22 +92,15 @@ class Model:
             return self._opened
 
     def _open(self) -> "ModelClient | BedrockClient":
-        settings, openrouter = self._settings, uses_openrouter(self._settings)
+        settings = self._settings
         if settings.bedrock_model_id:
             from shared.llm.bedrock import BedrockClient
 
             return BedrockClient(settings)
         from shared.llm.client import ModelClient
 
-        # OpenRouter's key goes to OpenRouter alone.
-        key = settings.llm_api_key
-        if openrouter and not (key and settings.llm_base_url):
-            key = settings.openrouter_api_key
-        return ModelClient(
-            settings.llm_base_url or settings.openrouter_api_url,
-            key.get_secret_value() if key else None,
-            openrouter=openrouter,
-        )
+        url, _, key = endpoint_of(settings)
+        return ModelClient(url, key, openrouter=uses_openrouter(settings))
 
     def close(self) -> None:
         if self._opened:

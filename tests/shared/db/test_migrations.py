@@ -12,8 +12,8 @@ from shared.db.engine import connect, known_revisions, open_database, revision_o
 from shared.db.tables import metadata
 from shared.errors import SetupError
 from shared.jobs.store import Jobs
-from sportello.backup_archive import BUNDLE, Archive
-from sportello.backup_tables import load, own_tables, upgrade
+from sportello.backup.archive import BUNDLE, Archive
+from sportello.backup.tables import load, own_tables, upgrade
 from tests.support.databases import new_database
 from tests.support.pages import script_a_build
 from tests.support.workshop import SITE_URL, Workshop

@@ -15,9 +15,9 @@ from shared.errors import SetupError
 from shared.jobs.bus import Bus
 from shared.settings import Settings
 from sportello.database import database_for
-from sportello.doctor_results import Result, Verdict
+from sportello.doctor.results import Result, Verdict
 from sportello.embedded import Servers
-from sportello.naming import start_command
+from sportello.terminal import start_command
 
 HEALTH_SECONDS = 5
 

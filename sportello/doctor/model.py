@@ -7,12 +7,14 @@ from typing import Any
 import httpx
 
 from shared.errors import first_line
+from shared.llm.endpoint import endpoint_of
 from shared.presets import Presets, check_provider, load_presets, uses_openrouter
 from shared.settings import Settings
-from sportello.doctor_results import NETWORK_SECONDS, Result, Verdict
+from sportello.doctor.results import NETWORK_SECONDS, Result, Verdict
 
 KEYS_PAGE = "https://openrouter.ai/keys"
 REFUSED = (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN)
+NO_SUCH_ROUTE = (httpx.codes.NOT_FOUND, httpx.codes.METHOD_NOT_ALLOWED, httpx.codes.NOT_IMPLEMENTED)
 # Endings that a server accepts or adds without their making another model.
 ALIAS = re.compile(r":(nitro|floor|online|exacto|latest)$")
 
@@ -26,12 +28,8 @@ def check_model(settings: Settings) -> Iterator[Result]:
         yield _bedrock(settings)
         return
     presets, openrouter = load_presets(settings), uses_openrouter(settings)
-    # As for a call: OpenRouter's key goes to OpenRouter alone.
-    key_name, key = "LLM_API_KEY", settings.llm_api_key
-    if openrouter and not (key and settings.llm_base_url):
-        key_name, key = "OPENROUTER_API_KEY", settings.openrouter_api_key
-    address = settings.llm_base_url or settings.openrouter_api_url
-    headers = {"Authorization": f"Bearer {key.get_secret_value()}"} if key else {}
+    address, key_name, key = endpoint_of(settings)
+    headers = {"Authorization": f"Bearer {key}"} if key else {}
 
     with httpx.Client(base_url=address, headers=headers, timeout=NETWORK_SECONDS) as api:
         try:
@@ -80,7 +78,7 @@ def _own_server(settings: Settings, presets: Presets, response: httpx.Response) 
     if response.status_code in REFUSED:
         found = "the server at LLM_BASE_URL refused the key"
         yield Result(Verdict.FAIL, "Model", found, "Put a key that it accepts in LLM_API_KEY.")
-    elif response.status_code in (httpx.codes.NOT_FOUND, httpx.codes.METHOD_NOT_ALLOWED):
+    elif response.status_code in NO_SUCH_ROUTE:
         found = "the server at LLM_BASE_URL lists no models, so nothing more was checked"
         yield Result(Verdict.WARN, "Model", found, "Check that LLM_BASE_URL ends in /v1.")
     else:

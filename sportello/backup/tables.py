@@ -11,7 +11,7 @@ from sqlalchemy.exc import DBAPIError
 from shared.db.engine import alembic_config, known_revisions, revision_of
 from shared.db.tables import metadata
 from shared.errors import SetupError, first_line
-from sportello.backup_archive import CHUNK, Archive, Writer, rows_of
+from sportello.backup.archive import CHUNK, Archive, Writer, rows_of
 
 # A server's own settings could garble values, or cut a long copy off.
 SESSION = {

@@ -21,12 +21,12 @@ from shared.db.tables import facts
 from shared.errors import SetupError
 from shared.settings import Settings
 from shared.site.mirror import SITE_FACT
-from sportello.backup import STREAM, new_file, timestamp, write_backup
-from sportello.backup_archive import BUNDLE, Archive
-from sportello.backup_tables import drop, failures_as, load, own_tables, prepare_session, upgrade
+from sportello.backup.archive import BUNDLE, Archive
+from sportello.backup.saving import STREAM, new_file, timestamp, write_backup
+from sportello.backup.tables import drop, failures_as, load, own_tables, prepare_session, upgrade
 from sportello.database import database_for
-from sportello.installing import say
 from sportello.running import AlreadyRunning
+from sportello.terminal import say
 
 # PostgreSQL takes a moment to notice that a client has gone.
 LEAVING_SECONDS = 1

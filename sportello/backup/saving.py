@@ -19,10 +19,10 @@ from shared.db.facts import recall
 from shared.errors import SetupError
 from shared.settings import Settings
 from shared.site.mirror import SITE_FACT
-from sportello.backup_archive import BUNDLE, Manifest, writing
-from sportello.backup_tables import dump, failures_as, own_tables, prepare_session
+from sportello.backup.archive import BUNDLE, Manifest, writing
+from sportello.backup.tables import dump, failures_as, own_tables, prepare_session
 from sportello.database import database_for
-from sportello.installing import say
+from sportello.terminal import say
 
 STREAM = Path("-")
 

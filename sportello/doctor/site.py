@@ -8,7 +8,7 @@ from pathlib import Path
 from services.git_publisher.github import GitHub, pages_advice
 from services.git_publisher.remote import Remote, choose_remote
 from shared.settings import Settings
-from sportello.doctor_results import Result, Verdict
+from sportello.doctor.results import Result, Verdict
 
 GITHUB_ADVICE = (
     "Check the repository's name, and that GITHUB_TOKEN has not expired and has "
@@ -24,7 +24,7 @@ def check_site(settings: Settings) -> Iterator[Result]:
         return
     # GitPython cannot be imported without git.
     from services.git_publisher.repository import GitFailed
-    from sportello.doctor_push import Rehearsal
+    from sportello.doctor.push import Rehearsal
 
     remote = choose_remote(settings)
     if remote.embedded:

@@ -18,9 +18,9 @@ from shared.jobs.leases import claim
 from shared.jobs.model import Stage
 from shared.jobs.store import Jobs
 from shared.settings import Settings
-from sportello.backup import back_up
-from sportello.backup_archive import rows_of
-from sportello.restoring import restore
+from sportello.backup.archive import rows_of
+from sportello.backup.restoring import restore
+from sportello.backup.saving import back_up
 from sportello.running import only_launcher
 from tests.fakes.discord import FakeDiscord
 from tests.services.gateway.test_discord_bot import column, job_of
@@ -141,7 +141,7 @@ def test_a_backup_is_one_moment_although_work_goes_on(here, there, jobs, tmp_pat
         return rows_of(table)
 
     with monkeypatch.context() as patch:
-        patch.setattr("sportello.backup_tables.rows_of", between_tables)
+        patch.setattr("sportello.backup.tables.rows_of", between_tables)
         back_up(here.settings, tmp_path / "saved.zip")
     restore(there.settings, tmp_path / "saved.zip", replace=False)
 
@@ -244,7 +244,7 @@ def test_a_later_releases_database_can_be_rolled_back(used):
 
 
 def test_nothing_is_restored_under_a_running_sportello(used, monkeypatch):
-    monkeypatch.setattr("sportello.restoring.LEAVING_SECONDS", 0)
+    monkeypatch.setattr("sportello.backup.restoring.LEAVING_SECONDS", 0)
     with only_launcher(used.home), pytest.raises(SetupError, match="already running"):
         restore(used.settings, FIRST_REVISION, replace=True)
     with used.running(), pytest.raises(SetupError, match="Stop every service"):

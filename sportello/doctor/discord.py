@@ -10,7 +10,7 @@ from shared.db.facts import recall
 from shared.errors import SetupError
 from shared.settings import Settings
 from sportello.database import database_for
-from sportello.doctor_results import NETWORK_SECONDS, Result, Verdict
+from sportello.doctor.results import NETWORK_SECONDS, Result, Verdict
 
 API_URL = "https://discord.com/api/v10"
 PORTAL = "https://discord.com/developers/applications"

@@ -7,11 +7,11 @@ from shared.errors import SetupError, first_line
 from shared.secrets import HIDDEN, Secrets
 from shared.settings import Settings, load_settings
 from sportello.checking import show
-from sportello.doctor_discord import check_discord
-from sportello.doctor_machine import check_browser, check_ports, check_postgres, check_redis
-from sportello.doctor_model import check_model
-from sportello.doctor_results import Result, Verdict
-from sportello.doctor_site import check_site
+from sportello.doctor.discord import check_discord
+from sportello.doctor.machine import check_browser, check_ports, check_postgres, check_redis
+from sportello.doctor.model import check_model
+from sportello.doctor.results import Result, Verdict
+from sportello.doctor.site import check_site
 from sportello.logs import configure_logs
 
 Check = Callable[[Settings], Iterator[Result]]

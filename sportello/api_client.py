@@ -7,12 +7,11 @@ from collections.abc import Iterator
 from typing import Any
 
 import httpx
-from rich.console import Console
 
 from services.gateway.web.gui_token import gui_token
 from shared.errors import Refused, SetupError
 from shared.settings import load_settings
-from sportello.naming import start_command
+from sportello.terminal import start_command
 
 Json = dict[str, Any]
 
@@ -103,16 +102,3 @@ class Gateway:
         if response.status_code == 401:
             raise SetupError(f"Sportello at {self.address} wants its token. Set GUI_TOKEN to it.")
         raise (Away if response.status_code == 503 else Refused)(detail)
-
-
-def plain_console(*, stderr: bool = False) -> Console:
-    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
-
-
-def printable(text: str) -> str:
-    """A model's or a page's words must not drive the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
-
-
-def one_line(text: str) -> str:
-    return " ".join(printable(text).split())

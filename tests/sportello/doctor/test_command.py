@@ -9,7 +9,7 @@ import pytest
 
 from shared.presets import load_presets
 from shared.settings import Settings
-from sportello import doctor
+from sportello.doctor import command as doctor
 from tests.fakes.catalogue import KEY, FakeCatalogue
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.github import TOKEN, FakeGitHub

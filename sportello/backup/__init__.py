@@ -1,0 +1,1 @@
+"""`sportello backup` and `sportello restore`."""

@@ -1,0 +1,24 @@
+"""Writing to the operator's terminal. The launcher imports this, so it has to stay light."""
+
+import re
+import sys
+from pathlib import Path
+
+
+def say(line: str) -> None:
+    """On standard error, apart from a command's result."""
+    print(line, file=sys.stderr, flush=True)
+
+
+def printable(text: str) -> str:
+    """A model's or a page's words must not drive the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "", text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def start_command() -> str:
+    """An installed copy has no Makefile."""
+    return "make run" if (Path(__file__).parents[1] / "Makefile").exists() else "sportello up"
