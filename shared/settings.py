@@ -208,12 +208,29 @@ def _address(host: str, port: int) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+def _written() -> dict[str, str]:
+    return read_env_file(Path(os.environ.get(ENV_FILE_VARIABLE) or ".env"))
+
+
+def misspelt_settings() -> list[str]:
+    """A sentence for each name in `.env` that is nearly a setting's. It is no error, because the
+    file may serve other programs too."""
+    import difflib
+
+    known, written = [name.upper() for name in Settings.model_fields], _written()
+    return [
+        f"{name} in .env is no setting, so it is ignored. Did you mean {meant[0]}?"
+        for name, value in written.items()
+        if value and name.upper() not in known
+        if (meant := difflib.get_close_matches(name.upper(), known, n=1, cutoff=0.85))
+    ]
+
+
 def given_settings() -> dict[str, str]:
     """The settings as the operator wrote them. The environment wins over `.env`."""
-    written = read_env_file(Path(os.environ.get(ENV_FILE_VARIABLE) or ".env"))
     return {
         name.upper(): value
-        for name, value in (*written.items(), *os.environ.items())
+        for name, value in (*_written().items(), *os.environ.items())
         if name.lower() in Settings.model_fields
     }
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from services.git_publisher.remote import choose_remote
 from shared.presets import load_presets
-from shared.settings import Settings
+from shared.settings import Settings, misspelt_settings
 from sportello.preflight import model_server_fault
 
 
@@ -26,8 +26,9 @@ def banner(settings: Settings, site_url: str) -> str:
     if not remote.embedded and not remote.github:
         rows["Remote"] = remote.url
     table = "\n".join(f"  {name:<11}{value}" for name, value in rows.items())
+    warnings = "".join(f"{warning}\n\n" for warning in misspelt_settings())
     return (
-        f"\nSportello is up, man.\n\n{table}\n\n"
+        f"\nSportello is up, man.\n\n{table}\n\n{warnings}"
         f'In another terminal, try:  {_command()} ask "make a snake game"\nCtrl-C stops it.\n'
     )
 

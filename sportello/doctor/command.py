@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from shared.errors import SetupError, first_line
 from shared.secrets import HIDDEN, Secrets
-from shared.settings import Settings, load_settings
+from shared.settings import Settings, load_settings, misspelt_settings
 from sportello.checking import show
 from sportello.doctor.discord import check_discord
 from sportello.doctor.machine import check_browser, check_ports, check_postgres, check_redis
@@ -52,6 +52,8 @@ def doctor() -> int:
 
 
 def _results(settings: Settings) -> Iterator[Result]:
+    for warning in misspelt_settings():
+        yield Result(Verdict.WARN, "Settings", warning)
     for check, subject, next_step in CHECKS:
         try:
             yield from check(settings)

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from shared.db.engine import connect
 from shared.errors import SetupError
-from shared.settings import ENV_FILE_VARIABLE, Settings, load_settings
+from shared.settings import ENV_FILE_VARIABLE, Settings, load_settings, misspelt_settings
 
 ROOT = Path(__file__).parents[2]
 
@@ -41,6 +42,23 @@ def test_env_files_are_read_however_they_were_saved(load, content):
 def test_the_environment_wins_over_the_file(load, monkeypatch):
     monkeypatch.setenv("GUI_PORT", "5000")
     assert load("GUI_PORT=4000").gui_port == 5000
+
+
+@pytest.mark.parametrize("scheme", ["postgres", "postgresql", "postgresql+psycopg"])
+def test_a_database_url_connects_under_each_name_of_its_scheme(load, servers, scheme):
+    url = servers.urls["database_url"].replace("postgresql", scheme, 1)
+    engine = connect(load(f"DATABASE_URL={url}").database_url)
+    with engine.connect() as connection:
+        assert connection.exec_driver_sql("SELECT current_user").scalar() == "sportello"
+    engine.dispose()
+
+
+def test_a_name_that_is_nearly_a_settings_is_pointed_out(load):
+    load("CHANNEL_IDS=1\nDISCORD_TOKNE=hunter2\nGUILD_ID=\nCOMPOSE_PROFILES=x\ngui_port=4000")
+    assert misspelt_settings() == [
+        "CHANNEL_IDS in .env is no setting, so it is ignored. Did you mean CHANNEL_ID?",
+        "DISCORD_TOKNE in .env is no setting, so it is ignored. Did you mean DISCORD_TOKEN?",
+    ]
 
 
 def test_a_dollar_sign_in_a_secret_is_kept(load):

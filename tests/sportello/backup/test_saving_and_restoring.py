@@ -112,7 +112,7 @@ def test_a_round_trip_keeps_every_row_and_commit_and_the_jobs_go_on(
     waiting = workshop.build()
     workshop.configure(review_changes=False)
     awkward = 'tab\t, line\r\n\\.\n, \\N, "quotes" and 🌊'
-    workshop.jobs.submit(awkward, files=[Attachment("a.bin", "text", bytes(range(256)))])
+    workshop.jobs.submit(awkward, files=[Attachment("a.bin", "sound", bytes(range(256)))])
     git(remote.path, "tag", "opening-day", "main")
     git(remote.path, "branch", "sketches", "main^")
     # Its commit is pushed, and its worker dies before it can say so.
