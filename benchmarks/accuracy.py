@@ -9,7 +9,7 @@ tuned on them; once something is, they no longer measure unseen input and need r
 import json
 from pathlib import Path
 
-from services.agent_worker.healing import heal
+from services.agent_worker.healing.arguments import heal
 from services.router.guessing import guess
 from shared.jobs.model import CHANGES_SITE
 from shared.site.edits import apply_edit

@@ -4,6 +4,7 @@ from pydantic import BaseModel
 from sqlalchemy import Connection
 
 from shared.db.facts import recall, remember
+from shared.modes import Intent
 from shared.presets import load_presets, named_models
 from shared.settings import Settings
 
@@ -30,7 +31,7 @@ def menu_of(settings: Settings) -> Menu:
     return Menu(
         default=presets.default,
         models=named_models(settings),
-        searches=bool(presets.models_for("search")),
+        searches=bool(presets.models_for(Intent.SEARCH)),
     )
 
 

@@ -1,50 +1,54 @@
-"""Which model serves which stage. None is called here."""
+"""Which model serves which stage, and what a call may take. None is called here."""
 
 import tomllib
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ValidationError
+from pydantic import AfterValidator, BaseModel, ValidationError
+from pydantic_core import PydanticCustomError
 
 from shared.errors import SetupError
+from shared.modes import MODES, Allowance, Intent
 from shared.settings import Settings
 
-Role = Literal[
-    "router",
-    "chat",
-    "read",
-    "edit",
-    "fix",
-    "git",
-    "config",
-    "summary",
-    "architect",
-    "builder",
-    "repair",
-    "scribe",
-    "generalizer",
-    "search",
-    "research",
-    "vision",
-    "cowrite",
-    "game",
-    "tutor",
-    "meaning",
-    "illustration",
-]
+# Whom a call is made as: a mode of the agent, or one of the others that ask a model.
+Role = (
+    Intent
+    | Literal["router", "meaning", "summary", "vision", "illustration"]
+    | Literal["architect", "builder", "repair", "scribe", "generalizer"]
+)
+ALLOWANCES: dict[Role, Allowance] = {
+    **{intent: mode.allowance for intent, mode in MODES.items() if mode.allowance},
+    "router": Allowance(4, 400, quick=True),
+    "meaning": Allowance(4, 400, quick=True),
+    "summary": Allowance(20, 1_500, quick=True),
+    "vision": Allowance(90, 2_000),
+    "illustration": Allowance(120, 8_000),
+    "architect": Allowance(120, 6_000),
+    "builder": Allowance(600, 24_000),
+    "repair": Allowance(480, 24_000),
+    "scribe": Allowance(30, 1_500, quick=True),
+    "generalizer": Allowance(60, 3_000),
+}
 # An ordinary model would make up what it cannot look up, see or draw, so none stands in for these.
-SPECIAL: frozenset[Role] = frozenset({"search", "research", "vision", "illustration"})
+SPECIAL: frozenset[Role] = frozenset({Intent.SEARCH, Intent.RESEARCH, "vision", "illustration"})
 
 SHIPPED = Path(__file__).parent / "llm" / "models.toml"
+
+
+def _known_role(name: str) -> str:
+    if name not in ALLOWANCES:
+        raise PydanticCustomError("role", "Use one of {known}", {"known": ", ".join(ALLOWANCES)})
+    return name
 
 
 class Presets(BaseModel, extra="forbid"):
     default: str = ""
     fallbacks: list[str] = []
     presets: dict[str, str] = {}
-    stages: dict[Role, str] = {}
+    stages: dict[Annotated[str, AfterValidator(_known_role)], str] = {}
 
     def id_of(self, name: str) -> str:
         return self.presets.get(name, name)

@@ -2,11 +2,13 @@
 
 import re
 
-from services.agent_worker.tools.reading import show_file
+from services.agent_worker.outcomes import answered
+from services.agent_worker.summary import summary_of
+from services.agent_worker.transcript import Transcript
+from services.agent_worker.web.distrust import without_web_text
 from services.agent_worker.workspace import ToolError, Workspace
-from shared.jobs.flow import Result
 from shared.jobs.model import Intent
-from shared.jobs.run import Outcome, Run
+from shared.jobs.run import Run
 from shared.llm.calls import Model
 from shared.llm.surroundings import about_files, talk_around
 from shared.llm.types import Message
@@ -17,6 +19,7 @@ from shared.site.metadata import list_pages
 from shared.site.paths import THEME
 
 KIT = "page-kit.js"
+CARD_FIELDS = ("title", "icon", "collection", "description")
 MAX_FILES = 3
 MAX_REFERENCE = 700
 HISTORY_LENGTH = 700
@@ -24,26 +27,34 @@ TALK_LENGTH = 500
 TEXT_FILES_LENGTH = 24_000
 
 
-def system_message(workspace: Workspace, mode: Intent) -> Message:
+def transcript_for(workspace: Workspace, model: Model) -> Transcript:
+    # The summary is kept, and every mode reads it.
+    summary = summary_of(workspace.run, without_web_text(workspace.conversation), model)
+    return Transcript(
+        _system_message(workspace), history(workspace), _request_message(workspace, model, summary)
+    )
+
+
+def _system_message(workspace: Workspace) -> Message:
     pages, theme = b"", None
-    if mode in (Intent.EDIT, Intent.FIX):
+    if workspace.intent.mode.writes_files:
         pages = b"".join(workspace.site.read_all(workspace.run.work.targets).values())
         theme = workspace.site.read(THEME)
-    modules = system_modules(mode, pages, theme, workspace.settings)
+    modules = system_modules(workspace.intent, pages, theme, workspace.settings)
     return Message(role="system", content="\n\n".join(text for _, text in modules))
 
 
 def system_modules(
-    mode: Intent, pages: bytes, theme: bytes | None, settings: Settings
+    intent: Intent, pages: bytes, theme: bytes | None, settings: Settings
 ) -> list[tuple[str, str]]:
     """The part that never changes comes first, so that providers can cache it."""
-    modules = modules_of(mode)
-    if mode in (Intent.EDIT, Intent.FIX):
+    modules = modules_of(intent)
+    if intent.mode.writes_files:
         if theme and (THEME.encode() in pages or not pages):
             modules.append(("css_reference", css_reference(theme.decode(errors="replace"))))
         if KIT.encode() in pages:
             modules.append(("kit", module("kit")))
-    if mode is Intent.CONFIG:
+    if intent is Intent.CONFIG:
         modules.append(("models", f"The models: {', '.join(named_models(settings))}."))
     return [(name, text) for name, text in modules if text]
 
@@ -84,15 +95,15 @@ def history(workspace: Workspace) -> list[Message]:
     return messages
 
 
-def request_message(workspace: Workspace, model: Model, mode: Intent, summary: str) -> Message:
-    run, work = workspace.run, workspace.run.work
+def _request_message(workspace: Workspace, model: Model, summary: str) -> Message:
+    run, work, intent = workspace.run, workspace.run.work, workspace.intent
     parts = [section("earlier", summary)] if summary else []
-    parts += filter(None, [talk_around(work, TALK_LENGTH), attached(workspace, model, mode)])
-    if mode not in (Intent.CHAT, Intent.CONFIG):
-        parts.append(section("site", "\n".join(_site_facts(workspace, mode))))
-    if mode in (Intent.READ, Intent.EDIT, Intent.FIX):
+    parts += filter(None, [talk_around(work, TALK_LENGTH), attached(workspace, model)])
+    if intent.mode.reads_files or intent.mode.changes_site:
+        parts.append(section("site", "\n".join(_site_facts(workspace))))
+    if intent.mode.reads_files:
         parts += _files(workspace)
-    if mode is Intent.FIX and work.targets:
+    if intent is Intent.FIX and work.targets:
         page = work.targets[0]
         text = (workspace.site.read(page) or b"").decode(errors="replace")
         found = "\n".join(finding.explained(page, text) for finding in work.reproduced[:12])
@@ -107,19 +118,18 @@ def request_message(workspace: Workspace, model: Model, mode: Intent, summary: s
     )
 
 
-def attached(workspace: Workspace, model: Model, mode: Intent) -> str:
-    run, settings = workspace.run, workspace.settings
-    if not workspace.attached or mode in (Intent.GIT, Intent.CONFIG):
+def attached(workspace: Workspace, model: Model) -> str:
+    """The request's files, as part of a prompt. Sets the outcome if they cannot be taken in."""
+    run, settings, intent = workspace.run, workspace.settings, workspace.intent
+    if not workspace.attached or intent in (Intent.GIT, Intent.CONFIG):
         return ""
     room = min(TEXT_FILES_LENGTH, settings.llm_context_tokens // 2)
-    changing = mode in (Intent.EDIT, Intent.FIX)
-    files = about_files(run, model, workspace.attached, room, as_assets=changing)
+    files = about_files(run, model, workspace.attached, room, as_assets=intent.mode.writes_files)
     workspace.caveats += [caveat for caveat in files.caveats if caveat not in workspace.caveats]
-    only_asks = mode is Intent.CHAT and not run.work.may_want_change
+    only_asks = intent is Intent.CHAT and not run.work.may_want_change
     if files.blind and only_asks and run.jobs.attachments(run.job.id):
         # Said by code, because a model would be tempted to guess.
-        workspace.outcome = Outcome(
-            Result.ANSWERED,
+        workspace.outcome = answered(
             f"{files.blind}, man, so I can't tell what's in the picture. "
             "Describe it to me, or tell me which page to put it on.",
         )
@@ -136,27 +146,20 @@ def _lost_requests(run: Run) -> list[str]:
     return requests
 
 
-def _site_facts(workspace: Workspace, mode: Intent) -> list[str]:
+def _site_facts(workspace: Workspace) -> list[str]:
     work = workspace.run.work
-    facts = [f"Address: {workspace.state.url}"] if mode is Intent.READ else []
+    # Where a change is made, code writes the reply's link.
+    gives_links = not workspace.intent.mode.changes_site
+    facts = [f"Address: {workspace.state.url}"] if gives_links else []
     entries = {page.path: page.entry for page in list_pages(workspace.site)}
     for path in work.targets:
+        fact = f"{'Probably meant' if path == work.targets[0] else 'Also named'}: {path}"
         entry = entries.get(path, {})
-        card = ", ".join(
-            str(entry[key])[:80]
-            for key in ("title", "icon", "collection", "description")
-            if entry.get(key)
-        )
-        link = (
-            f" {workspace.link(path)}"
-            if mode is Intent.READ and path in workspace.site.tree
-            else ""
-        )
-        facts.append(
-            f"{'Probably meant' if path == work.targets[0] else 'Also named'}: {path}"
-            + (f" ({card})" if card else "")
-            + link
-        )
+        if card := [str(entry[key])[:80] for key in CARD_FIELDS if entry.get(key)]:
+            fact += f" ({', '.join(card)})"
+        if gives_links and path in workspace.site.tree:
+            fact += f" {workspace.link(path)}"
+        facts.append(fact)
     if recent := [page for page in workspace.conversation.pages()[:5] if page not in work.targets]:
         facts.append(f"Recent pages, latest first: {', '.join(recent)}")
     if workspace.conversation.waiting():
@@ -176,7 +179,7 @@ def _files(workspace: Workspace) -> list[str]:
         try:
             # The first gets whatever it needs; those to compare with share the rest.
             size = room if number == 0 else room // (len(targets) - number)
-            shown.append(show_file(workspace, workspace.locate(path), 0, max(size, 500)))
+            shown.append(workspace.show(workspace.locate(path), 0, max(size, 500)))
             room -= len(shown[-1])
         except ToolError as error:
             shown.append(f"{error}\n")

@@ -4,7 +4,7 @@ from functools import partial
 from services.agent_worker.agent import answer
 from services.agent_worker.loop import time_limit
 from services.agent_worker.prompt_flow import describe_flow
-from shared.jobs.model import Stage
+from shared.jobs.model import Intent, Stage
 from shared.jobs.runner import Handler
 from shared.jobs.store import open_jobs
 from shared.jobs.worker import work
@@ -20,8 +20,8 @@ DESCRIBE_SECONDS = 120
 
 def handlers(model: Model | None, mirror: Mirror, settings: Settings) -> dict[Stage, Handler]:
     # The last round may begin just before time is up, and its edit may need a call of its own.
-    deadline = stage_deadline(model, "edit", 2) + (time_limit(model) if model else 0)
-    deadline = max(deadline, stage_deadline(model, "research"))
+    deadline = stage_deadline(model, Intent.EDIT, 2) + (time_limit(model) if model else 0)
+    deadline = max(deadline, stage_deadline(model, Intent.RESEARCH))
     run = partial(answer, model=model, mirror=mirror, settings=settings)
     return {Stage.AGENT: Handler(run, deadline)}
 

@@ -4,22 +4,12 @@ import json
 
 from services.agent_worker.briefing import KIT, system_modules
 from services.agent_worker.tools import tools_for
-from shared.jobs.model import STORIES, Intent
+from shared.jobs.model import Intent
 from shared.prompt_flow import Call, Flow
-from shared.prompts import modules_of
 from shared.settings import Settings
 from shared.site.mirror import Mirror
 from shared.site.paths import THEME
 
-LOOPING = (
-    Intent.CHAT,
-    Intent.READ,
-    Intent.EDIT,
-    Intent.FIX,
-    Intent.GIT,
-    Intent.CONFIG,
-    *sorted(STORIES),
-)
 # A page such as the Builder makes.
 TYPICAL_PAGE = f'<link rel="stylesheet" href="../{THEME}"><script src="../{KIT}"></script>'.encode()
 
@@ -27,20 +17,16 @@ TYPICAL_PAGE = f'<link rel="stylesheet" href="../{THEME}"><script src="../{KIT}"
 def describe_flow(mirror: Mirror, settings: Settings) -> Flow:
     state = mirror.state()
     theme = mirror.at(state.head).read(THEME) if state else None
-    calls = [
-        Call(
-            intent=mode,
-            role=mode,
+
+    def call(intent: Intent, sure: bool) -> Call:
+        tools = tools_for(intent, routed_surely=sure)
+        return Call(
+            intent=intent,
+            role=intent,
             sure=sure,
-            modules=system_modules(mode, TYPICAL_PAGE, theme, settings),
-            tools=[
-                (name, json.dumps(tool.declaration()))
-                for name, tool in tools_for(mode, routed_surely=sure).items()
-            ],
+            modules=system_modules(intent, TYPICAL_PAGE, theme, settings),
+            tools=[(name, json.dumps(tool.declaration())) for name, tool in tools.items()],
         )
-        for mode in LOOPING
-        for sure in (True, False)
-    ]
-    for mode in (Intent.SEARCH, Intent.RESEARCH, Intent.TUTOR):
-        calls.append(Call(intent=mode, role=mode, modules=modules_of(mode)))
-    return Flow(calls=calls)
+
+    served = (intent for intent in Intent if intent.mode.prompt)
+    return Flow(calls=[call(intent, sure) for intent in served for sure in (True, False)])

@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Collection
 
-from services.agent_worker.healing import BadArguments, heal
+from services.agent_worker.healing.arguments import heal
+from services.agent_worker.healing.strings import BadArguments
 from shared.llm.types import ToolCall
 from shared.site.markup import page_in
 from shared.site.patches import blocks_in

@@ -5,10 +5,12 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
+from pydantic import ValidationError
 from rapidfuzz import fuzz, process
 
 from shared.jobs.conversation import Conversation
 from shared.jobs.events import Kind
+from shared.jobs.model import Intent
 from shared.jobs.run import Outcome, Run
 from shared.llm.surroundings import files_for
 from shared.settings import Settings
@@ -29,10 +31,17 @@ READABLE = (
 )
 MAX_FILE_BYTES = 2_000_000
 MAX_PATH_LENGTH = 200
+MAX_FAULTS_NAMED = 20
 
 
 class ToolError(ValueError):
     """The message goes to the model, and says what to correct."""
+
+
+def faults_in(error: ValidationError) -> str:
+    """For the model: the first of them, each with the field that it is in."""
+    first = error.errors()[:MAX_FAULTS_NAMED]
+    return "; ".join(f"{'.'.join(map(str, f['loc']))}: {f['msg']}".lstrip(": ") for f in first)
 
 
 class Workspace:
@@ -59,6 +68,11 @@ class Workspace:
         }
         # Set by a tool whose effect is the whole answer.
         self.outcome: Outcome | None = None
+
+    @property
+    def intent(self) -> Intent:
+        assert self.run.job.intent, "the router runs first"
+        return self.run.job.intent
 
     @cached_property
     def state(self) -> SiteState:
@@ -136,6 +150,24 @@ class Workspace:
             return self.content(path).decode()
         except UnicodeDecodeError:
             raise ToolError(f"{path} is not UTF-8 text, and changing it would damage it.") from None
+
+    def show(self, path: str, offset: int, size: int) -> str:
+        """For the model: `size` characters from `offset`, saying what is left."""
+        content = self.content(path)
+        if b"\0" in content:
+            raise ToolError(f"{path} is not a text file.")
+        text = content.decode(errors="replace")
+        if offset and offset >= len(text):
+            raise ToolError(f"{path} has only {len(text)} characters.")
+        end = min(offset + size, len(text))
+        if end < len(text):
+            end = text.rfind("\n", offset + size // 2, end) + 1 or end
+        if offset <= self.seen.get(path, 0):
+            self.seen[path] = max(end, self.seen.get(path, 0))
+        rest = f"[{len(text) - end} more characters: read_file with offset {end}.]\n"
+        part = f' from="{offset}"' if offset else ""
+        shown = f'<file path="{path}"{part}>\n{text[offset:end]}\n</file>\n'
+        return shown + rest if end < len(text) else shown
 
     def check_writable(self, path: str) -> None:
         if not may_change(path, admin=self.run.work.admin):

@@ -8,6 +8,7 @@ from uuid import UUID
 from pydantic import BaseModel
 
 from shared.access import Asker
+from shared.modes import Intent as Intent
 from shared.services import Service
 from shared.site.acceptance import Route
 from shared.site.changes import FileChange
@@ -17,26 +18,9 @@ from shared.site.plan import Entry, EntryChange, Plan
 MAX_REQUEST_LENGTH = 20_000
 
 
-class Intent(StrEnum):
-    CHAT = "chat"
-    READ = "read"
-    CREATE = "create"
-    EDIT = "edit"
-    FIX = "fix"
-    SEARCH = "search"
-    RESEARCH = "research"
-    GIT = "git"
-    CONFIG = "config"
-    COWRITE = "cowrite"
-    TUTOR = "tutor"
-    # Branching fiction. Any other game is a new page.
-    GAME = "game"
-
-
-CHANGES_SITE = frozenset({Intent.CREATE, Intent.EDIT, Intent.FIX, Intent.RESEARCH, Intent.GIT})
+CHANGES_SITE = frozenset(intent for intent in Intent if intent.mode.changes_site)
+LASTING = frozenset(intent for intent in Intent if intent.mode.lasts)
 STORIES = frozenset({Intent.COWRITE, Intent.GAME})
-# A conversation stays in one of these until it is left.
-LASTING = STORIES | {Intent.TUTOR}
 # Jobs with these intents run in order within a conversation.
 IN_ORDER = CHANGES_SITE | STORIES
 

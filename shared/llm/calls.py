@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
 import structlog
@@ -24,7 +24,7 @@ from shared.llm.endpoint import endpoint_of
 from shared.llm.errors import Failure, ModelError
 from shared.llm.types import Completion, Message, Usage
 from shared.models import stored_choice
-from shared.presets import Role, check_provider, load_presets, uses_openrouter
+from shared.presets import ALLOWANCES, Role, check_provider, load_presets, uses_openrouter
 from shared.secrets import Secrets
 from shared.settings import Settings
 
@@ -35,38 +35,6 @@ if TYPE_CHECKING:
 log = structlog.get_logger()
 
 
-class Allowance(NamedTuple):
-    seconds: float
-    # Reasoning counts against this too, so it is well above the length of the answer.
-    max_tokens: int
-    quick: bool = False
-    temperature: float | None = None
-
-
-ALLOWANCES: dict[Role, Allowance] = {
-    "router": Allowance(4, 400, quick=True),
-    "meaning": Allowance(4, 400, quick=True),
-    "chat": Allowance(60, 1_500, quick=True),
-    "read": Allowance(90, 4_000),
-    "edit": Allowance(300, 24_000),
-    "fix": Allowance(300, 24_000),
-    "git": Allowance(60, 2_000, quick=True),
-    "config": Allowance(60, 2_000, quick=True),
-    "summary": Allowance(20, 1_500, quick=True),
-    "architect": Allowance(120, 6_000),
-    "builder": Allowance(600, 24_000),
-    "repair": Allowance(480, 24_000),
-    "scribe": Allowance(30, 1_500, quick=True),
-    "generalizer": Allowance(60, 3_000),
-    "search": Allowance(60, 2_000),
-    "research": Allowance(900, 16_000),
-    "vision": Allowance(90, 2_000),
-    "cowrite": Allowance(240, 12_000),
-    "game": Allowance(300, 16_000),
-    # Six lines. A model that reasons all the same is asked again, with room for that.
-    "tutor": Allowance(20, 240, quick=True, temperature=0.35),
-    "illustration": Allowance(120, 8_000),
-}
 SECONDS_BESIDE_THE_MODEL = 60
 CHARACTERS_PER_TOKEN = 4
 _SAVE = insert(model_calls)

@@ -7,40 +7,36 @@ from functools import cache
 from pathlib import Path
 
 from shared.llm.types import Message
+from shared.modes import CRAFT, MODES
 from shared.site.libraries import ALLOWED_HOSTS
 
-_CRAFT = ("design_system", "mobile_patterns", "page_structure")
-_CHANGING = ("identity", "repository", "context", "files", *_CRAFT)
-MODULES = {
+# Each prompt's modules, which are the Markdown files in this folder.
+MODULES: dict[str, tuple[str, ...]] = {
+    **{intent: mode.prompt for intent, mode in MODES.items() if mode.prompt},
     "router": ("router",),
-    "chat": ("identity", "capabilities", "chat"),
-    "read": ("identity", "repository", "context", "exploration", "read"),
-    "edit": _CHANGING,
-    "fix": (*_CHANGING, "fix"),
-    "git": ("identity", "repository", "context", "git"),
-    "config": ("identity", "config"),
-    "cowrite": ("identity", "cowrite"),
-    "game": ("identity", "game"),
-    "tutor": ("identity", "tutor"),
     "meaning_writer": ("meaning_writer",),
     "meaning_learner": ("meaning_learner",),
-    "search": ("search",),
-    "research": ("research",),
     "rewrite": ("rewrite", "blocks"),
     "summary": ("summary",),
     "architect": ("identity", "architect"),
-    "builder": ("identity", "builder", *_CRAFT, "kit"),
-    "repair": ("identity", "repair", "repair_reply", "blocks", *_CRAFT, "kit"),
+    "builder": ("identity", "builder", *CRAFT, "kit"),
+    "repair": ("identity", "repair", "repair_reply", "blocks", *CRAFT, "kit"),
     "repair_project": ("repair_project", "repair_reply", "blocks"),
     "generalizer": ("generalizer",),
     "scribe": ("identity", "scribe"),
+}
+_FILLED_IN = {
+    "{{hosts}}": ", ".join(ALLOWED_HOSTS),
+    "{{modes}}": "\n".join(f"- {intent}: {mode.chosen_when}" for intent, mode in MODES.items()),
 }
 
 
 @cache
 def module(name: str) -> str:
     text = Path(__file__).with_name(f"{name}.md").read_text("utf-8")
-    return text.replace("{{hosts}}", ", ".join(ALLOWED_HOSTS)).strip()
+    for placeholder, filling in _FILLED_IN.items():
+        text = text.replace(placeholder, filling)
+    return text.strip()
 
 
 def modules_of(mode: str) -> list[tuple[str, str]]:

@@ -4,8 +4,13 @@ import json
 
 from tests.fakes.model import Say
 from tests.support.pages import page
+from tests.support.people import by
 
 SNAKE = page("<h1>Snake</h1>\n<p>Eat.</p>\n<hr>\n<hr>\n<p>Grow.</p>")
+MUNCH = SNAKE.replace("Eat.", "Munch.")
+# What makes the one of the other: as arguments of edit_file, and as a block of text.
+MUNCH_ARGUMENTS = '{"path": "src/snake.html", "old_string": "Eat.", "new_string": "Munch."}'
+MUNCH_BLOCK = "<<<<<<< SEARCH\n<p>Eat.</p>\n=======\n<p>Munch.</p>\n>>>>>>> REPLACE"
 SITE = {
     "src/snake.html": SNAKE,
     "src/owl-dash.html": page("<h1>Owl Dash</h1>"),
@@ -45,3 +50,22 @@ def results(model, stage="edit"):
 
 def drafted(workshop, job, path="src/snake.html"):
     return workshop.jobs.draft(job.id)[path].decode()
+
+
+def tokens(model):
+    """Characters of messages and tool schemas, over four."""
+    sent = (
+        json.dumps(r.body["messages"]) + json.dumps(r.body.get("tools", "")) for r in model.requests
+    )
+    return sum(map(len, sent)) / 4
+
+
+def says(workshop, asker, text, until=None, **options):
+    return workshop.say(text, until, work=by(asker), **options)
+
+
+def does(workshop, model, asker, *replies, **options):
+    """As `edit`, for a person in Discord. What the model did not get to say is forgotten."""
+    job = edit(workshop, model, *replies, work=by(asker), **options)
+    model.reset()
+    return job

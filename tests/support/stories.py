@@ -1,5 +1,7 @@
 """A small story and a small game, as a model would send them."""
 
+import copy
+
 from services.agent_worker.stories.store import load
 from tests.support.editing import call
 
@@ -81,3 +83,13 @@ class Writers:
 
     def stored(self, mode="cowrite"):
         return load(self.workshop.jobs.engine, mode, "thread")
+
+
+def game_with(path, value):
+    """The small game with one value changed. `path` is keys and indexes, between spaces."""
+    game = inner = copy.deepcopy(GAME)
+    *way, last = [int(key) if key.isdigit() else key for key in path.split()]
+    for key in way:
+        inner = inner[key]
+    inner[last] = value
+    return game

@@ -5,6 +5,7 @@ from typing import Literal
 from services.agent_worker import truth
 from services.agent_worker.meaning import meaning_of
 from services.agent_worker.new_paths import file_name
+from services.agent_worker.outcomes import answered, handed_over
 from services.agent_worker.stories import order, outline, pages, turn
 from services.agent_worker.stories.manuscript import markdown_of
 from services.agent_worker.stories.parts import root_of
@@ -12,8 +13,6 @@ from services.agent_worker.stories.store import changes_between
 from services.agent_worker.stories.table import Table
 from services.agent_worker.stories.wording import Wording, wording_for
 from services.agent_worker.tools import tools_for
-from shared.jobs.events import Kind
-from shared.jobs.flow import Result
 from shared.jobs.model import Intent, Job
 from shared.jobs.run import Outcome, StageFailed
 from shared.llm.calls import Model
@@ -53,7 +52,7 @@ class _Turn:
         table, wishes = self._table, self._table.wishes
         # It has come back from the Tester or the publisher, and only its page is made again.
         if self._run.work.rendered:
-            return self._publish() or _answer(self._say["not_published"])
+            return self._publish() or answered(self._say["not_published"])
         work = self._run.work
         is_free = not (self._story.proposal or work.settled or "pressed" in work.options)
         if is_free and (outcome := turn.settle_draft(table)):
@@ -64,7 +63,7 @@ class _Turn:
         try:
             self._settle()
         except TooLate:
-            return _answer(self._say["too_late"])
+            return answered(self._say["too_late"])
 
         if work.settled == "rejected":
             work.said = "(The proposal was dropped.)"
@@ -75,7 +74,7 @@ class _Turn:
             return self._end(outcome)
         said = self._converse()
         if table.next == "game" and not table.changed:
-            return self._end(self._hand_over())
+            return self._end(handed_over(self._run, Intent.GAME))
         # Only the person's own words publish at once. A model's call makes a draft to look at.
         if table.next == "publish" and (outcome := self._publish(hold=True)):
             return self._end(outcome)
@@ -179,7 +178,7 @@ class _Turn:
             closing.insert(0, say["unchanged"])
         closing += [say["trusted"]] * story.trusted
         blocks.append(" ".join([outline.progress(story.parts, say), *closing]))
-        return _answer("\n\n".join(filter(None, blocks)))
+        return answered("\n\n".join(filter(None, blocks)))
 
     def _export(self, said: str) -> Outcome:
         title = root_of(self._story.parts).title
@@ -199,16 +198,7 @@ class _Turn:
         work.asked_to_hold |= hold
         return pages.draft_story(self._table, self._say)
 
-    def _hand_over(self) -> Outcome:
-        self._run.record(Kind.NOTE, f"Handed over to “{Intent.GAME}”", intent=Intent.GAME)
-        self._run.work.handed_over = True
-        return Outcome(Result.HANDED_OVER, intent=Intent.GAME)
-
     def _end(self, outcome: Outcome) -> Outcome:
         if self._story.parts != self._before:
             turn.withdraw_drafts(self._table, replaced=False)
         return turn.with_saving(self._table, outcome, self._proposer)
-
-
-def _answer(reply: str) -> Outcome:
-    return Outcome(Result.ANSWERED, reply)

@@ -1,14 +1,14 @@
 """A turn of making branching fiction. A game that is sound becomes a draft that can be played."""
 
 from services.agent_worker import truth
+from services.agent_worker.outcomes import answered
 from services.agent_worker.stories import graph, outline, pages, store, turn
 from services.agent_worker.stories.fiction import Passage
 from services.agent_worker.stories.parts import Parts, of_kind
 from services.agent_worker.stories.table import Table
 from services.agent_worker.stories.wording import wording_for
 from services.agent_worker.tools import tools_for
-from services.agent_worker.tools.fiction import game_as_text
-from shared.jobs.flow import Result
+from services.agent_worker.tools.game import game_as_text
 from shared.jobs.model import Intent
 from shared.jobs.run import Outcome, StageFailed
 from shared.llm.calls import Model
@@ -35,7 +35,7 @@ def make_game(table: Table, model: Model) -> Outcome:
         say = wording_for(graph.game_of(table.parts).language)
         outcome = pages.draft_game(table, verdict.routes, say)
     else:
-        outcome = Outcome(Result.ANSWERED, _reply(table, verdict))
+        outcome = answered(_reply(table, verdict))
     table.story.parts = table.parts
     return turn.with_saving(table, outcome)
 

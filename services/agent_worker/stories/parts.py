@@ -8,7 +8,7 @@ from uuid import UUID
 
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
-from services.agent_worker.workspace import ToolError
+from services.agent_worker.workspace import ToolError, faults_in
 
 MAX_PARTS = 300
 
@@ -55,9 +55,8 @@ class Part(BaseModel, frozen=True, extra="forbid"):
         try:
             return cls.model_validate(fields)
         except ValidationError as error:
-            faults = (f"{'.'.join(map(str, f['loc']))}: {f['msg']}" for f in error.errors())
             known = ", ".join(cls.model_fields)
-            raise ToolError(f"{'; '.join(faults)}. The kind {cls.kind} has: {known}.") from None
+            raise ToolError(f"{faults_in(error)}. The kind {cls.kind} has: {known}.") from None
 
 
 Parts = dict[str, Part]

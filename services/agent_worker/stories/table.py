@@ -15,8 +15,7 @@ from shared.site.mirror import Mirror
 class Table(Workspace):
     def __init__(self, run: Run, mirror: Mirror, settings: Settings, conversation: Conversation):
         super().__init__(run, mirror, settings, conversation)
-        assert run.job.intent
-        self.story = store.load(run.jobs.engine, run.job.intent, run.job.place)
+        self.story = store.load(run.jobs.engine, self.intent, run.job.place)
         self.wishes = wishes_in(run.job.text)
         self.handout: bytes | None = None
         # What the model has asked code to do once it has finished.

@@ -5,7 +5,7 @@ from functools import partial
 
 from sqlalchemy import Connection, delete, func, insert
 
-from services.agent_worker import briefing, history
+from services.agent_worker import briefing, steering
 from services.agent_worker.loop import Ending, Loop
 from services.agent_worker.stories import store
 from services.agent_worker.stories.table import Table
@@ -30,12 +30,11 @@ _SETTLED = {"work": jobs.c.work.concat(func.jsonb_build_object("proposes", False
 
 def loop_for(table: Table, model: Model, tools: dict[str, type[Tool]], context: str) -> Loop:
     run = table.run
-    assert run.job.intent
     around = talk_around(run.work, briefing.TALK_LENGTH)
-    attached = briefing.attached(table, model, run.job.intent)
+    attached = briefing.attached(table, model)
     request = context + around + attached + section("request", _signed(run.job))
     transcript = Transcript(
-        Message(role="system", content=system_prompt(run.job.intent)),
+        Message(role="system", content=system_prompt(table.intent)),
         _history(table),
         Message(role="user", content=request),
     )
@@ -71,15 +70,15 @@ def _signed(job: Job) -> str:
 
 
 def _waiting_drafts(table: Table) -> list[Job]:
-    return [job for job in table.conversation.waiting() if job.intent is table.run.job.intent]
+    return [job for job in table.conversation.waiting() if job.intent is table.intent]
 
 
 def settle_draft(table: Table) -> Outcome | None:
     """Any of the writers may publish or discard the page that waits."""
     draft, wishes = next(iter(_waiting_drafts(table)), None), table.wishes
     if draft and wishes.publish:
-        return history.publish(table, draft)
-    return history.discard(table, draft) if draft and wishes.rejects else None
+        return steering.publish(table, draft)
+    return steering.discard(table, draft) if draft and wishes.rejects else None
 
 
 def withdraw_drafts(table: Table, *, replaced: bool) -> None:

@@ -1,43 +1,24 @@
-"""The agent's tools. A mode neither sees nor can run another mode's."""
+"""The agent's tools. A mode names files of this folder, and gets every tool that they define."""
 
-from services.agent_worker.tools import fiction, reading, steering, story, web, writing
+from functools import cache
+from importlib import import_module
+from inspect import isclass
+
 from services.agent_worker.tools.base import Tool
 from shared.jobs.model import Intent
 
-TOOLS: tuple[type[Tool], ...] = (
-    reading.ListFiles,
-    reading.FileExists,
-    reading.SearchFiles,
-    reading.ReadFile,
-    writing.EditFile,
-    writing.WriteFile,
-    writing.DeleteFile,
-    writing.MoveFile,
-    writing.UpdatePage,
-    reading.GetRepoStatus,
-    reading.GitLog,
-    steering.CommitChanges,
-    steering.DiscardDraft,
-    steering.UndoChange,
-    steering.SetModel,
-    web.WebSearch,
-    web.DeepResearch,
-    steering.HandOver,
-    story.SaveParts,
-    story.ReadPart,
-    story.ListParts,
-    story.DeleteParts,
-    story.Illustrate,
-    story.FinishStory,
-    fiction.SaveGame,
-    fiction.RemoveFromGame,
-    fiction.ReadScene,
-    fiction.PreviewGame,
-)
 
-
-def tools_for(mode: Intent, *, routed_surely: bool = False) -> dict[str, type[Tool]]:
-    """What is plainly small talk needs none."""
-    if mode is Intent.CHAT and routed_surely:
+def tools_for(intent: Intent, *, routed_surely: bool = False) -> dict[str, type[Tool]]:
+    """By name. What is plainly small talk needs none."""
+    if intent is Intent.CHAT and routed_surely:
         return {}
-    return {tool.name: tool for tool in TOOLS if mode in tool.modes}
+    return {tool.name: tool for file in intent.mode.tools for tool in tools_in(file)}
+
+
+@cache
+def tools_in(file: str) -> tuple[type[Tool], ...]:
+    """In the order in which they are written. A class with no `name` is only a base."""
+    module = import_module(f"{__name__}.{file}")
+    classes = (each for each in vars(module).values() if isclass(each))
+    own = (each for each in classes if each.__module__ == module.__name__)
+    return tuple(each for each in own if issubclass(each, Tool) and hasattr(each, "name"))

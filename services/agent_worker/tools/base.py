@@ -1,26 +1,24 @@
-"""What every tool has. One declaration gives its schema, its validation and who may use it."""
+"""What every tool has. One declaration gives its schema, its validation and its work."""
 
+from abc import abstractmethod
 from typing import Any, ClassVar
 
 from pydantic import BaseModel
 
 from services.agent_worker.workspace import Workspace
-from shared.jobs.model import Intent
 from shared.llm.calls import Model
-
-CHANGING = frozenset({Intent.EDIT, Intent.FIX})
-LOOKING = CHANGING | {Intent.READ}
 
 
 class Tool(BaseModel):
     """A subclass's docstring is its prompt, and is paid for in every call: keep it short."""
 
     name: ClassVar[str]
-    modes: ClassVar[frozenset[Intent]]
+    # It changes the draft or the story, so the reply owns up if it fails.
+    writes: ClassVar[bool] = False
 
+    @abstractmethod
     def run(self, workspace: Workspace, model: Model) -> str:
         """What to tell the model. Raises `ValueError` with what it should correct."""
-        raise NotImplementedError
 
     @classmethod
     def declaration(cls) -> dict[str, Any]:

@@ -1,13 +1,10 @@
-"""Tools that only look."""
+"""Tools that look at the site's files."""
 
 from pydantic import AliasChoices, Field, field_validator
 
-from services.agent_worker.tools.base import LOOKING, Tool
+from services.agent_worker.tools.base import Tool
 from services.agent_worker.workspace import ToolError, Workspace
-from shared.jobs.model import Intent
-from shared.jobs.status import deployment_of
 from shared.llm.calls import Model
-from shared.site.changes import describe
 from shared.site.metadata import list_pages
 
 FILES_A_PAGE = 200
@@ -20,7 +17,6 @@ class ListFiles(Tool):
     """List the site's files and page titles."""
 
     name = "list_files"
-    modes = LOOKING
 
     offset: int = Field(0, ge=0)
 
@@ -45,7 +41,6 @@ class FileExists(Tool):
     """Check a path."""
 
     name = "file_exists"
-    modes = LOOKING
 
     path: str
 
@@ -62,7 +57,6 @@ class SearchFiles(Tool):
     """Find plain text in all files, or one. | separates alternatives."""
 
     name = "search_files"
-    modes = LOOKING
 
     pattern: str = Field(min_length=1)
     path: str | None = None
@@ -91,7 +85,6 @@ class ReadFile(Tool):
     """Read files. Long ones come in parts."""
 
     name = "read_file"
-    modes = LOOKING
 
     paths: list[str] = Field(
         min_length=1, max_length=MAX_PATHS, validation_alias=AliasChoices("paths", "path")
@@ -109,76 +102,7 @@ class ReadFile(Tool):
         parts = []
         for given in self.paths:
             try:
-                parts.append(show_file(workspace, workspace.locate(given), self.offset, size))
+                parts.append(workspace.show(workspace.locate(given), self.offset, size))
             except ToolError as error:
                 parts.append(f"Error: {error}")
         return "\n".join(parts)
-
-
-def show_file(workspace: Workspace, path: str, offset: int, size: int) -> str:
-    """`size` characters from `offset`, saying what is left."""
-    content = workspace.content(path)
-    if b"\0" in content:
-        raise ToolError(f"{path} is not a text file.")
-    text = content.decode(errors="replace")
-    if offset and offset >= len(text):
-        raise ToolError(f"{path} has only {len(text)} characters.")
-    end = min(offset + size, len(text))
-    if end < len(text):
-        end = text.rfind("\n", offset + size // 2, end) + 1 or end
-    if offset <= workspace.seen.get(path, 0):
-        workspace.seen[path] = max(end, workspace.seen.get(path, 0))
-    rest = f"[{len(text) - end} more characters: read_file with offset {end}.]\n"
-    part = f' from="{offset}"' if offset else ""
-    shown = f'<file path="{path}"{part}>\n{text[offset:end]}\n</file>\n'
-    return shown + rest if end < len(text) else shown
-
-
-class GetRepoStatus(Tool):
-    """The branch, the site's address, waiting drafts, and how the last change here went."""
-
-    name = "get_repo_status"
-    modes = frozenset({Intent.READ, Intent.GIT})
-
-    def run(self, workspace: Workspace, model: Model) -> str:
-        return repo_status(workspace)
-
-
-def repo_status(workspace: Workspace) -> str:
-    state, conversation = workspace.state, workspace.conversation
-    lines = [f"Branch {state.branch}, at commit {state.head[:7]}. Site: {state.url}"]
-    for job in conversation.waiting():
-        lines += ["A draft is waiting, unpublished:", *describe(job.work.changes, job.work.entries)]
-    if not conversation.waiting():
-        lines.append("No draft is waiting.")
-    if last := next((job for job in conversation.jobs if job.work.base or job.work.entries), None):
-        upshot = (
-            f"was pushed as {last.commit[:7]}"
-            if last.commit
-            else f"is not published ({last.state})"
-        )
-        pages = deployment_of(workspace.run.jobs, last)
-        lines.append(
-            f"The last change here {upshot}." + (f" GitHub Pages: {pages}." if pages else "")
-        )
-    return "\n".join(lines)
-
-
-class GitLog(Tool):
-    """Recent commits, to the site or to one file."""
-
-    name = "git_log"
-    modes = frozenset({Intent.READ, Intent.GIT})
-
-    path: str | None = Field(None, validation_alias=AliasChoices("path", "file"))
-    count: int = Field(10, ge=1)
-
-    def run(self, workspace: Workspace, model: Model) -> str:
-        path, log = self.path and workspace.locate(self.path), workspace.mirror.log()
-        lines = [
-            f"{commit.hash} {commit.date} {commit.author}: {commit.subject} "
-            f"[{', '.join(commit.files[:5])}]"
-            for commit in log
-            if not path or path in commit.files
-        ]
-        return "\n".join(lines[: min(self.count, 30)]) or f"None in the last {len(log)} commits."

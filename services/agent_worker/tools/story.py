@@ -3,6 +3,7 @@
 import base64
 import binascii
 import io
+from abc import abstractmethod
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
@@ -24,7 +25,6 @@ from services.agent_worker.stories.parts import (
 from services.agent_worker.stories.table import Table
 from services.agent_worker.tools.base import Tool
 from services.agent_worker.workspace import ToolError, Workspace
-from shared.jobs.model import Intent
 from shared.llm.calls import Model
 from shared.llm.errors import ModelError
 from shared.llm.replies import one_line
@@ -35,16 +35,15 @@ Kind = Literal["root", "entity", "relationship", "plot", "act", "scene"]
 
 
 class TableTool(Tool):
+    """Works on a story or a game, rather than on the site."""
+
     def run(self, workspace: Workspace, model: Model) -> str:
         assert isinstance(workspace, Table)
         return self.use(workspace, model)
 
+    @abstractmethod
     def use(self, table: Table, model: Model) -> str:
-        raise NotImplementedError
-
-
-class StoryTool(TableTool):
-    modes = frozenset({Intent.COWRITE})
+        """As `run`."""
 
 
 class Given(BaseModel, extra="forbid"):
@@ -81,11 +80,12 @@ class Given(BaseModel, extra="forbid"):
     clear: list[str] | None = None
 
 
-class SaveParts(StoryTool):
+class SaveParts(TableTool):
     """Create parts, or change those whose id exists. Give only the fields to set, and in `clear`
     the names of any to empty."""
 
     name = "save_parts"
+    writes = True
 
     parts: Annotated[list[Given], Field(min_length=1)]
 
@@ -153,10 +153,11 @@ def _existing(table: Table, name: str) -> tuple[str, Part]:
     return id_, table.parts[id_]
 
 
-class DeleteParts(StoryTool):
+class DeleteParts(TableTool):
     """Delete parts that nothing else refers to."""
 
     name = "delete_parts"
+    writes = True
 
     ids: Annotated[list[str], Field(min_length=1)]
 
@@ -169,7 +170,7 @@ class DeleteParts(StoryTool):
         return _result(table, f"Deleted: {', '.join(gone)}.")
 
 
-class ReadPart(StoryTool):
+class ReadPart(TableTool):
     """One part in full, such as a scene whose text is cut in the context."""
 
     name = "read_part"
@@ -180,7 +181,7 @@ class ReadPart(StoryTool):
         return outline.described(*_existing(table, self.id))
 
 
-class ListParts(StoryTool):
+class ListParts(TableTool):
     """The ids of one kind of part, in order, with their unfilled fields."""
 
     name = "list_parts"
@@ -195,7 +196,7 @@ class ListParts(StoryTool):
         return "\n".join(lines) or "(none)"
 
 
-class Illustrate(StoryTool):
+class Illustrate(TableTool):
     """Draw one picture, for a scene or else for the cover. Only if they ask for one."""
 
     name = "illustrate"
@@ -240,7 +241,7 @@ def _as_jpeg(data_urls: list[str]) -> bytes:
     return jpeg.getvalue()
 
 
-class FinishStory(StoryTool):
+class FinishStory(TableTool):
     """If they ask: preview the story's page, export it as Markdown, or go on to make a game."""
 
     name = "finish_story"

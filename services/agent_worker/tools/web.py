@@ -4,18 +4,16 @@ from typing import Annotated, Literal
 
 from pydantic import StringConstraints
 
+from services.agent_worker.outcomes import handed_over, no_model_for
 from services.agent_worker.tools.base import Tool
-from services.agent_worker.web.search import look_up, no_model_for
+from services.agent_worker.web import distrust
+from services.agent_worker.web.search import look_up
 from services.agent_worker.web.sources import name_of
 from services.agent_worker.workspace import Workspace
-from shared.jobs.events import Kind
-from shared.jobs.flow import Result
 from shared.jobs.model import Intent
-from shared.jobs.run import Outcome
 from shared.llm.calls import Model
 from shared.prompts import prompt, section
 
-TALKING = frozenset({Intent.CHAT, Intent.READ})
 Query = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2_000)]
 
 
@@ -23,15 +21,14 @@ class WebSearch(Tool):
     """Look up current facts on the web."""
 
     name = "web_search"
-    modes = TALKING
 
     query: Query
 
     def run(self, workspace: Workspace, model: Model) -> str:
-        if not model.can("search"):
-            workspace.outcome = no_model_for("search the web", "search")
+        if not model.can(Intent.SEARCH):
+            workspace.outcome = no_model_for("search the web", Intent.SEARCH)
             return "There is no model for that."
-        text = look_up(workspace, model, prompt("search", self.query))
+        text = look_up(workspace, model, prompt(Intent.SEARCH, self.query))
         sources = workspace.run.work.sources
         listed = (f"[{number}] {name_of(source)}" for number, source in enumerate(sources, 1))
         return (
@@ -44,7 +41,6 @@ class DeepResearch(Tool):
     """Publish a long report with sources. Slow and costly: only if the person asks for one."""
 
     name = "deep_research"
-    modes = TALKING
 
     query: Query
     format: Literal["review", "taxonomy", "literature-review"] | None = None
@@ -53,10 +49,9 @@ class DeepResearch(Tool):
 
     def run(self, workspace: Workspace, model: Model) -> str:
         """The research stage checks who is asking, as it does for any other way in."""
+        distrust.check_may_start(workspace, Intent.RESEARCH)
         run = workspace.run
         chosen = self.model_dump(exclude={"query"}, exclude_none=True)
         run.work.options = chosen | run.work.options | {"topic": self.query}
-        run.work.handed_over = True
-        run.record(Kind.NOTE, f"Handed over to “{Intent.RESEARCH}”", intent=Intent.RESEARCH)
-        workspace.outcome = Outcome(Result.HANDED_OVER, intent=Intent.RESEARCH)
+        workspace.outcome = handed_over(run, Intent.RESEARCH)
         return "Done."

@@ -8,8 +8,9 @@ from selectolax.lexbor import LexborHTMLParser
 
 from services.agent_worker.links import mend_links
 from services.agent_worker.ownership import check_keeps_most, check_may_remove
-from services.agent_worker.tools.base import CHANGING, Tool
+from services.agent_worker.tools.base import Tool
 from services.agent_worker.workspace import ToolError, Workspace
+from shared.jobs.model import Intent
 from shared.llm.calls import Model
 from shared.llm.replies import one_line
 from shared.prompts import prompt, section
@@ -34,7 +35,7 @@ class EditFile(Tool):
     all or none. Or, for a change in many places, give instructions in words."""
 
     name = "edit_file"
-    modes = CHANGING
+    writes = True
 
     path: str
     old_string: str | None = None
@@ -71,7 +72,7 @@ class EditFile(Tool):
         if not pairs:
             task = section("file", text) + section("request", workspace.run.job.request)
             task += section("instructions", self.instructions or "")
-            completion = model.ask(workspace.run, "edit", prompt("rewrite", task), None)
+            completion = model.ask(workspace.run, Intent.EDIT, prompt("rewrite", task), None)
             if completion.truncated:
                 raise ToolError("That was too much for one edit. Use old_string and new_string.")
             text = apply_reply(text, completion.text)
@@ -87,7 +88,7 @@ class WriteFile(Tool):
     """Create a file, or replace all of one that you have read."""
 
     name = "write_file"
-    modes = CHANGING
+    writes = True
 
     path: str
     content: str
@@ -134,7 +135,7 @@ class DeleteFile(Tool):
     """Delete a file. The person is asked to confirm."""
 
     name = "delete_file"
-    modes = CHANGING
+    writes = True
 
     path: str
 
@@ -159,7 +160,7 @@ class MoveFile(Tool):
     """Rename a file. Links and its hub entry follow."""
 
     name = "move_file"
-    modes = CHANGING
+    writes = True
 
     old_path: str
     new_path: str
@@ -196,7 +197,7 @@ class UpdatePage(Tool):
     """Change a page's card on the hub, not the page itself."""
 
     name = "update_page"
-    modes = CHANGING
+    writes = True
 
     path: str
     title: str | None = None

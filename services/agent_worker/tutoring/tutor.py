@@ -2,14 +2,14 @@
 
 from services.agent_worker import truth
 from services.agent_worker.meaning import meaning_of
+from services.agent_worker.outcomes import answered
 from services.agent_worker.tutoring import material
 from services.agent_worker.tutoring.material import CODE_LENGTH, OUTPUT_LENGTH, Pasted, compact
 from services.agent_worker.tutoring.progress import Moment, is_plain, meanings_in, move_on
 from services.agent_worker.tutoring.shaping import ARROW, shape
 from services.agent_worker.workspace import Workspace
 from shared.jobs.events import Kind
-from shared.jobs.flow import Result
-from shared.jobs.model import Job, Lesson
+from shared.jobs.model import Intent, Job, Lesson
 from shared.jobs.run import Outcome, StageFailed
 from shared.llm.calls import Model
 from shared.llm.errors import Failure, ModelError
@@ -41,12 +41,12 @@ def tutor(workspace: Workspace, model: Model) -> Outcome:
     pasted = material.read_message(run.job.request + "".join(files))
     lesson, moment = _lesson(workspace, model, earlier, pasted)
     messages = [
-        Message(role="system", content=system_prompt("tutor")),
+        Message(role="system", content=system_prompt(Intent.TUTOR)),
         *_turns(earlier),
         Message(role="user", content=_request(workspace, lesson, moment, pasted)),
     ]
     try:
-        completion = model.ask(run, "tutor", messages)
+        completion = model.ask(run, Intent.TUTOR, messages)
     except ModelError as error:
         raise StageFailed(_failure(error, model)) from error
 
@@ -62,7 +62,7 @@ def tutor(workspace: Workspace, model: Model) -> Outcome:
     if not (lesson.guided and lesson.step):
         lesson.step = reply.rpartition(ARROW)[2].strip()[:TURN_LENGTH]
     work.lesson = lesson
-    return Outcome(Result.ANSWERED, reply)
+    return answered(reply)
 
 
 def _lesson(
@@ -126,6 +126,6 @@ def _failure(error: ModelError, model: Model) -> str:
     if error.is_refusal:
         return f"Sorry, man. {error}"
     if error.kind is Failure.TIMEOUT:
-        seconds = model.seconds_for("tutor")
+        seconds = model.seconds_for(Intent.TUTOR)
         return f"Time ran out, man: the model didn't answer in {seconds:g} seconds. Try again."
     return f"The model's provider failed, man. {error}"

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from services.agent_worker.web.page import FOLDER
-from services.agent_worker.workspace import Workspace
+from services.agent_worker.workspace import ToolError, Workspace
 from shared.jobs.conversation import Conversation
 from shared.jobs.model import Intent, Job
 
@@ -27,8 +27,13 @@ def without_web_text(conversation: Conversation, but: Job | None = None) -> Conv
     return replace(conversation, jobs=jobs)
 
 
-def may_start(workspace: Workspace, intent: Intent) -> bool:
-    """Whether the model may turn the job into one with this intent."""
+def check_may_start(workspace: Workspace, intent: Intent) -> None:
+    """For a tool that turns the job into one with this intent."""
+    if not _may_start(workspace, intent):
+        raise ToolError(NO_SAY)
+
+
+def _may_start(workspace: Workspace, intent: Intent) -> bool:
     run = workspace.run
     if run.work.from_web:
         return False

@@ -5,9 +5,10 @@ import re
 from sqlalchemy import select
 
 from services.agent_worker.new_paths import reserve_path
+from services.agent_worker.outcomes import answered, no_model_for
 from services.agent_worker.web.options import options_of
 from services.agent_worker.web.page import FOLDER, Page, Report
-from services.agent_worker.web.search import in_conversation, no_model_for
+from services.agent_worker.web.search import in_conversation
 from services.agent_worker.web.sources import cite
 from services.agent_worker.workspace import Workspace
 from shared.access import Level, refusal
@@ -34,22 +35,24 @@ def research(workspace: Workspace, model: Model | None) -> Outcome:
     try:
         options = options_of(work.options, run.job.request)
     except ValueError as error:
-        return Outcome(Result.ANSWERED, f"Hang on, man. {error} I haven't started.")
+        return answered(f"Hang on, man. {error} I haven't started.")
     if FOLDER in workspace.site:
         why = f"{FOLDER} is a file or a link on this site, so there's no folder for a report"
         return Outcome(Result.FAILED, f"Bummer, man: {why}. Nothing was published.")
 
     topic = work.options.get("topic") or run.job.request
     if (completion := _bought(run)) is None:
-        if model is None or not model.can("research"):
-            return no_model_for("do research", "research")
+        if model is None or not model.can(Intent.RESEARCH):
+            return no_model_for("do research", Intent.RESEARCH)
         if _has_another_running(run):
             why = "your last report is still being written, and I do one for a person at a time"
-            return Outcome(Result.ANSWERED, f"Hang on, man: {why}. Ask again when it's out.")
+            return answered(f"Hang on, man: {why}. Ask again when it's out.")
         run.record(Kind.NOTE, "Researching, which can take several minutes")
-        messages = in_conversation(workspace, "research", f"{topic}\n\n{options.instructions()}")
+        messages = in_conversation(
+            workspace, Intent.RESEARCH, f"{topic}\n\n{options.instructions()}"
+        )
         try:
-            completion = model.ask(run, "research", messages)
+            completion = model.ask(run, Intent.RESEARCH, messages)
         except ModelError as error:
             raise nothing_published(error) from error
 
@@ -57,7 +60,7 @@ def research(workspace: Workspace, model: Model | None) -> Outcome:
     fenced = _FENCED.fullmatch(completion.text)
     text = cite(fenced[1] if fenced else completion.text, completion.citations, work.sources)
     if not (work.sources or len(text) >= MIN_LENGTH or re.search(r"^#+ ", text, re.MULTILINE)):
-        return Outcome(Result.ANSWERED, f"I got no report, man, so nothing was published.\n{text}")
+        return answered(f"I got no report, man, so nothing was published.\n{text}")
     written = run.job.created_at.date()
     return _draft(
         workspace,

@@ -3,10 +3,10 @@
 import re
 
 from services.agent_worker import briefing, truth
+from services.agent_worker.outcomes import answered, no_model_for
 from services.agent_worker.web.sources import cite, host_of
 from services.agent_worker.workspace import Workspace
-from shared.jobs.flow import Result
-from shared.jobs.model import Source
+from shared.jobs.model import Intent, Source
 from shared.jobs.run import Outcome, StageFailed
 from shared.llm.calls import Model
 from shared.llm.errors import ModelError
@@ -19,40 +19,32 @@ MAX_UNCITED = 5
 NO_SOURCES = "The search named no sources, man, so take that as unverified."
 
 
-def no_model_for(what: str, role: str) -> Outcome:
-    return Outcome(
-        Result.ANSWERED,
-        f"Sorry, man, I can't {what}: I've got no model for that, so I did nothing. Whoever hosts "
-        f"me can use OpenRouter, or name a `{role}` model under `[stages]` in models.toml.",
-    )
-
-
 def search(workspace: Workspace, model: Model | None) -> Outcome:
     """The search model's answer is the reply, so no model with tools ever reads it."""
-    if model is None or not model.can("search"):
-        return no_model_for("search the web", "search")
-    messages = in_conversation(workspace, "search", workspace.run.job.request)
+    if model is None or not model.can(Intent.SEARCH):
+        return no_model_for("search the web", Intent.SEARCH)
+    messages = in_conversation(workspace, Intent.SEARCH, workspace.run.job.request)
     try:
         text = look_up(workspace, model, messages)
     except ModelError as error:
         raise StageFailed(f"Bummer, man, the search didn't come off. {error}") from error
     if truth.needs_a_disclaimer(workspace):
         text += f"\n{truth.DISCLAIMER}"
-    return Outcome(Result.ANSWERED, with_sources(workspace, text))
+    return answered(with_sources(workspace, text))
 
 
-def in_conversation(workspace: Workspace, mode: str, request: str) -> list[Message]:
+def in_conversation(workspace: Workspace, intent: Intent, request: str) -> list[Message]:
     """With enough of what went before that "and tomorrow?" can be understood."""
     if replied_to := workspace.run.work.replied_to:
         request = section("replied_to", replied_to) + request
-    system, question = prompt(mode, request)
+    system, question = prompt(intent, request)
     return [system, *briefing.history(workspace)[-MESSAGES_RECALLED:], question]
 
 
 def look_up(workspace: Workspace, model: Model, messages: list[Message]) -> str:
     """The answer, whose markers count in the job's sources. Raises `ModelError`."""
     work = workspace.run.work
-    completion = model.ask(workspace.run, "search", messages, None)
+    completion = model.ask(workspace.run, Intent.SEARCH, messages, None)
     work.from_web = True
     text = cite(completion.text, completion.citations, work.sources)
     return f"{text}… (cut off there)" if completion.truncated else text

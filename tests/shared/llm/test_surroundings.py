@@ -7,8 +7,7 @@ from PIL import Image
 from shared.jobs.attachments import Attachment
 from shared.jobs.model import Work
 from shared.site.assets import asset_path
-from tests.services.agent_worker.test_loop import tokens
-from tests.support.editing import edit, replace
+from tests.support.editing import edit, replace, tokens
 from tests.support.pages import page, script_a_build
 
 

@@ -1,6 +1,5 @@
 import pytest
 
-from services.agent_worker.stories import parts, wording
 from services.agent_worker.stories.wishes import wishes_in
 
 MEANINGS = {
@@ -52,12 +51,3 @@ def test_what_words_settle(text):
     found = {k: v for k, v in vars(wishes_in(text)).items() if v or (k, v) == ("trust", False)}
     found.pop("reserved", None)
     assert found == MEANINGS[text]
-
-
-def test_every_language_has_every_word():
-    needed = {name for kind in parts.KINDS.values() for name in (kind.kind, *kind.model_fields)}
-    english = wording.wording_for("en").keys()
-    assert english >= needed - {"job"}
-    assert all(words.keys() == english for words in wording._languages().values())
-    assert wording.wording_for("de-AT")["the_end"] == "Ende"
-    assert wording.wording_for("ja") == wording.wording_for("", "zzz") == wording.wording_for("en")

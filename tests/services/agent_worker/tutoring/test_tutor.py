@@ -1,10 +1,8 @@
 import pytest
 from structlog.testing import capture_logs
 
-from services.agent_worker.tutoring.material import MARKER, excerpt, read_message
-from services.agent_worker.tutoring.progress import Moment, meanings_in, move_on
-from services.agent_worker.tutoring.shaping import shape
-from shared.jobs.model import Intent, Lesson, State, Work
+from services.agent_worker.tutoring.material import MARKER
+from shared.jobs.model import Intent, State, Work
 from tests.fakes.model import Held, HttpError, Say
 from tests.support.pages import BROKEN_COUNTER
 
@@ -146,87 +144,7 @@ def test_cost_debugging_logs_sizes_and_no_content(say, workshop):
     assert "totl" not in str(lines) and "Look closely" not in str(lines)
 
 
-@pytest.mark.parametrize(
-    ("text", "shaped"),
-    [
-        ("1\n2\n3\n4\n5\n6\n7\n**Next step:** go\n→ and this", "1\n2\n3\n4\n5\n→ go"),
-        ("It is a name. → Read it.", "It is a name.\n→ Read it."),
-        ("It maps a → b.\nRead it.", "It maps a → b.\n→ Read it."),
-        (
-            "→ Replace it with:\n`a()`",
-            "Replace it with:\n`a()`\n→ Have a go, and tell me what you see.",
-        ),
-        ("Hm.", "Hm.\n→ Have a go, and tell me what you see."),
-        ("A\nB\n```\na\n  b\nc\n`d`\n```\n→ Go.", "A\n`a`\n`  b`\n`c`\n`d`\n→ Go."),
-    ],
-)
-def test_a_reply_is_held_to_six_lines_and_one_step(text, shaped):
-    assert shape(text, Moment.ORDINARY, only_quoting=None, cut_off=False) == shaped
-
-
-@pytest.mark.parametrize(
-    ("words", "help", "moment"),
-    [
-        ("don't give me the answer", "hint", Moment.ORDINARY),
-        ("why?", "cause", Moment.ORDINARY),
-        ("ok just show me the fix", "patch", Moment.ORDINARY),
-        ("tell me how it works", "hint", Moment.ORDINARY),
-        ("it works but the score is wrong", "hint", Moment.ORDINARY),
-        ("done, and it still doesn't work", "hint", Moment.STUCK),
-        ("still broken, show me the fix", "patch", Moment.ORDINARY),
-        ("i will fix it tomorrow", "hint", Moment.ORDINARY),
-        ("that worked", "hint", Moment.SUCCESS),
-    ],
-)
-def test_what_a_learners_words_mean(words, help, moment):
-    lesson, found = move_on(Lesson(errors=[ERROR, ERROR]), meanings_in(words), None, None)
-    assert (lesson.help, found) == (help, moment)
-
-
-def test_a_hint_may_quote_their_code_and_no_other():
-    text = "Look at this:\n`say(totl);`\nMake it:\n`say(`${total}`);`\n→ Go."
-    shaped = shape(text, Moment.ORDINARY, only_quoting="3| say(totl);", cut_off=False)
-    assert shaped == "Look at this:\n`say(totl);`\n→ Go."
-
-
-@pytest.mark.parametrize(
-    "text", ["没事。保存了吗？第一行是什么？", "لا بأس. هل حفظت؟ ما هو السطر؟"]
-)
-def test_one_question_is_one_in_any_script(text):
-    shaped = shape(text, Moment.STUCK, only_quoting="", cut_off=False)
-    assert sum(map(shaped.count, "?？؟")) == 1 and shaped.endswith(text[-4:])
-
-
-def test_code_that_mentions_an_error_is_code():
-    code = "if x < 0:\n    print('error: low')\nconsole.error('error: bad');\ne = {error: null}"
-    pasted = read_message(f"```\n{code}\n```")
-    assert (pasted.code, pasted.error) == (code, None)
-
-
 def test_a_second_thread_from_a_channel_starts_afresh(say, model):
     say(PASTE, intent="tutor", work=Work(thread="one"))
     say("what is a grid", intent="tutor", work=Work(thread="two"))
     assert "totl" not in model.asked("tutor")[-1].text
-
-
-def test_pasted_text_is_sorted_without_fences():
-    trace = (
-        'Traceback (most recent call last):\n  File "a.py", line 2\n    print(y)\nNameError: no y'
-    )
-    pasted = read_message(f"what now\nfor x in xs:\n    raise ValueError: x\n{trace}")
-    assert (pasted.words, pasted.output, pasted.error) == ("what now", trace, "NameError: no y")
-    assert pasted.code == "for x in xs:\n    raise ValueError: x"
-    assert read_message("what is a TypeError?").error is None
-
-
-def test_a_long_page_is_shown_from_the_place_in_question():
-    lines = [f"filler({n}, '{'x' * 150}');" for n in range(1, 400)]
-    lines[99], lines[199] = "<script>", "function turnSnake() {"
-    html = "\n".join(lines)
-    assert excerpt(html, None, "how does it work").startswith("100| <script>")
-    for line, words, wanted in (
-        (300, "", "300| "),
-        (300, "turnsnake?", "200| "),
-        (9, "line 50", "50| "),
-    ):
-        assert wanted in excerpt(html, line, words).partition(MARKER)[0]

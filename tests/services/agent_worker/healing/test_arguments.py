@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from structlog.testing import capture_logs
 
-from services.agent_worker.healing import BadArguments, heal, heal_arguments
+from services.agent_worker.healing.arguments import heal
+from services.agent_worker.healing.strings import BadArguments
 
 LINES = Path(__file__).with_name("tool_arguments.jsonl").read_text(encoding="utf-8").splitlines()
 CASES = [json.loads(line) for line in LINES]
@@ -19,9 +19,13 @@ A = {"path": "a.html"}
 CALL = json.dumps(A)
 
 
+def healed(raw):
+    return heal(raw).arguments
+
+
 def outcome(raw):
     try:
-        return heal_arguments(raw)
+        return healed(raw)
     except BadArguments:
         return None
 
@@ -112,7 +116,7 @@ def test_the_syntax_round_the_strings_is_mended(raw):
     ],
 )
 def test_values_keep_their_meaning(raw, expected):
-    assert heal_arguments(raw) == expected
+    assert healed(raw) == expected
 
 
 @pytest.mark.parametrize(
@@ -134,8 +138,8 @@ def test_values_keep_their_meaning(raw, expected):
     ],
 )
 def test_unescaped_quotes_stay_in_the_string(content):
-    assert heal_arguments(f'{{"content": "{content}", "n": 1}}') == {"content": content, "n": 1}
-    assert heal_arguments(f'{{"content": "{content}"}}') == {"content": content}
+    assert healed(f'{{"content": "{content}", "n": 1}}') == {"content": content, "n": 1}
+    assert healed(f'{{"content": "{content}"}}') == {"content": content}
 
 
 @pytest.mark.parametrize(
@@ -209,18 +213,14 @@ def test_unescaped_quotes_stay_in_the_string(content):
 )
 def test_missing_text_and_double_readings_are_refused(raw):
     with pytest.raises(BadArguments) as refusal:
-        heal_arguments(raw)
+        healed(raw)
     assert "<|" not in str(refusal.value)
     assert len(str(refusal.value)) < 300
 
 
-def test_repairs_are_logged_without_the_content():
-    with capture_logs() as logs:
-        heal_arguments(CALL)
-        heal_arguments("```json\n{'path': 'a.html',}\n```")
-    (entry,) = logs
-    assert set(entry["repairs"]) == {"fence", "quotes", "trailing_comma"}
-    assert "a.html" not in str(entry)
+def test_repairs_are_named():
+    repairs = heal("```json\n{'path': 'a.html',}\n```").repairs
+    assert set(repairs) == {"fence", "quotes", "trailing_comma"}
 
 
 @pytest.mark.parametrize("lead", ["", '{"a": ', '{"a": "', CALL])
@@ -253,7 +253,7 @@ def test_valid_input_is_never_altered(call, ascii_only, indent):
 def test_mending_never_reaches_inside_a_string(call):
     raw = json.dumps(call, ensure_ascii=False)
     for broken in (f"```json\n{raw}\n```", f"Sure: {raw} Done.", raw[:-1] + ",}", repr(call)):
-        assert heal_arguments(broken) == call
+        assert healed(broken) == call
     assert outcome(raw[:-1]) in (call, None)
 
 
@@ -273,4 +273,4 @@ def test_no_prefix_that_ends_inside_a_string_is_accepted(call, lead):
 @given(st.lists(texts).map("".join))
 def test_noise_raises_nothing_but_a_refusal(raw):
     with contextlib.suppress(BadArguments):
-        json.dumps(heal_arguments(raw), allow_nan=False)
+        json.dumps(healed(raw), allow_nan=False)

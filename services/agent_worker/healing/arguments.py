@@ -9,10 +9,8 @@ import math
 import re
 from typing import Any, NamedTuple
 
-import structlog
-
-from services.agent_worker.healing_parser import MAX_DEPTH, TOO_DEEP, Parser, merge, same
-from services.agent_worker.healing_strings import (
+from services.agent_worker.healing.parser import TOO_DEEP, Parser, merge, same
+from services.agent_worker.healing.strings import (
     BARE_KEY,
     CUT_OFF,
     LOOSE_QUOTES,
@@ -20,10 +18,7 @@ from services.agent_worker.healing_strings import (
     TOKEN,
     BadArguments,
 )
-
-__all__ = ["BadArguments", "Healed", "heal", "heal_arguments"]
-
-log = structlog.get_logger()
+from shared.json_text import MAX_DEPTH, TooDeep, parse_json
 
 NO_OBJECT = 'The arguments must be one JSON object, such as {"name": "value"}. Send them again.'
 SEVERAL = "The arguments hold more than one call. Send one JSON object for each call."
@@ -73,16 +68,8 @@ class Healed(NamedTuple):
     repairs: tuple[str, ...]
 
 
-def heal_arguments(raw: str) -> dict[str, Any]:
-    """Return the object that `raw` means, logging any repairs, or raise `BadArguments`."""
-    arguments, repairs = heal(raw)
-    if repairs:
-        log.info("arguments_healed", repairs=list(repairs))
-    return arguments
-
-
 def heal(raw: str) -> Healed:
-    """Return the object that `raw` means and the names of the repairs that it needed."""
+    """The object that `raw` means and the names of its repairs, or raise `BadArguments`."""
     repairs: list[str] = []
     arguments = _read(raw, repairs) if raw.strip() else {}
     _check_storable(arguments)
@@ -112,10 +99,10 @@ def _read(source: str, repairs: list[str]) -> dict[str, Any]:
 
 def _valid_object(source: str, repairs: list[str]) -> dict[str, Any] | None:
     try:
-        value = json.loads(source, object_pairs_hook=lambda pairs: merge(pairs, repairs))
+        value = parse_json(source, object_pairs_hook=lambda pairs: merge(pairs, repairs))
     except BadArguments:
         raise
-    except RecursionError:
+    except TooDeep:
         raise BadArguments(TOO_DEEP) from None
     except ValueError:
         return None
@@ -268,8 +255,8 @@ def _typed(text: str, tag: str) -> Any:
     if 'string="true"' in tag:
         return text
     try:
-        value = json.loads(text)
-    except RecursionError:
+        value = parse_json(text)
+    except TooDeep:
         raise BadArguments(TOO_DEEP) from None
     except ValueError:
         if 'string="false"' not in tag:

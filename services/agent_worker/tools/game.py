@@ -19,12 +19,7 @@ from services.agent_worker.stories.parts import Part, Parts, as_id, of_kind
 from services.agent_worker.stories.table import Table
 from services.agent_worker.tools.story import TableTool
 from services.agent_worker.workspace import ToolError
-from shared.jobs.model import Intent
 from shared.llm.calls import Model
-
-
-class GameTool(TableTool):
-    modes = frozenset({Intent.GAME})
 
 
 class GivenVariable(BaseModel, extra="forbid"):
@@ -49,11 +44,12 @@ class GivenBranch(BaseModel, extra="forbid"):
     otherwise: str | None = None
 
 
-class SaveGame(GameTool):
+class SaveGame(TableTool):
     """Create or change any of the game. Give only the fields to set; a list of choices or
     modifiers replaces the old one."""
 
     name = "save_game"
+    writes = True
 
     title: str | None = None
     description: str | None = None
@@ -95,10 +91,11 @@ def _put(table: Table, parts: Parts) -> str:
     return f"Saved. Still to mend: {'; '.join(faults)}" if faults else "Saved. The game is sound."
 
 
-class RemoveFromGame(GameTool):
+class RemoveFromGame(TableTool):
     """Remove scenes and branches by id, or variables by name."""
 
     name = "remove_from_game"
+    writes = True
 
     ids: Annotated[list[str], Field(min_length=1)]
 
@@ -110,7 +107,7 @@ class RemoveFromGame(GameTool):
         return _put(table, parts)
 
 
-class ReadScene(GameTool):
+class ReadScene(TableTool):
     """One of the game's scenes in full, if its text is cut in the context."""
 
     name = "read_scene"
@@ -123,7 +120,7 @@ class ReadScene(GameTool):
         return scene.model_dump_json(exclude_defaults=True)
 
 
-class PreviewGame(GameTool):
+class PreviewGame(TableTool):
     """Offer the game as it is for publishing. After a change, that happens by itself."""
 
     name = "preview_game"

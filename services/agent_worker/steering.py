@@ -2,6 +2,7 @@
 
 import re
 
+from services.agent_worker.outcomes import answered
 from services.agent_worker.workspace import Workspace
 from shared.access import Level, refusal, refusal_to_steer
 from shared.jobs.flow import Result
@@ -34,7 +35,7 @@ def without_a_model(workspace: Workspace) -> Outcome | None:
 def publish_waiting(workspace: Workspace) -> Outcome:
     draft = _waiting(workspace)
     if draft is None:
-        return _answer("No such draft is waiting, man, so there's nothing to publish.")
+        return answered("No such draft is waiting, man, so there's nothing to publish.")
     if refused := _refusal_to_change(workspace, draft):
         return refuse(workspace.run, refused)
     return publish(workspace, draft)
@@ -42,22 +43,22 @@ def publish_waiting(workspace: Workspace) -> Outcome:
 
 def publish(workspace: Workspace, draft: Job) -> Outcome:
     if draft.stopped_at and draft.stopped_at > workspace.run.job.created_at:
-        return _answer(
+        return answered(
             "That draft wasn't ready when you wrote, man, so I haven't published it. "
             "Have a look, then tell me again."
         )
     try:
         workspace.run.jobs.confirm(draft.id)
     except Conflict as conflict:
-        return _answer(str(conflict))
+        return answered(str(conflict))
     workspace.run.work.follows = draft.id
-    return _answer("Right on. The draft is on its way to the site.")
+    return answered("Right on. The draft is on its way to the site.")
 
 
 def discard_waiting(workspace: Workspace) -> Outcome:
     draft = _waiting(workspace)
     if draft is None:
-        return _answer("No such draft is waiting, man, so nothing changed.")
+        return answered("No such draft is waiting, man, so nothing changed.")
     if refused := refusal_to_steer(workspace.run.work.asker, draft.work.asker):
         return refuse(workspace.run, refused)
     return discard(workspace, draft)
@@ -67,8 +68,8 @@ def discard(workspace: Workspace, draft: Job) -> Outcome:
     try:
         workspace.run.jobs.cancel(draft.id)
     except Conflict as conflict:
-        return _answer(str(conflict))
-    return _answer("The draft is gone, man. The site is as it was.")
+        return answered(str(conflict))
+    return answered("The draft is gone, man. The site is as it was.")
 
 
 def undo(workspace: Workspace, commit: str | None, path: str | None) -> Outcome:
@@ -106,9 +107,9 @@ def undo(workspace: Workspace, commit: str | None, path: str | None) -> Outcome:
             return discard_waiting(workspace)
 
     if not candidates:
-        return _answer("I can't find a change of mine to undo there, man, so nothing changed.")
+        return answered("I can't find a change of mine to undo there, man, so nothing changed.")
     if candidates[0].id in undone:
-        return _answer("That one's been undone already, man, so nothing changed.")
+        return answered("That one's been undone already, man, so nothing changed.")
     if refused := _refusal_to_change(workspace, candidates[0]):
         return refuse(run, refused)
     run.work.undoes = candidates[0].id
@@ -134,7 +135,3 @@ def _waiting(workspace: Workspace) -> Job | None:
         # In a shared thread, "it" is the draft replied to, or else the person's own.
         waiting.sort(key=lambda job: (job.id != work.about, not asker.is_same(job.work.asker)))
     return next(iter(waiting), None)
-
-
-def _answer(reply: str) -> Outcome:
-    return Outcome(Result.ANSWERED, reply)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from services.agent_worker.healing_strings import (
+from services.agent_worker.healing.strings import (
     BARE_KEY,
     COMMENT,
     CUT_OFF,
@@ -15,8 +15,8 @@ from services.agent_worker.healing_strings import (
     BadArguments,
     read_string,
 )
+from shared.json_text import MAX_DEPTH
 
-MAX_DEPTH = 64
 TOO_DEEP = "The arguments are nested too deeply. Send a flat JSON object."
 
 _SPACE = re.compile(r"[\s\ufeff\u200b]*")

@@ -1,0 +1,112 @@
+"""The ordinary way to answer: run the loop, and hold the model's words to what happened."""
+
+from services.agent_worker import briefing, truth
+from services.agent_worker.loop import Ending, Loop
+from services.agent_worker.outcomes import answered
+from services.agent_worker.tools import tools_for
+from services.agent_worker.web.search import with_sources
+from services.agent_worker.workspace import Workspace
+from shared.jobs.events import Kind
+from shared.jobs.run import Outcome, Run, StageFailed
+from shared.llm.calls import Model
+from shared.llm.errors import ModelError
+
+NOTHING_CHANGED = "Nothing changed, man."
+NOT_SO = (
+    "No file has changed. Make the change now, or begin your reply with NO CHANGE: and say why not."
+)
+ONLY_TALKED = "The model answered without touching a file."
+MAX_WORDS_SHOWN = 600
+
+
+def converse(workspace: Workspace, model: Model) -> Outcome:
+    work, writes = workspace.run.work, workspace.intent.mode.writes_files
+    tools = tools_for(workspace.intent, routed_surely=work.routed_surely)
+    if work.handed_over:
+        tools.pop("hand_over", None)
+    loop = Loop(workspace, model, briefing.transcript_for(workspace, model), tools)
+    try:
+        ending = loop.run()
+    except ModelError as error:
+        raise StageFailed(f"Bummer, man. {error}{' Nothing changed.' if writes else ''}") from error
+    if workspace.outcome:
+        return workspace.outcome
+    return _after_writing(workspace, loop, ending) if writes else _after_talking(workspace, ending)
+
+
+def _after_writing(workspace: Workspace, loop: Loop, ending: Ending) -> Outcome:
+    """A model that has neither changed a file nor said why not gets one more chance."""
+    if not workspace.changed and not ending.limit and truth.owned_up(ending.text) is None:
+        _caught(workspace.run, ending.text)
+        loop.tell(NOT_SO)
+        try:
+            ending = loop.run()
+        except ModelError as error:
+            return answered(f"{NOTHING_CHANGED} {ONLY_TALKED} {error}")
+        if workspace.outcome:
+            return workspace.outcome
+    if workspace.changed:
+        return _draft(workspace, ending, loop.calls.failed)
+    return answered(_why_nothing_changed(workspace, ending))
+
+
+def _draft(workspace: Workspace, ending: Ending, failed: set[str]) -> Outcome:
+    """The model's own words go with it only if all of its work went through."""
+    work = workspace.run.work
+    work.start_over()
+    work.base, work.entries = workspace.base, workspace.entries
+    work.caveats = [caveat for caveat in workspace.caveats if "may be missing" in caveat]
+    if work.conflicts:
+        work.caveats.append(
+            "Someone else changed the page meanwhile, so I made this again on theirs."
+        )
+    if ending.limit:
+        work.caveats.append(f"I stopped because {ending.limit}, so part of it may be missing.")
+    elif failed:
+        names = ", ".join(sorted(name for name in failed if name)) or "a file"
+        work.caveats.append(f"One of my changes to {names} failed, so part of it may be missing.")
+    elif len(ending.text) <= MAX_WORDS_SHOWN and not truth.ADMISSION.match(ending.text):
+        work.said = truth.without_links(ending.text)
+    return Outcome(draft=workspace.draft)
+
+
+def _why_nothing_changed(workspace: Workspace, ending: Ending) -> str:
+    reason = truth.owned_up(ending.text)
+    if ending.limit:
+        reason = f"I stopped because {ending.limit}. Try asking for less at once."
+    elif reason is None:
+        reason = f"{ONLY_TALKED} Try saying exactly what to change."
+    lines = [f"{NOTHING_CHANGED} {truth.with_true_links(workspace, reason)}".strip()]
+    lines += [f"• still broken: {finding}" for finding in workspace.run.work.reproduced[:3]]
+    return "\n".join(lines)
+
+
+def _after_talking(workspace: Workspace, ending: Ending) -> Outcome:
+    if ending.limit or not ending.text:
+        why = "The model came back with nothing"
+        if ending.limit:
+            why = f"I stopped because {ending.limit}"
+        return answered(f"I've got no answer, man. {why}. Nothing changed.")
+    if workspace.run.work.from_web:
+        return _after_searching(workspace, ending.text)
+    if truth.is_false_claim(workspace, ending.text):
+        _caught(workspace.run, ending.text)
+        return answered(
+            f"{NOTHING_CHANGED} I didn't take that as a request to change the site. "
+            "If it was one, tell me which page and what to do."
+        )
+    text = truth.with_true_links(workspace, ending.text)
+    return answered(f"{text}\n{truth.DISCLAIMER}" if truth.needs_a_disclaimer(workspace) else text)
+
+
+def _after_searching(workspace: Workspace, text: str) -> Outcome:
+    """News is full of things that are live or were updated, so such words do not sink it."""
+    if truth.is_false_claim(workspace, text) or truth.needs_a_disclaimer(workspace):
+        text += f"\n{truth.DISCLAIMER}"
+    return answered(with_sources(workspace, truth.with_true_links(workspace, text)))
+
+
+def _caught(run: Run, text: str) -> None:
+    run.record(
+        Kind.HALLUCINATION, "The model answered as if it had changed something", said=text[:1_000]
+    )

@@ -1,0 +1,1 @@
+"""Mend the broken JSON that models send as a tool call's arguments."""

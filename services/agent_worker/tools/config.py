@@ -1,0 +1,32 @@
+"""The tool that switches the model. Its effect is the whole answer, so code writes it."""
+
+from services.agent_worker.outcomes import answered
+from services.agent_worker.tools.base import Tool
+from services.agent_worker.workspace import Workspace
+from shared.jobs.permissions import refuse
+from shared.llm.calls import Model
+from shared.models import choose_model, menu_of
+
+
+class SetModel(Tool):
+    """Switch the model that answers from now on."""
+
+    name = "set_model"
+
+    model: str
+
+    def run(self, workspace: Workspace, model: Model) -> str:
+        run, asker = workspace.run, workspace.run.work.asker
+        menu = menu_of(workspace.settings)
+        chosen = menu.named(self.model)
+        if not run.work.admin:
+            workspace.outcome = refuse(run, "Only an admin can switch my model, man.")
+        elif asker and asker.guild_id is None:
+            workspace.outcome = refuse(run, "Each server picks its own model, man, so ask there.")
+        else:
+            guild_id = asker.guild_id if asker else None
+            with run.changing() as change:
+                choose_model(change.connection, menu, guild_id, chosen)
+            reply = f"Done, man. I'm thinking with {chosen} from now on."
+            workspace.outcome = answered(reply)
+        return "Done."

@@ -1,0 +1,33 @@
+"""The way out of a mode that the router chose wrongly."""
+
+from typing import Literal
+
+from services.agent_worker.outcomes import handed_over
+from services.agent_worker.tools.base import Tool
+from services.agent_worker.web import distrust
+from services.agent_worker.workspace import ToolError, Workspace
+from shared.jobs.model import Intent
+from shared.jobs.permissions import refusal_of_intent, refuse
+from shared.llm.calls import Model
+
+
+class HandOver(Tool):
+    """Pass on a request that needs other tools."""
+
+    name = "hand_over"
+
+    intent: Literal["chat", "read", "create", "edit", "fix", "git", "config", "cowrite", "tutor"]
+
+    def run(self, workspace: Workspace, model: Model) -> str:
+        run, intent = workspace.run, Intent(self.intent)
+        distrust.check_may_start(workspace, intent)
+        if intent is run.job.intent:
+            raise ToolError("That is the mode that you are in.")
+        if workspace.changed:
+            raise ToolError("You have changed files. Finish, and say what you could not do.")
+        if refused := refusal_of_intent(run.work.asker, intent):
+            workspace.outcome = refuse(run, refused)
+            return "Refused."
+        run.work.amends, run.work.reproduced = None, []
+        workspace.outcome = handed_over(run, intent)
+        return "Done."

@@ -1,0 +1,16 @@
+from tests.fakes.model import Say
+from tests.support.editing import edit, replace, results
+
+
+def test_the_log_and_status_come_from_git(workshop, model, arcade):
+    job = edit(workshop, model, replace("Eat.", "Munch."))
+    model.will(
+        "git", Say(calls=[("git_log", {"path": "snake.html"}), ("get_repo_status", {})]), "Yes."
+    )
+    assert workshop.say("did the push go through?", intent="git").reply == "Yes."
+    log, status = results(model, "git")
+    assert [line.split(": ")[1].split(" [")[0] for line in log.split("\n")] == [
+        "Change src/snake.html",
+        "A change of my own",
+    ]
+    assert "Branch main" in status and f"pushed as {job.commit[:7]}" in status
