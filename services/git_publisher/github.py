@@ -5,6 +5,7 @@ from typing import Any
 import httpx
 from pydantic import BaseModel, ValidationError
 
+from shared.json_text import parse_json
 from shared.settings import Settings
 
 
@@ -56,7 +57,7 @@ class GitHub:
 
     def _get(self, path: str) -> Any:
         try:
-            return self._api.get(path).raise_for_status().json()
+            return parse_json(self._api.get(path).raise_for_status().content)
         except (httpx.HTTPError, ValueError):
             return None
 

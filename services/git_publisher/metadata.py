@@ -38,11 +38,8 @@ def apply_change(raw: bytes, change: EntryChange) -> bytes:
         return raw
     text = parse(raw)[0]
 
-    if (
-        slug is not None
-        and isinstance(projects[slug], dict)
-        and not (change.removed or change.moved_to)
-    ):
+    stays = not (change.removed or change.moved_to)
+    if slug is not None and stays and isinstance(projects[slug], dict):
         for field, value in change.fields.items():
             entry = _find(text, _projects_at(text), slug).value_at
             text = _remove(text, entry, field) if value is None else _set(text, entry, field, value)
@@ -112,17 +109,19 @@ def _set(text: str, start: int, key: str, value: object) -> str:
 
 def _remove(text: str, start: int, key: str) -> str:
     """Every duplicate too, or an earlier one would come back to life."""
-    members = list(_members(text, start))
-    for number, member in enumerate(members):
-        if member.key == key:
-            if number:
-                cut = members[number - 1].end, member.end
-            elif len(members) > 1:
-                cut = member.start, members[1].start
-            else:
-                cut = start + 1, text.index("}", member.end)
-            return _remove(text[: cut[0]] + text[cut[1] :], start, key)
-    return text
+    while True:
+        members = list(_members(text, start))
+        number = next((n for n, member in enumerate(members) if member.key == key), None)
+        if number is None:
+            return text
+        # With the comma before it, or else the one after it.
+        if number:
+            begin, end = members[number - 1].end, members[number].end
+        elif len(members) > 1:
+            begin, end = members[0].start, members[1].start
+        else:
+            begin, end = start + 1, text.index("}", members[0].end)
+        text = text[:begin] + text[end:]
 
 
 def _append(text: str, start: int, key: str, value: object) -> str:

@@ -1,10 +1,10 @@
 """Read `projectmetadata.json`, in its present layout or the older, flat one."""
 
 import json
-import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from shared.json_text import TooDeep, parse_json
 from shared.site.mirror import Snapshot
 from shared.site.paths import METADATA, is_page, page_path
 from shared.site.plan import Collection
@@ -83,15 +83,19 @@ def parse(raw: bytes) -> tuple[str, dict[str, Any]]:
     try:
         text = raw.decode()
     except UnicodeDecodeError as error:
-        raise BadMetadata(raw.count(b"\n", 0, error.start) + 1, "it is not UTF-8") from None
-    if re.fullmatch(r"\ufeff?\s*(\{\s*\})?\s*", text):
+        raise BadMetadata(
+            raw.count(b"\n", 0, error.start) + 1, "it must be saved as UTF-8"
+        ) from None
+    if "".join(text.removeprefix("\ufeff").split()) in ("", "{}"):
         text = new_metadata({}).decode()
     try:
-        document = json.loads(text.removeprefix("\ufeff"))
+        document = parse_json(text.removeprefix("\ufeff"))
     except json.JSONDecodeError as error:
         raise BadMetadata(error.lineno, f"{error.msg} (column {error.colno})") from None
-    except (ValueError, RecursionError):
-        raise BadMetadata(1, "it is nested too deeply, or holds an absurd number") from None
+    except TooDeep as error:
+        raise BadMetadata(1, str(error)) from None
+    except ValueError:
+        raise BadMetadata(1, "it holds a number of thousands of digits") from None
     if not isinstance(document, dict):
         raise BadMetadata(1, "it must be a JSON object")
     if not isinstance(document.get("projects", {}), dict) and is_nested(document):

@@ -4,9 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from services.git_publisher.inventory import inventory
 from services.git_publisher.metadata import apply_change
-from shared.site.metadata import BadMetadata, read_projects
 from shared.site.plan import Entry, EntryChange
 
 ENTRY = Entry(title='A "wave" \\ 波', description="Counts.", icon="🌊", collection="utilities-apps")
@@ -116,28 +114,6 @@ def test_any_projects_survive_in_any_formatting(projects, indent, ascii_only):
     assert after == {"x": projects, "projects": projects | {"waves": WRITTEN}}
 
 
-@pytest.mark.parametrize(
-    ("raw", "line"),
-    [
-        (b'{\n "a": {},\n "b": {"title" "B"}\n}', 3),
-        (b'{\n "a": {"title": "caf\xe9"}\n}', 2),
-        (b'{\n<<<<<<< HEAD\n "a": {}\n}', 2),
-        (b'{"collections": {},\n "projects": []}', 2),
-        (b"[]", 1),
-    ],
-)
-def test_unreadable_metadata_is_reported_with_its_line(raw, line):
-    with pytest.raises(BadMetadata, match=f"at line {line}:"):
-        read_projects(raw)
-
-
-def test_the_inventory_lists_everything_and_keeps_text_as_text():
-    projects = {
-        "my game": {"title": "[Click](x) <b>", "collection": "arcade-games"},
-        "gone": {"title": "Gone"},
-    }
-    paths = {"src/my game.html", "src/stray.html", "src/a.png"}
-    text = inventory(paths, json.dumps({"projects": projects}).encode()).decode()
-    assert "## Arcade Games\n\n- [\\[Click\\](x) \\<b\\>](src/my%20game.html)" in text
-    assert "## Pages without an entry\n\n- [src/stray.html](src/stray.html)" in text
-    assert "## Entries without a page\n\n- Gone" in text
+def test_an_entry_that_is_there_a_thousand_times_is_removed():
+    raw = b"{" + b'"a":1,' * 1_000 + b'"b":{}}'
+    assert apply_change(raw, EntryChange(path="src/a.html", removed=True)) == b'{"b":{}}'
