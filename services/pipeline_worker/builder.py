@@ -16,6 +16,7 @@ from shared.llm.types import Message
 from shared.prompts import prompt, section
 from shared.site.acceptance import for_the_model
 from shared.site.assets import used_in
+from shared.site.limits import MAX_PAGE_BYTES
 from shared.site.markup import dress, is_whole, page_in
 from shared.site.mirror import Mirror, Snapshot
 from shared.site.paths import page_path
@@ -26,6 +27,7 @@ PARTS_PER_BUILD = 3
 MAX_CALLS = BUILDS * PARTS_PER_BUILD
 # A shorter repeat at a seam could be chance, such as two closing tags in a row.
 MIN_OVERLAP = 24
+MAX_OVERLAP = 50_000
 
 WRITE_IT = "Now write the whole page, beginning with <!doctype html>."
 GO_ON = (
@@ -37,9 +39,12 @@ _CHATTER = re.compile(
     r"|sorry|i(?:'m| am) sorry)\b[^\n<{;=]*\n\s*?)+\n?",
     re.IGNORECASE,
 )
+_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
+
 CUT_OFF = "it was cut off before its end"
 NO_PAGE = "it was not an HTML document"
 EMPTY = "it was only the empty shell"
+TOO_LARGE = f"it was larger than the {MAX_PAGE_BYTES:,} bytes that a page may have"
 
 
 class Unusable(Exception):
@@ -91,10 +96,8 @@ def join_parts(start: str, rest: str) -> str:
     rest = re.sub(r"\A(?:[^\n<{;]*\n){0,3}?[ \t]*```\w*[ \t]*\r?\n", "", rest)
     rest = _CHATTER.sub("", rest)
     # Models often back up a few lines before they go on.
-    repeats = (
-        size for size in range(min(len(start), len(rest)), 0, -1) if start.endswith(rest[:size])
-    )
-    overlap = next(repeats, 0)
+    longest = min(len(start), len(rest), MAX_OVERLAP)
+    overlap = next((size for size in range(longest, 0, -1) if start.endswith(rest[:size])), 0)
     return start + (rest[overlap:] if len(rest[:overlap].strip()) >= MIN_OVERLAP else rest)
 
 
@@ -133,7 +136,7 @@ def _write_in_parts(run: Run, model: Model, messages: list[Message], first_turn:
     if html is None:
         raise Unusable(NO_PAGE)
     for turn in range(first_turn + 1, first_turn + PARTS_PER_BUILD):
-        if is_whole(html):
+        if is_whole(html) or _is_too_large(html):
             break
         run.record(Kind.NOTE, "The page was cut off; asking for the rest")
         # Chat models cannot be relied on to resume in the middle of a word, so the last,
@@ -150,14 +153,20 @@ def _write_in_parts(run: Run, model: Model, messages: list[Message], first_turn:
         # A model that gives up may close the document without finishing its body.
         if is_whole(html) and "<body" in start.lower() and "</body" not in html.lower():
             raise Unusable(CUT_OFF)
+    if _is_too_large(html):
+        raise Unusable(TOO_LARGE)
     if not is_whole(html):
         raise Unusable(CUT_OFF)
     return html
 
 
+def _is_too_large(html: str) -> bool:
+    return len(html.encode(errors="replace")) > MAX_PAGE_BYTES
+
+
 def _adds_nothing(html: str, shell: str) -> bool:
     def words(text: str) -> set[str]:
-        return set(re.findall(r"\w+", re.sub(r"<!--.*?-->", "", text, flags=re.DOTALL).lower()))
+        return set(re.findall(r"\w+", _COMMENT.sub("", text).lower()))
 
     kept_blanks = html.count("FILL:") >= shell.count("FILL:")
     return len(words(html) - words(shell)) < (12 if kept_blanks else 1)

@@ -63,7 +63,8 @@ STOCK = {
                 "Turn the cards and find the pairs before the fog rolls in.",
             ),
             icon="🃏",
-            named_by=r"\b(memory|matching|pairs|concentration)\b.*\b(game|match|matching|cards?)\b"
+            named_by=r"\b(memory|matching|pairs|concentration)\b.{0,200}"
+            r"\b(game|match|matching|cards?)\b"
             r"|\bgame of (memory|pairs|concentration)\b",
             also=f"{_GAME} memory match matching card cards pair pairs concentration flip",
         ),

@@ -45,11 +45,12 @@ def read_scenarios(written: object) -> list[str]:
     """
     items = [written] if isinstance(written, str) else written if isinstance(written, list) else []
     scenarios: list[list[str]] = [[]]
-    for item in items:
+    for item in items[: MAX_SCENARIOS * MAX_STEPS]:
+        steps = item.split(";")[:MAX_STEPS] if isinstance(item, str) else ["?"]
         # A list of single steps is one scenario, not several.
-        if ";" in str(item) and any(_is_check(words) for words in scenarios[-1]):
+        if len(steps) > 1 and any(map(_is_check, scenarios[-1])):
             scenarios.append([])
-        scenarios[-1] += item.split(";") if isinstance(item, str) else ["?"]
+        scenarios[-1] += steps
     runnable = (steps_in(";".join(scenario)) for scenario in scenarios)
     return ["; ".join(step.words for step in steps) for steps in runnable if steps][:MAX_SCENARIOS]
 

@@ -8,7 +8,13 @@ from shared.jobs.attachments import Attachment
 from shared.site.mirror import Draft
 
 _SOURCES = (".html", ".htm", ".css", ".js", ".mjs", ".json", ".svg")
-_COMMENTS = re.compile(rb"<!--.*?-->|(?<![\w\"'/])/\*.*?\*/|(?<![^\s;])//[^\n]*", re.DOTALL)
+# Each gives up at the next opening, so that those which are never closed are not read to the end.
+_COMMENTS = re.compile(
+    rb"<!--(?:(?!<!--).)*?-->"
+    rb"|(?<![\w\"'/])/\*(?:(?!(?<![\w\"'/])/\*).)*?\*/"
+    rb"|(?<![^\s;])//[^\n]*",
+    re.DOTALL,
+)
 # An open string, url( or attribute, and any folders.
 _LEADS_TO_A_FILE = re.compile(rb"(?:[\"'`(=]|\d[xw],)\s*[\w./:${}~%-]*\Z")
 

@@ -1,6 +1,6 @@
 """What a draft or a commit does to the site, in words that code can vouch for."""
 
-import difflib
+from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from shared.site.mirror import Snapshot
 
 MAX_LINES = 8
+# Lining two files up takes time by the product of their lengths, in lines.
+MAX_PAIRS = 1_000_000_000
 
 
 class FileChange(BaseModel):
@@ -29,9 +31,7 @@ def changes_in(site: "Snapshot") -> list[FileChange]:
     changes = []
     for path, content in sorted(site.draft.items()):
         old, new = before.get(path, b"").splitlines(True), (content or b"").splitlines(True)
-        same = sum(
-            block.size for block in difflib.SequenceMatcher(None, old, new).get_matching_blocks()
-        )
+        same = _lines_kept(old, new)
         changes.append(
             FileChange(
                 path=path,
@@ -62,3 +62,13 @@ def describe(files: Iterable[FileChange], entries: Iterable[EntryChange]) -> lis
     if len(lines) > MAX_LINES:
         lines[MAX_LINES - 1 :] = [f"and {len(lines) - MAX_LINES + 1} more"]
     return [f"• {line}" for line in lines]
+
+
+def _lines_kept(old: list[bytes], new: list[bytes]) -> int:
+    """In files too long to line up, a line that has only moved counts as kept."""
+    if len(old) * len(new) > MAX_PAIRS:
+        return (Counter(old) & Counter(new)).total()
+    # Imported late, because every service loads this module and few compare files.
+    from rapidfuzz.distance import LCSseq
+
+    return LCSseq.similarity(old, new)

@@ -1,40 +1,54 @@
-"""Take a page out of a model's reply, and give it what every page must have."""
+"""Take a page out of a model's reply, and give it what every page must have.
+
+The text is searched and spliced, never parsed and printed, so every other byte stays as written.
+A parser would also take minutes over a page of deeply nested tags.
+"""
 
 import re
+from collections.abc import Iterator
 from html import escape
-
-from selectolax.lexbor import LexborHTMLParser
 
 from shared.site.paths import HUB, THEME, link, page_path, thumbnail_path
 from shared.site.plan import Plan
 
 VIEWPORT = '<meta name="viewport" content="width=device-width, initial-scale=1">'
+# Each one that is looked for costs a pass over the rest of the reply.
+MAX_PAGES_IN_A_REPLY = 8
+
 _START = re.compile(r"<!doctype\s+html|<html[\s>]", re.IGNORECASE)
 _START_OF_LINE = re.compile(rf"(?:^|```\w*)[ \t]*({_START.pattern})", re.IGNORECASE | re.MULTILINE)
+# It follows another tag or opens its line. In a sentence it is only talk.
+_END = re.compile(r"(?:[>\0]|^)[^\S\n]*+</html\s*>", re.IGNORECASE | re.MULTILINE)
 # Tags mean nothing inside these, and one left open runs to the end of the text.
 _OPAQUE = re.compile(
     r"<!--.*?(?:-->|\Z)|<(script|style|textarea)\b.*?(?:</\1\s*>|\Z)", re.IGNORECASE | re.DOTALL
 )
-_ATTRIBUTES = r"""(?:\s(?:"[^"]*"|'[^']*'|[^>"'])*)?"""
-_PREVIEW_TAG = re.compile(
-    rf"""\n?[ \t]*<meta(?=[^>]*\b(?:property|name)=["']?(?:og|twitter):){_ATTRIBUTES}>""",
+# An unquoted "<" ends the search, so that tags which are never closed are not each read to the end.
+_ATTRIBUTES = r"""(?:\s(?:"[^"]*+"|'[^']*+'|[^<>"']++)*+)?"""
+
+# Starts of tags, for `_tags`.
+_CHARSET = r"meta(?=[^<>]*\scharset\s*=)"
+_VIEWPORT = r"""meta(?=[^<>]*\bname\s*=\s*["']?viewport)"""
+_PREVIEW = r"""meta(?=[^<>]*\b(?:property|name)=["']?(?:og|twitter):)"""
+_HOME_LINK = re.compile(
+    r"""\shref\s*=\s*["']?\.\.(?:/index\.html|/?["'\s>])"""
+    r"""|\sclass\s*=\s*(?:["'](?:[^"']*\s)?)?home-link["'\s>]""",
     re.IGNORECASE,
 )
 
 
-def _tags_only(html: str) -> str:
-    """The same text at the same offsets, with comments, scripts and styles blanked."""
-    return _OPAQUE.sub(lambda match: "\0" * len(match[0]), html)
+def page_in(reply: str) -> str | None:
+    """The document in a reply, without fences or talk around it. It may be cut off.
 
-
-def _find_tag(html: str, name: str) -> re.Match[str] | None:
-    return re.search(f"<{name}{_ATTRIBUTES}>", _tags_only(html), re.IGNORECASE)
-
-
-def _end_of(html: str) -> int | None:
-    """The closing tag follows another tag or opens its line. In a sentence it is only talk."""
-    closing = re.search(r"(?:[>\0]|^)\s*</html\s*>", _tags_only(html), re.IGNORECASE | re.MULTILINE)
-    return closing.end() if closing else None
+    Of several, such as a sketch and then the real thing, it is the longest.
+    """
+    pages: list[str] = []
+    while len(pages) < MAX_PAGES_IN_A_REPLY and (start := _start_of(reply)) is not None:
+        html = reply[start:]
+        end = _end_of(html)
+        pages.append(html[:end] + "\n" if end else html)
+        reply = html[end:] if end else ""
+    return max(pages, key=len, default=None)
 
 
 def is_whole(html: str) -> bool:
@@ -53,47 +67,18 @@ def ends_early(html: str) -> bool:
         return False
     # One who opens the body would close it, and nobody leaves a <div> or a tag half done.
     opened, closed = (len(re.findall(rf"<{end}div\b", tags, re.IGNORECASE)) for end in ("", "/"))
-    return bool(_find_tag(html, "body") or opened > closed or re.search(r"<[^>]*\Z", tags))
-
-
-def page_in(reply: str) -> str | None:
-    """The document in a reply, without fences or talk around it. It may be cut off.
-
-    Of several, such as a sketch and then the real thing, it is the longest.
-    """
-    pages = []
-    while (start := _start_of(reply)) is not None:
-        html = reply[start:]
-        end = _end_of(html)
-        pages.append(html[:end] + "\n" if end else html)
-        reply = html[end:] if end else ""
-    return max(pages, key=len, default=None)
-
-
-def _start_of(reply: str) -> int | None:
-    if on_own_line := _START_OF_LINE.search(reply):
-        # The doctype may follow a word of greeting, on the line above.
-        doctype = re.search(r"<!doctype[^<>]*>\s*\Z", reply[: on_own_line.start(1)], re.IGNORECASE)
-        return doctype.start() if doctype else on_own_line.start(1)
-    anywhere = _START.search(reply)
-    return anywhere.start() if anywhere else None
+    return bool(_find_tag(html, "body")) or opened > closed or tags.rfind("<") > tags.rfind(">")
 
 
 def dress(html: str, plan: Plan, slug: str, site_url: str) -> str:
-    """Add the viewport, theme and home link if they are missing, and the link-preview tags.
-
-    The text is spliced rather than parsed and printed, so every other byte stays as written.
-    """
-    for tag in reversed(list(_PREVIEW_TAG.finditer(_tags_only(html)))):
-        html = html[: tag.start()] + html[tag.end() :]
-    page = LexborHTMLParser(html)
-
+    """Add the viewport, theme and home link if they are missing, and the link-preview tags."""
+    html = _without_preview_tags(html)
     head = []
-    if not page.css_first("meta[charset]"):
+    if not _find_tag(html, _CHARSET):
         head.append('<meta charset="utf-8">')
-    if not page.css_first('meta[name="viewport" i]'):
+    if not _find_tag(html, _VIEWPORT):
         head.append(VIEWPORT)
-    if not page.css_first("head title"):
+    if not _has_title(html):
         head.append(f"<title>{escape(plan.title)}</title>")
     if THEME not in html:
         head.append(theme_tag("../"))
@@ -108,7 +93,7 @@ def dress(html: str, plan: Plan, slug: str, site_url: str) -> str:
         f'<meta property="og:{key}" content="{escape(text)}">' for key, text in preview.items()
     ]
 
-    if not page.css_first('a[href^="../index.html"], a[href="../"], a[href=".."], a.home-link'):
+    if not any(_HOME_LINK.search(tag[0]) for tag in _tags(html, "a")):
         html = with_home_link(html, "../")
     return with_head_tags(html, head)
 
@@ -129,7 +114,7 @@ def with_head_tags(html: str, tags: list[str]) -> str:
 
 def with_viewport(html: str) -> str:
     """In place of any that is there."""
-    if old := _find_tag(html, r"""meta(?=[^>]*\bname=["']?viewport)"""):
+    if old := _find_tag(html, _VIEWPORT):
         return html[: old.start()] + VIEWPORT + html[old.end() :]
     return with_head_tags(html, [VIEWPORT])
 
@@ -142,3 +127,45 @@ def _insert_after(html: str, tags: tuple[str, ...], lines: list[str]) -> str:
     else:
         at = found.end()
     return html[:at] + "".join(f"\n  {line}" for line in lines) + html[at:]
+
+
+def _without_preview_tags(html: str) -> str:
+    kept, end = [], 0
+    for tag in _tags(html, _PREVIEW):
+        kept.append(html[end : tag.start()].rstrip(" \t").removesuffix("\n"))
+        end = tag.end()
+    return "".join(kept) + html[end:]
+
+
+def _has_title(html: str) -> bool:
+    """One in the body belongs to a drawing."""
+    first = _find_tag(html, "(title|body|svg)")
+    return first is not None and first[1].lower() == "title"
+
+
+def _start_of(reply: str) -> int | None:
+    if on_own_line := _START_OF_LINE.search(reply):
+        # The doctype may follow a word of greeting, on the line above.
+        doctype = re.search(r"<!doctype[^<>]*>\s*\Z", reply[: on_own_line.start(1)], re.IGNORECASE)
+        return doctype.start() if doctype else on_own_line.start(1)
+    anywhere = _START.search(reply)
+    return anywhere.start() if anywhere else None
+
+
+def _end_of(html: str) -> int | None:
+    closing = _END.search(_tags_only(html))
+    return closing.end() if closing else None
+
+
+def _find_tag(html: str, name: str) -> re.Match[str] | None:
+    return next(_tags(html, name), None)
+
+
+def _tags(html: str, name: str) -> Iterator[re.Match[str]]:
+    """`name` is a regular expression."""
+    return re.finditer(f"<{name}{_ATTRIBUTES}>", _tags_only(html), re.IGNORECASE)
+
+
+def _tags_only(html: str) -> str:
+    """The same text at the same offsets, with comments, scripts and styles blanked."""
+    return _OPAQUE.sub(lambda match: "\0" * len(match[0]), html)

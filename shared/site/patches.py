@@ -3,14 +3,20 @@
 import re
 from typing import NamedTuple
 
-from shared.site.edits import BadEdit, apply_edit, has_placeholder
+from shared.site.edits import BadEdit, apply_edit
 from shared.site.markup import is_whole, page_in
+from shared.site.placeholders import has_placeholder
 
-_BLOCK = re.compile(
-    r"^<{5,9} ?SEARCH[ \t]*\n(.*?)^={5,9}[ \t]*\n(.*?)^>{5,9} ?REPLACE[^\n]*",
-    re.DOTALL | re.MULTILINE,
-)
 _OPENING = re.compile(r"^<{5,9} ?SEARCH", re.MULTILINE)
+# A block never runs past the next one's opening, nor looks for a second divider. Either would
+# have a reply of unfinished blocks read over and over.
+_LINES = rf"(?:(?!{_OPENING.pattern})[^\n]*+\n)*?"
+_BLOCK = re.compile(
+    rf"{_OPENING.pattern}[ \t]*\n(?>({_LINES})={{5,9}}[ \t]*\n)({_LINES})>{{5,9}} ?REPLACE[^\n]*",
+    re.MULTILINE,
+)
+# Each costs a pass over the file.
+MAX_BLOCKS = 100
 # Below this size a page can lose most of itself to an honest repair.
 SMALL_PAGE = 3_000
 
@@ -20,22 +26,6 @@ class Block(NamedTuple):
     heading: str
     old: str
     new: str
-
-
-def blocks_in(reply: str) -> list[Block]:
-    reply = reply.replace("\r\n", "\n")
-    blocks, end = [], 0
-    for match in _BLOCK.finditer(reply):
-        old, new = match[1].removesuffix("\n"), match[2].removesuffix("\n")
-        blocks.append(Block(reply[end : match.start()], old, new))
-        end = match.end()
-    if len(blocks) != len(_OPENING.findall(reply)):
-        raise BadEdit("A block was not finished with its ======= and >>>>>>> REPLACE lines.")
-    return blocks
-
-
-def outside_blocks(reply: str) -> str:
-    return _BLOCK.sub("", reply.replace("\r\n", "\n"))
 
 
 def apply_reply(text: str, reply: str) -> str:
@@ -52,6 +42,25 @@ def apply_reply(text: str, reply: str) -> str:
         raise BadEdit("The reply held neither SEARCH/REPLACE blocks nor a whole document.")
     check_result(text, changed, is_document=not blocks)
     return changed
+
+
+def blocks_in(reply: str) -> list[Block]:
+    reply = reply.replace("\r\n", "\n")
+    opened = len(_OPENING.findall(reply))
+    if opened > MAX_BLOCKS:
+        raise BadEdit(f"The reply has {opened} blocks, and may have {MAX_BLOCKS}. Use larger ones.")
+    blocks, end = [], 0
+    for match in _BLOCK.finditer(reply):
+        old, new = match[1].removesuffix("\n"), match[2].removesuffix("\n")
+        blocks.append(Block(reply[end : match.start()], old, new))
+        end = match.end()
+    if len(blocks) != opened:
+        raise BadEdit("A block was not finished with its ======= and >>>>>>> REPLACE lines.")
+    return blocks
+
+
+def outside_blocks(reply: str) -> str:
+    return _BLOCK.sub("", reply.replace("\r\n", "\n"))
 
 
 def check_result(text: str, changed: str, *, is_document: bool = False) -> None:

@@ -2,18 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 
 _LONGEST = 200
 _DOTS = r"(?:\.\.\.|…|\. \. \.)"
+# A comment gives up at the next opening, so a run of openings is read once.
 _COMMENT = re.compile(
     r"""(?<![:"'`\w/\\])//+(?P<line>.*)"""
-    rf"""|(?<!["'`\w/*])/\*+(?P<block>(?s:.{{0,{_LONGEST}}}?))\*/"""
-    rf"""|(?<!["'`])<!--(?P<markup>(?s:.{{0,{_LONGEST}}}?))-->"""
-    rf"|\{{\#(?P<template>.{{0,{_LONGEST}}}?)\#\}}"
+    rf"""|(?<!["'`\w/*])/\*(?:\*(?!/))*+(?P<block>(?s:(?!/\*).){{0,{_LONGEST}}}?)\*/"""
+    rf"""|(?<!["'`])<!--(?P<markup>(?s:(?!<!--).){{0,{_LONGEST}}}?)-->"""
+    rf"|\{{\#(?P<template>(?:(?!\{{\#).){{0,{_LONGEST}}}?)\#\}}"
     rf"|(?<!\S)\#(?= ?{_DOTS})(?P<hash>.*)"
 )
 _ELEMENT_TEXT = re.compile(rf"(?<=[>{{])[^<>{{}}\n]{{1,{_LONGEST}}}+(?=[<}}])")
+_ONLY_DOTS = re.compile(rf"[\[(<]? ?{_DOTS} ?[\])>]?[,;]?")
+_DOTS_IN_BRACES = re.compile(rf"\{{ ?{_DOTS} ?\}};?$")
 
 _CODE = (
     r"(?:code|file|html|css|js|javascript|markup|scripts?|styles?|stylesheet|functions?|methods?"
@@ -86,27 +88,31 @@ def find_placeholder(new: str, old: str) -> str | None:
     old_lines = {line.strip() for line in old.splitlines()} - {""}
     # Dots alone can be a pause in a story; they are suspect only where lines went missing.
     drops_lines = len(old_lines) > 1 and not old_lines <= {x.strip() for x in new.splitlines()}
-    added = Counter(_placeholders(new, drops_lines)) - Counter(_placeholders(old, drops_lines))
-    return next(iter(added), None)
+    added = _placeholders(new, drops_lines)
+    return next(iter(added - _placeholders(old, drops_lines)), None) if added else None
 
 
-def _placeholders(text: str, drops_lines: bool) -> Iterator[str]:
-    for comment in _COMMENT.finditer(text):
-        remark = " ".join(comment[str(comment.lastgroup)].split())
-        if len(remark) <= _LONGEST and _comment_stands_in(remark):
-            yield remark
-    for line in _COMMENT.sub("", text).splitlines():
-        remark = line.strip()
-        if re.fullmatch(rf"[\[(<]? ?{_DOTS} ?[\])>]?[,;]?", remark):
-            if drops_lines:
-                yield remark
-        elif len(remark) <= _LONGEST and (
-            re.search(rf"\{{ ?{_DOTS} ?\}};?$", remark) or _prose_stands_in(remark, whole_line=True)
-        ):
-            yield remark
+def _placeholders(text: str, drops_lines: bool) -> Counter[str]:
+    """Each remark is judged once, however often it stands in the text."""
+    comments = Counter(" ".join(c[str(c.lastgroup)].split()) for c in _COMMENT.finditer(text))
+    found = Counter({remark: n for remark, n in comments.items() if _comment_stands_in(remark)})
+    pieces: Counter[str] = Counter()
+    for line, times in Counter(map(str.strip, _COMMENT.sub("", text).splitlines())).items():
+        if _line_stands_in(line, drops_lines):
+            found[line] += times
         else:
-            pieces = (piece.strip() for piece in _ELEMENT_TEXT.findall(remark))
-            yield from (piece for piece in pieces if _prose_stands_in(piece, whole_line=False))
+            for piece in _ELEMENT_TEXT.findall(line):
+                pieces[piece.strip()] += times
+    found.update({p: n for p, n in pieces.items() if _prose_stands_in(p, whole_line=False)})
+    return found
+
+
+def _line_stands_in(line: str, drops_lines: bool) -> bool:
+    if _ONLY_DOTS.fullmatch(line):
+        return drops_lines
+    return len(line) <= _LONGEST and (
+        bool(_DOTS_IN_BRACES.search(line)) or _prose_stands_in(line, whole_line=True)
+    )
 
 
 def _words(remark: str) -> str:
@@ -114,6 +120,8 @@ def _words(remark: str) -> str:
 
 
 def _comment_stands_in(remark: str) -> bool:
+    if len(remark) > _LONGEST:
+        return False
     words = _words(remark)
     dots = bool(re.search(_DOTS, remark))
     if not words:

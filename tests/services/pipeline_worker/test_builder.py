@@ -72,8 +72,9 @@ def test_a_page_too_long_to_continue_is_built_again_shorter(workshop, model):
         (FIRST_HALF, "cut off"),
         ("I'd rather not.", "not an HTML document"),
         (shell_for(read_plan(PLAN)), "only the empty shell"),
+        (COUNTER.replace("One more", "é" * 1_000_000), "larger than the 2,000,000 bytes"),
     ],
-    ids=["cut off", "no page", "the shell"],
+    ids=["cut off", "no page", "the shell", "too large"],
 )
 def test_what_is_not_a_whole_page_is_never_published(workshop, model, remote, reply, reason):
     script_a_build(model, reply)

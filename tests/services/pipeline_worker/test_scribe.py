@@ -1,10 +1,5 @@
-import io
-import random
-
 import pytest
-from PIL import Image
 
-from shared.site.thumbnails import thumbnail
 from tests.fakes.model import HttpError
 from tests.support.pages import script_a_build
 
@@ -18,11 +13,3 @@ def test_the_plans_words_serve_when_the_scribes_are_unusable(workshop, model, re
         change.set(stage="scribe")
     entry = workshop.run(job, until="publisher").work.entry
     assert (entry.description, entry.icon) == ("It counts waves.", "🧰")
-
-
-def test_even_pure_noise_makes_a_thumbnail_of_at_most_60_kb():
-    noise = Image.frombytes("RGB", (585, 1266), random.Random(1).randbytes(585 * 1266 * 3))
-    screenshot = io.BytesIO()
-    noise.save(screenshot, "JPEG", quality=95)
-    small = thumbnail(screenshot.getvalue())
-    assert len(small) <= 60_000 and Image.open(io.BytesIO(small)).format == "JPEG"

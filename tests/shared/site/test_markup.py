@@ -2,7 +2,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from services.pipeline_worker.architect import read_plan
-from shared.site.markup import dress, is_whole, page_in
+from shared.site.markup import dress, ends_early, is_whole, page_in
 from tests.support.pages import COUNTER, PLAN, page
 
 
@@ -58,3 +58,34 @@ def test_preview_tags_hold_the_plans_words_as_text():
 
 def test_dressing_again_replaces_the_preview_tags():
     assert dressed(dressed(COUNTER), "waves-2") == dressed(COUNTER, "waves-2")
+
+
+@pytest.mark.parametrize("filler", [" ", "\n", "<", "<meta ", "<div>", "<meta name=og:x>"])
+def test_a_page_full_of_any_one_thing_is_read_and_dressed(filler):
+    body = filler * (400_000 // len(filler))
+    assert ends_early(f"<html><body>{body}>cut")
+    html = dressed(page_in(f"<html><body>{body}<p>End</p></html>"))
+    assert is_whole(html) and html.count('property="og:') == 5
+
+
+def test_a_reply_of_countless_pages_gives_one():
+    assert page_in("<html></html>\n" * 30_000) == "<html></html>\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "added"),
+    [
+        ("<a href=../index.html#top>Back</a>", False),
+        ("<a href='..'>Back</a>", False),
+        ('<a class="big home-link" href="/">Back</a>', False),
+        ('<a href="../src/other.html">Next</a>', True),
+        ('<!-- <a href="../index.html">Back</a> -->', True),
+    ],
+)
+def test_the_home_link_is_added_only_where_there_is_none(body, added):
+    assert ("← Home" in dressed(f"<html><body>{body}</body></html>")) == added
+
+
+def test_a_drawings_title_is_not_the_pages():
+    html = dressed("<html><head></head><body><svg><title>Wave</title></svg></body></html>")
+    assert LexborHTMLParser(html).css_first("head title").text() == "Wave Counter"

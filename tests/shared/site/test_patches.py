@@ -27,9 +27,13 @@ def test_indentation_need_not_match():
 @pytest.mark.parametrize(
     ("reply", "complaint"),
     [
-        (block("document.getElementById", "x"), "2"),
-        (REPAIR + "\n" + block("nowhere", "x"), "not"),
+        (block("document.getElementById", "x"), "2 places"),
+        (REPAIR + "\n" + block("nowhere", "x"), "not in the file"),
         (REPAIR + "\n<<<<<<< SEARCH\nlet waves", "not finished"),
+        pytest.param(
+            ("<<<<<<< SEARCH\n" + "=======\n" * 500) * 100, "not finished", id="only dividers"
+        ),
+        pytest.param(block("a", "b") * 101, "101 blocks", id="too many blocks"),
         (COUNTER[:-30], "stops before"),
         ("Try turning it off and on.", "neither"),
         (page("<!-- rest of the page unchanged -->"), "placeholder"),

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from shared.site.edits.text import to_lf
+
 _NUMBERED = re.compile(r" *(\d{1,7})( *[|│]|[:→\t])(.*)")
 _ESCAPE = re.compile(r"""\\(u[0-9a-fA-F]{4}|[nrt"'`/\\])""")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
@@ -15,10 +17,6 @@ class Reading(NamedTuple):
     # None when the old text can be read this way but it is unclear how to read the new.
     new: str | None
     numbered: bool = False
-
-
-def to_lf(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def readings(old: str, new: str) -> Iterator[Reading]:

@@ -7,6 +7,8 @@ from math import gcd
 
 # An indent as the model wrote it, and the same line's indent in the file.
 Sample = tuple[str, str]
+# Every new line gets its indent, so a wider one could multiply a small edit into a huge file.
+MAX_INDENT = 200
 
 
 def indent_of(line: str) -> str:
@@ -27,7 +29,7 @@ def _usual_step(indents: list[str]) -> int:
 
 def translate(samples: list[Sample], wanted: set[str], text: str) -> dict[str, str] | None:
     """Give the file's indent for each wanted one, or None if the samples do not settle it."""
-    if not is_regular(samples):
+    if not is_regular(samples) or any(len(real) > MAX_INDENT for _, real in samples):
         return None
     known = dict(samples)
     unseen = wanted - known.keys()
@@ -59,7 +61,7 @@ def translate(samples: list[Sample], wanted: set[str], text: str) -> dict[str, s
     (ratio,), (character,) = ratios, ours
     for indent in unseen:
         width = len(known[base]) + (len(indent) - len(base)) * ratio
-        if width < 0 or width.denominator != 1:
+        if not 0 <= width <= MAX_INDENT or width.denominator != 1:
             return None
         known[indent] = character * int(width)
     return known
