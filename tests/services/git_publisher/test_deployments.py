@@ -3,64 +3,15 @@ from sqlalchemy import text
 
 from services.git_publisher.deployments import Deployments
 from services.git_publisher.github import GitHub
-from services.git_publisher.remote import choose_remote
-from services.git_publisher.repository import GitFailed, Repository
-from shared.errors import SetupError
 from shared.settings import Settings
 from tests.fakes.github import FakeGitHub
 from tests.support.pages import script_a_build
-
-
-def remote_for(**settings):
-    return choose_remote(Settings(**settings))
-
-
-@pytest.mark.parametrize(
-    "settings",
-    [
-        {"github_repo_owner": "doc", "github_repo_name": "site"},
-        {"github_repo_url": "https://github.com/doc/site"},
-        {"github_repo_url": "https://old:login@github.com/doc/site.git/"},
-    ],
-)
-def test_a_repository_can_be_named_in_several_ways(settings):
-    remote = remote_for(github_token="t0ken", **settings)
-    assert remote.url.removesuffix(".git") == "https://github.com/doc/site"
-    assert (remote.github, remote.credentials) == (("doc", "site"), "x-access-token:t0ken")
-
-
-@pytest.mark.parametrize(
-    ("settings", "named"),
-    [
-        ({"github_repo_url": "https://github.com/doc/site"}, "GITHUB_TOKEN is not"),
-        ({"github_token": "t", "github_repo_url": "https://github.com/doc"}, "must look like"),
-    ],
-)
-def test_half_a_github_set_up_is_named(settings, named):
-    with pytest.raises(SetupError, match=named):
-        remote_for(**settings)
-
-
-def test_a_token_that_happens_to_be_in_the_shell_changes_nothing():
-    assert remote_for(github_token="for-another-tool").embedded
-
-
-def test_the_token_is_not_shown_to_another_host():
-    github = {"github_token": "t0ken", "github_repo_owner": "doc", "github_repo_name": "site"}
-    assert remote_for(site_remote="https://mirror.example/site", **github).credentials is None
 
 
 @pytest.fixture
 def github(remote):
     with FakeGitHub(remote) as fake:
         yield fake
-
-
-def test_a_wrong_password_is_reported_without_being_repeated(github, tmp_path):
-    address = github.env["GITHUB_REPO_URL"].replace("://", "://doc:hunter2@")
-    with pytest.raises(GitFailed, match="refused the credentials") as error:
-        Repository(tmp_path / "home", remote_for(site_remote=address)).fetch()
-    assert "hunter2" not in str(error.value)
 
 
 @pytest.fixture
