@@ -17,25 +17,32 @@ from sqlalchemy import (
 )
 
 from shared.db import tables
-from shared.db.tables import facts, jobs, model_calls, page_reports, site_trees
+from shared.db.tables import facts, jobs, model_calls, page_reports, protocol_log, site_trees
 from shared.jobs.commits import PART_OF
-from shared.jobs.model import OPEN, State
+from shared.jobs.model import OPEN, Job, Stage, State
 from shared.jobs.tallies import tally_and_delete
 
 PRUNE_SECONDS = 60 * 60
 # Each batch is a transaction, and holds its jobs' locks.
 BATCH = 100
-# A job that failed or was cancelled keeps these, because a retry goes on from them.
-SPENT_ONCE_DONE = (tables.draft_files, tables.screenshots, tables.clips, tables.attachments)
+DRAFT_TABLES = (tables.draft_files, tables.screenshots, tables.clips)
+NEED_A_DRAFT = (Stage.TESTER, Stage.REPAIR, Stage.SCRIBE, Stage.PUBLISHER)
+# Lines of the protocol's log that only say that a counter went up.
+COUNTED = ("rule_fired", "matched_existing")
+
+# It cannot be made again, and its retry reads from its events whether it was tampered with.
+_UNPUBLISHED_PART = jobs.c.work["options"][PART_OF].astext.is_not(None) & jobs.c.commit.is_(None)
 
 
 def prune(engine: Engine, keep: timedelta) -> None:
     steps: tuple[Callable[[Connection, timedelta], int], ...] = (
         _prune_jobs,
+        _prune_unpublished_drafts,
         _prune_calls_with_no_job,
         _prune_diffs,
         _prune_reports,
         _prune_proposals,
+        _prune_protocol_log,
     )
     for step in steps:
         pruned = BATCH
@@ -49,12 +56,10 @@ def _ended_before(keep: timedelta) -> ColumnElement[bool]:
 
 
 def _prune_jobs(connection: Connection, keep: timedelta) -> int:
-    # On a retry, the publisher reads from its events whether such a part was tampered with.
-    unpublished_part = jobs.c.work["options"][PART_OF].astext.is_not(None) & jobs.c.commit.is_(None)
     found = connection.execute(
         select(jobs.c.id, jobs.c.state)
         .where(_ended_before(keep), jobs.c.pruned_events < jobs.c.last_event)
-        .where(~unpublished_part)
+        .where(~_UNPUBLISHED_PART)
         .limit(BATCH)
         .with_for_update(skip_locked=True, key_share=True)
     ).all()
@@ -62,12 +67,38 @@ def _prune_jobs(connection: Connection, keep: timedelta) -> int:
     done = [job.id for job in found if job.state == State.DONE]
     tally_and_delete(connection, ids)
     _forget_words(connection, model_calls.c.job_id.in_(ids))
-    for table in SPENT_ONCE_DONE:
+    # A job that failed or was cancelled keeps its attachments, which a retry needs.
+    for table in (*DRAFT_TABLES, tables.attachments):
         connection.execute(delete(table).where(table.c.job_id.in_(done)))
     connection.execute(
         update(jobs).where(jobs.c.id.in_(ids)).values(pruned_events=jobs.c.last_event)
     )
     return len(ids)
+
+
+def _prune_unpublished_drafts(connection: Connection, keep: timedelta) -> int:
+    """Each job goes back to the stage that made its draft, so a retry makes and tests a new one."""
+    # If its push did land, its retry has to begin by finding that commit.
+    maybe_pushed = jobs.c.work["maybe_pushed"].as_boolean().is_(True)
+    found = connection.execute(
+        select(jobs)
+        .where(_ended_before(keep), jobs.c.state != State.DONE)
+        .where(jobs.c.id.in_(select(tables.draft_files.c.job_id)))
+        .where(~_UNPUBLISHED_PART, ~maybe_pushed)
+        .limit(BATCH)
+        .with_for_update(skip_locked=True, key_share=True)
+    )
+    stopped = [Job.model_validate(row) for row in found.mappings()]
+    for job in stopped:
+        work = job.work
+        work.start_over()
+        maker = Stage.REVERT if work.undoes else Stage.BUILDER if work.plan else Stage.AGENT
+        stage = maker if job.stage in NEED_A_DRAFT else job.stage
+        rewound = {"stage": stage, "work": work.model_dump(mode="json")}
+        connection.execute(update(jobs).where(jobs.c.id == job.id).values(rewound))
+    for table in DRAFT_TABLES:
+        connection.execute(delete(table).where(table.c.job_id.in_([job.id for job in stopped])))
+    return len(stopped)
 
 
 def _prune_calls_with_no_job(connection: Connection, keep: timedelta) -> int:
@@ -111,3 +142,14 @@ def _prune_reports(connection: Connection, keep: timedelta) -> int:
     )
     outdated = reports.blob.in_(old.limit(BATCH)) & (reports.checked_at < func.now() - keep)
     return connection.execute(delete(page_reports).where(outdated)).rowcount
+
+
+def _prune_protocol_log(connection: Connection, keep: timedelta) -> int:
+    """Only jobs' lines. Those from a file are what keeps it from being counted twice."""
+    lines = protocol_log.c
+    old_jobs = select(cast(jobs.c.id, Text)).where(_ended_before(keep))
+    old = select(lines.number).where(
+        lines.body["action"].astext.in_(COUNTED), lines.body["taskId"].astext.in_(old_jobs)
+    )
+    forget = delete(protocol_log).where(lines.number.in_(old.limit(BATCH)))
+    return connection.execute(forget).rowcount

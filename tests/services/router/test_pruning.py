@@ -1,3 +1,4 @@
+import json
 from datetime import timedelta
 
 import httpx
@@ -13,6 +14,7 @@ from shared.jobs.tallies import count_events
 from shared.spending import cost_of
 from tests.support.dashboard import Gateway
 from tests.support.editing import SNAKE, edit, replace
+from tests.support.pages import script_a_build
 from tests.support.records import age, ended, mirrored, sql
 
 
@@ -78,7 +80,8 @@ def test_a_pruned_job_can_be_retried_followed_looked_at_and_undone(jobs, worksho
     age(jobs, 31)
     prune(jobs)
     job = jobs.get(job.id)
-    assert not jobs.events(job.id)
+    assert not (jobs.events(job.id) or jobs.draft(job.id) or jobs.screenshot(job.id))
+    model.will("edit", replace("Eat.", "Munch."), "Done.")
     retried = workshop.run(jobs.retry(job.id))
     assert retried.commit and b"Munch." in arcade.read("src/snake.html")
 
@@ -93,3 +96,44 @@ def test_a_pruned_job_can_be_retried_followed_looked_at_and_undone(jobs, worksho
     assert "no longer have" in diff_of(jobs.engine, jobs.get(job.id))
     assert workshop.run(jobs.undo(job.id)).commit
     assert arcade.read("src/snake.html").decode() == SNAKE
+
+
+def test_a_new_page_whose_draft_was_pruned_is_built_again(jobs, workshop, model):
+    script_a_build(model)
+    job = jobs.cancel(workshop.build(until="tester").id)
+    age(jobs, 29)
+    prune(jobs)
+    assert jobs.draft(job.id)
+    age(jobs, 2)
+    prune(jobs)
+    assert not jobs.draft(job.id)
+    workshop.run(jobs.retry(job.id), until="tester")
+    assert list(jobs.draft(job.id)) == ["src/wave-counter.html"]
+    assert len(model.asked("builder")) == 2
+
+
+@pytest.mark.parametrize("work", [Work(maybe_pushed=True), Work(options={"part_of": "x"})])
+def test_a_draft_that_must_not_be_made_again_is_kept(jobs, work):
+    job = ended(jobs, result=Result.FAILED, work=work)
+    sql(jobs, "INSERT INTO draft_files VALUES (:id, 'src/a.html', 'a')", id=job.id)
+    age(jobs, 31)
+    prune(jobs)
+    assert jobs.draft(job.id)
+
+
+def test_the_protocols_log_loses_only_what_old_jobs_were_counted_for(jobs):
+    old = ended(jobs)
+    age(jobs, 31)
+    lines = {
+        "an old hit": ("rule_fired", old.id),
+        "an old match": ("matched_existing", old.id),
+        "an entry's origin": ("new_entry", old.id),
+        "a recent hit": ("rule_fired", ended(jobs).id),
+        "from a file": ("matched_existing", ""),
+    }
+    for key, (action, task) in lines.items():
+        row = "INSERT INTO protocol_log (key, version, body) VALUES (:key, 1, :body)"
+        sql(jobs, row, key=key, body=json.dumps({"action": action, "taskId": str(task)}))
+    prune(jobs)
+    kept = {key for (key,) in sql(jobs, "SELECT key FROM protocol_log")}
+    assert kept == {"an entry's origin", "a recent hit", "from a file"}
