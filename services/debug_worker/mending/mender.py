@@ -16,6 +16,7 @@ from services.debug_worker.protocol import rules
 from services.debug_worker.protocol.diagnoser import diagnose, signature_of
 from services.debug_worker.protocol.generalizer import Ask
 from services.debug_worker.protocol.model import Case, Entry, Fix, Lesson, digest
+from services.debug_worker.protocol.patterns import Matcher
 from services.debug_worker.protocol.recorder import record
 from services.debug_worker.protocol.store import Store
 from shared.prompts import prompt
@@ -74,6 +75,7 @@ class Mender:
         self._store = store
         self._task = task
         self._entries = store.load().entries
+        self._matcher = Matcher()
         self._tried = [] if tried is None else tried
         self._taken_out = taken_out
         # Fixes behind which another fault came up. Only a healthy end shows that they were right.
@@ -86,7 +88,7 @@ class Mender:
 
     def advice(self) -> list[str]:
         """Commands that the protocol suggests. They are for a person to run."""
-        matches = (entry for fault in self.faults for entry in diagnose(fault, self._entries))
+        matches = (entry for fault in self.faults for entry in self._diagnose(fault))
         return [" ".join(e.fix.patch.split()) for e in matches if e.fix.type == "shell"]
 
     def try_known(self) -> Attempt | None:
@@ -130,7 +132,7 @@ class Mender:
         sources = bench.sources(faults)
         main = next(iter(sources), bench.page)
         suspicions = [f for f in self.trial.findings if f.code == rules.CODE]
-        causes = [entry for fault in faults[:3] for entry in diagnose(fault, self._entries)[:3]]
+        causes = [entry for fault in faults[:3] for entry in self._diagnose(fault)[:3]]
         task = context + brief([*faults, *suspicions], sources, causes)
         task += f"\nYour last repair was not kept. {last_time}" if last_time else ""
         reply = ask(prompt(bench.mode, task))
@@ -180,7 +182,7 @@ class Mender:
         return None
 
     def _known_fixes(self, fault: Finding, files: Files) -> Iterator[_Known]:
-        entries = diagnose(fault, self._entries)
+        entries = self._diagnose(fault)
         page = fault.file if fault.file and is_page(fault.file) else self._bench.page
         # Those in code are exact, and go first. A learned one is held to what a model's is.
         exact = ((e, d) for e in entries for d in known.in_code(e, fault, files, page))
@@ -195,6 +197,9 @@ class Mender:
                 key = digest(fault.code, fault.message, draft)
                 if key not in self._tried and all(map(self._bench.may_change, draft)):
                     yield _Known(fault, entry, files, in_the_files_style(draft, files), key)
+
+    def _diagnose(self, fault: Finding) -> list[Entry]:
+        return diagnose(fault, self._entries, self._matcher)
 
     def _file_of(self, fault: Finding) -> str:
         return next(iter(self._bench.sources([fault])), self._bench.page)

@@ -4,13 +4,13 @@ SEARCH/REPLACE blocks edit a file, or create it if SEARCH is empty. Outside them
 `FILE: path`, `CONFIG: path {merge patch}`, `DELETE: path`, `SHELL: command` and `Cause: sentence`.
 """
 
-import difflib
 import json
 import re
 from codecs import BOM_UTF8
 from dataclasses import dataclass, field
 from typing import Any
 
+from services.debug_worker.diffs import differences
 from services.debug_worker.files import Files, Overlay, text_of
 from services.debug_worker.protocol.model import FixType
 from shared.llm.replies import one_line
@@ -116,18 +116,17 @@ def word_swap(patch: str) -> tuple[str, str] | None:
 
 def _swaps(block: Block) -> list[tuple[str, str]]:
     old, new = TOKEN.findall(block.old), TOKEN.findall(block.new)
-    edits = difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-    return [(" ".join(old[a:b]), "".join(new[c:d])) for how, a, b, c, d in edits if how != "equal"]
+    return [(" ".join(old[a:b]), "".join(new[c:d])) for a, b, c, d in differences(old, new)]
 
 
 def _hunks(old: str, new: str) -> list[tuple[str, str]]:
+    """With as few lines around each change as make its place unique."""
     before, after = old.replace("\r\n", "\n").split("\n"), new.replace("\r\n", "\n").split("\n")
     whole = "\n".join(before)
     for context in (0, 1, 2, 4, 8):
-        matcher = difflib.SequenceMatcher(None, before, after, autojunk=False)
         hunks = [
-            ("\n".join(before[g[0][1] : g[-1][2]]), "\n".join(after[g[0][3] : g[-1][4]]))
-            for g in matcher.get_grouped_opcodes(context)
+            ("\n".join(before[start:end]), "\n".join(after[new_start:new_end]))
+            for start, end, new_start, new_end in differences(before, after, context)
         ]
         if all(search.strip() and whole.count(search) == 1 for search, _ in hunks):
             break

@@ -1,9 +1,9 @@
 """Whether a repair helped: what it cleared, and whether it brought anything worse."""
 
-import difflib
 import re
 from dataclasses import dataclass
 
+from services.debug_worker.diffs import differences
 from services.debug_worker.files import Files, text_of
 from services.debug_worker.protocol.diagnoser import stage_of
 from shared.site.findings import Finding, Severity, blocking
@@ -93,9 +93,13 @@ def compare(before: list[Finding], after: list[Finding], files: Files, draft: Dr
 
 def _lines_kept(old: str | None, new: bytes | None) -> dict[int, int]:
     """For each line that is unchanged, the number that it had."""
-    lines = (old or "").split("\n"), (new or b"").decode(errors="replace").split("\n")
-    blocks = difflib.SequenceMatcher(None, *lines, autojunk=False).get_matching_blocks()
-    return {b + n + 1: a + n + 1 for a, b, size in blocks for n in range(size)}
+    before, after = (old or "").split("\n"), (new or b"").decode(errors="replace").split("\n")
+    changes = differences(before, after)
+    gone = {index for each in changes for index in range(each.start, each.end)}
+    written = {index for each in changes for index in range(each.new_start, each.new_end)}
+    old_numbers = (index + 1 for index in range(len(before)) if index not in gone)
+    new_numbers = (index + 1 for index in range(len(after)) if index not in written)
+    return dict(zip(new_numbers, old_numbers, strict=True))
 
 
 def _gist(finding: Finding) -> str:

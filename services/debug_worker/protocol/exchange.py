@@ -10,10 +10,11 @@ from pydantic import BaseModel, ValidationError
 from sqlalchemy import select
 
 from services.debug_worker.protocol.model import Entry, LogLine, Protocol, Rule, digest
-from services.debug_worker.protocol.patterns import BadPattern, compiled
-from services.debug_worker.protocol.store import Store
+from services.debug_worker.protocol.patterns import NO_TIME_LEFT, Matcher, Search, spelled_out
+from services.debug_worker.protocol.store import Change, Store
 from shared.db.tables import protocol_log
 from shared.errors import SetupError
+from shared.json_text import parse_json
 
 Kind = TypeVar("Kind", bound=BaseModel)
 
@@ -21,44 +22,23 @@ Kind = TypeVar("Kind", bound=BaseModel)
 def read_file(path: Path, kind: type[Kind]) -> Kind:
     what = f"{path} is not a {kind.__name__.lower()}"
     try:
-        return kind.model_validate(json.loads(path.read_bytes(), parse_constant=lambda _: None))
+        return kind.model_validate(parse_json(path.read_bytes(), parse_constant=lambda _: None))
     except OSError as error:
         raise SetupError(f"Cannot read {path}: {error.strerror}.") from None
     except ValidationError as error:
         fault = error.errors()[0]
         place = ".".join(map(str, fault["loc"])) or "the file"
         raise SetupError(f"{what}: {place}: {fault['msg']}.") from None
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise SetupError(f"{what}: it is not valid JSON ({error}).") from None
 
 
 def merge(store: Store, theirs: Protocol) -> tuple[int, int]:
     """Add a protocol to ours, whole or not at all. Returns the entries and rules that changed."""
-    entries = rules = 0
     with store.changing() as change:
         change.version = max(change.version, theirs.version)
-        for entry in theirs.entries:
-            ours = change.get(Entry, entry.id)
-            if ours:
-                projects = [*ours.contributing_projects, *entry.contributing_projects]
-                entry.contributing_projects = list(dict.fromkeys(projects))
-                entry.occurrences = max(entry.occurrences, ours.occurrences)
-                entry.fix.actions = entry.fix.actions or ours.fix.actions
-                entry.created_at = ours.created_at
-                entry.last_matched_at = (
-                    max(entry.last_matched_at or "", ours.last_matched_at or "") or None
-                )
-            if not ours or entry.as_json() != ours.as_json():
-                change.put(entry)
-                entries += 1
-        for rule in theirs.rules:
-            known = change.get(Rule, rule.id)
-            if known:
-                rule.prevention_count = max(rule.prevention_count, known.prevention_count)
-                rule.created_at, rule.updated_at = known.created_at, known.updated_at
-            if not known or rule.as_json() != known.as_json():
-                change.put(rule)
-                rules += 1
+        entries = sum(_merge_entry(change, entry) for entry in theirs.entries)
+        rules = sum(_merge_rule(change, rule) for rule in theirs.rules)
         logged = change.connection.scalars(select(protocol_log.c.body))
         there = {digest(LogLine.model_validate(body).as_json()) for body in logged}
         for line in theirs.evolution_log:
@@ -69,13 +49,18 @@ def merge(store: Store, theirs: Protocol) -> tuple[int, int]:
 
 def unusable_patterns(protocol: Protocol) -> Iterator[str]:
     """They are kept, so that nothing is lost, and never match."""
-    patterns = [(entry.id, entry.signature.message_pattern) for entry in protocol.entries]
-    patterns += [(rule.id, check.query) for rule in protocol.rules for check in rule.checks]
-    for owner, pattern in patterns:
-        try:
-            compiled(pattern)
-        except BadPattern as fault:
-            yield f"The pattern of {owner} will never match, as {fault}."
+    owned = [
+        (e.id, e.signature.message_pattern, e.signature.file_context) for e in protocol.entries
+    ]
+    owned += [(rule.id, c.query, c.file_pattern) for rule in protocol.rules for c in rule.checks]
+    answers = Matcher().search([Search(pattern, "") for _, pattern, _ in owned])
+    for (owner, _, glob), answer in zip(owned, answers, strict=True):
+        if answer.fault not in (None, NO_TIME_LEFT):
+            yield f"The pattern of {owner} will never match, as {answer.fault}."
+        if glob and not spelled_out(glob):
+            yield f"The glob of {owner} will never match, as it is too large."
+    if untried := sum(answer.fault == NO_TIME_LEFT for answer in answers):
+        yield f"Patterns that were not tried, as {NO_TIME_LEFT}: {untried}."
 
 
 def export(protocol: Protocol, folder: Path) -> list[Path]:
@@ -90,6 +75,30 @@ def export(protocol: Protocol, folder: Path) -> list[Path]:
     except OSError as error:
         raise SetupError(f"Cannot write to {folder}: {error.strerror}.") from None
     return list(written)
+
+
+def _merge_entry(change: Change, entry: Entry) -> bool:
+    if ours := change.get(Entry, entry.id):
+        projects = [*ours.contributing_projects, *entry.contributing_projects]
+        entry.contributing_projects = list(dict.fromkeys(projects))
+        entry.occurrences = max(entry.occurrences, ours.occurrences)
+        entry.fix.actions = entry.fix.actions or ours.fix.actions
+        entry.created_at = ours.created_at
+        entry.last_matched_at = max(entry.last_matched_at or "", ours.last_matched_at or "") or None
+        if entry.as_json() == ours.as_json():
+            return False
+    change.put(entry)
+    return True
+
+
+def _merge_rule(change: Change, rule: Rule) -> bool:
+    if ours := change.get(Rule, rule.id):
+        rule.prevention_count = max(rule.prevention_count, ours.prevention_count)
+        rule.created_at, rule.updated_at = ours.created_at, ours.updated_at
+        if rule.as_json() == ours.as_json():
+            return False
+    change.put(rule)
+    return True
 
 
 def _paragraphs(protocol: Protocol) -> Iterator[str]:

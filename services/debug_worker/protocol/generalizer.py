@@ -4,12 +4,14 @@ import contextlib
 import difflib
 import re
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, func, select
 
+from services.debug_worker.diffs import differences
 from services.debug_worker.protocol.model import Case, Check, LogLine, Rule, digest
-from services.debug_worker.protocol.patterns import BadPattern
-from services.debug_worker.protocol.rules import fires_at
+from services.debug_worker.protocol.patterns import Matcher, Search, literally
+from services.debug_worker.protocol.rules import covers, fires
 from services.debug_worker.protocol.store import Store
 from shared.db.tables import protocol_cases, protocol_log
 from shared.llm.errors import ModelError
@@ -32,26 +34,35 @@ class Seen(Case):
     cause: str
 
 
+class Candidate(NamedTuple):
+    name: str
+    checks: list[Check]
+
+
 def generalize(store: Store, ask: Ask | None) -> list[Rule]:
     """The rules that were adopted. The model is asked outside the lock."""
     adopted = []
     for rule_id, attempt, cases in _due(store):
         candidates = (*(_by_the_model(cases, ask) if ask else ()), *_by_comparing(cases))
-        found = next((each for each in candidates if _holds(each[1], cases)), None)
-        line = LogLine(rule_id=rule_id, action="generalized_rule" if found else "no_rule_found")
+        found = next((each for each in candidates if _holds(each.checks, cases)), None)
+        line = LogLine(
+            rule_id=rule_id,
+            action="generalized_rule" if found else "no_rule_found",
+            details=found.name if found else cases[0].error,
+        )
         with store.changing() as change:
-            line.details = found[0] if found else cases[0].error
-            if change.get(Rule, rule_id) or not change.log(attempt, line) or not found:
-                continue
-            rule = Rule(
-                id=rule_id,
-                name=found[0],
-                description=cases[0].cause,
-                checks=found[1],
-                derived_from=sorted({case.entry_id for case in cases}),
-            )
-            change.put(rule)
-            adopted.append(rule)
+            # Another worker may have got there meanwhile.
+            is_first = not change.get(Rule, rule_id) and change.log(attempt, line)
+            if is_first and found:
+                rule = Rule(
+                    id=rule_id,
+                    name=found.name,
+                    description=cases[0].cause,
+                    checks=found.checks,
+                    derived_from=sorted({case.entry_id for case in cases}),
+                )
+                change.put(rule)
+                adopted.append(rule)
     return adopted
 
 
@@ -80,46 +91,60 @@ def _due(store: Store) -> Iterator[tuple[str, str, list[Seen]]]:
 
 
 def _holds(checks: Sequence[Check], cases: Sequence[Seen]) -> bool:
-    def fires(path: str, text: str) -> bool:
-        return any(fires_at(check, path, text) is not None for check in checks)
+    """Whether the checks fire on every broken file, and on no repaired one."""
+    texts = [text for case in cases for text in (case.broken, case.repaired)]
+    searches = [Search(check.query, text) for check in checks for text in texts]
+    answers = dict(zip(searches, Matcher().search(searches), strict=True))
 
-    try:
-        return all(fires(c.path, c.broken) and not fires(c.path, c.repaired) for c in cases)
-    except BadPattern:
+    def fire(path: str, text: str) -> bool:
+        return any(covers(c, path) and fires(c, answers[Search(c.query, text)]) for c in checks)
+
+    if any(answer.fault for answer in answers.values()):
         return False
+    return all(
+        fire(case.path, case.broken) and not fire(case.path, case.repaired) for case in cases
+    )
 
 
-def _by_the_model(cases: Sequence[Seen], ask: Ask) -> Iterator[tuple[str, list[Check]]]:
-    def told(case: Seen) -> str:
-        diff = difflib.unified_diff(case.broken.split("\n"), case.repaired.split("\n"), lineterm="")
-        lines = [case.error, case.path, *(line[:300] for line in list(diff)[2:60])]
-        return section("case", "\n".join(lines))
-
+def _by_the_model(cases: Sequence[Seen], ask: Ask) -> Iterator[Candidate]:
     with contextlib.suppress(ModelError):
-        reply = ask(prompt("generalizer", "".join(map(told, cases[:6]))))
+        reply = ask(prompt("generalizer", "".join(map(_as_diff, cases[:6]))))
         rule = object_in(reply.text, "query") or {}
         if isinstance(query := rule.get("query"), str):
             message = one_line(rule.get("message"), 300) or cases[0].cause
             check = _check(cases, query, message, absent=rule.get("absent") is True)
-            yield one_line(rule.get("name"), 80) or cases[0].error[:80], [check]
+            yield Candidate(one_line(rule.get("name"), 80) or cases[0].error[:80], [check])
 
 
-def _by_comparing(cases: Sequence[Seen]) -> Iterator[tuple[str, list[Check]]]:
+def _as_diff(case: Seen) -> str:
+    broken, repaired = case.broken.split("\n"), case.repaired.split("\n")
+    lines = []
+    for start, end, new_start, new_end in differences(broken, repaired):
+        lines.append(f"@@ line {start + 1} @@")
+        lines += [f" {line}" for line in broken[max(start - 2, 0) : start]]
+        lines += [f"-{line}" for line in broken[start:end]]
+        lines += [f"+{line}" for line in repaired[new_start:new_end]]
+        lines += [f" {line}" for line in broken[end : end + 2]]
+    shown = (line[:300] for line in lines[:60])
+    return section("case", "\n".join([case.error, case.path, *shown]))
+
+
+def _by_comparing(cases: Sequence[Seen]) -> Iterator[Candidate]:
     """A piece of text that the repairs took out, or else one that they all put in."""
     name, message = cases[0].error[:80], cases[0].cause
     gone = [[*_blamed(case), *_fragments(case.broken, case.repaired)] for case in cases]
     for fragment in gone[0]:
-        yield name, [_check(cases, _exactly(fragment), message)]
+        yield Candidate(name, [_check(cases, _exactly(fragment), message)])
     # A few words that are missing are no mistake in every file. A missing tag can be.
     for fragment in _fragments(cases[0].repaired, cases[0].broken):
         if re.match(r"<(meta|link|a|!doctype)\b", fragment, re.IGNORECASE):
-            yield name, [_check(cases, _exactly(fragment), message, absent=True)]
+            yield Candidate(name, [_check(cases, _exactly(fragment), message, absent=True)])
     # Failing that, each case's own mistake, with its own cause.
     own = {
         next((f for f in fragments if all(f not in other.repaired for other in cases)), ""): case
         for fragments, case in zip(gone, cases, strict=True)
     }
-    yield name, [_check(cases, _exactly(f), case.cause) for f, case in own.items() if f]
+    yield Candidate(name, [_check(cases, _exactly(f), case.cause) for f, case in own.items() if f])
 
 
 def _blamed(case: Seen) -> list[str]:
@@ -133,13 +158,11 @@ def _blamed(case: Seen) -> list[str]:
 def _fragments(text: str, other: str) -> Iterator[str]:
     """Pieces of `text` around where it differs from `other`, which lacks them; shortest first."""
     lines, others = text.split("\n"), other.split("\n")
-    changes = difflib.SequenceMatcher(None, lines, others, autojunk=False).get_opcodes()
-    for _, first, last, other_first, other_last in [c for c in changes if c[0] != "equal"][:4]:
+    for first, last, other_first, other_last in differences(lines, others)[:4]:
         # With the lines beside it, since a line that was added leaves no trace of its own.
         tokens = _TOKEN.findall("\n".join(lines[max(first - 1, 0) : last + 1]))[:600]
         theirs = _TOKEN.findall("\n".join(others[max(other_first - 1, 0) : other_last + 1]))[:600]
-        edits = difflib.SequenceMatcher(None, tokens, theirs, autojunk=False).get_opcodes()
-        for _, start, end, *_ in [edit for edit in edits if edit[0] != "equal"][:4]:
+        for start, end, *_ in differences(tokens, theirs)[:4]:
             for more in (0, 1, 2, 4, 8):
                 fragment = "".join(tokens[max(start - more, 0) : end + more]).strip()
                 if (
@@ -156,7 +179,7 @@ def _fragments(text: str, other: str) -> Iterator[str]:
 
 
 def _exactly(fragment: str) -> str:
-    literal = re.sub(r"[.*+?^${}()|[\]\\]", r"\\\g<0>", fragment).replace("\n", r"\n")
+    literal = literally(fragment).replace("\n", r"\n")
     before, after = (r"\b" if re.match(r"\w", end) else "" for end in (fragment[0], fragment[-1]))
     return before + literal + after
 

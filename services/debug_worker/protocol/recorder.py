@@ -6,6 +6,7 @@ from sqlalchemy import delete, insert
 
 from services.debug_worker.protocol.diagnoser import code_of, diagnose, signature_of
 from services.debug_worker.protocol.model import Entry, Lesson, LogLine, now
+from services.debug_worker.protocol.patterns import Matcher
 from services.debug_worker.protocol.starting import starting_entries
 from services.debug_worker.protocol.store import Change, Store
 from shared.db.tables import protocol_cases
@@ -43,7 +44,7 @@ def _record(change: Change, lesson: Lesson) -> bool:
         return False
     count_match(change, known or lesson.entry.model_copy(update={"occurrences": 0}), lesson.project)
 
-    family = next((entry.id for entry in diagnose(finding, starting_entries())), None)
+    family = next((entry.id for entry in diagnose(finding, starting_entries(), Matcher())), None)
     # The general entry was the diagnosis, even where the fix had to come from elsewhere.
     if family and family != lesson.entry.id and (general := change.get(Entry, family)):
         count_match(change, general, lesson.project)

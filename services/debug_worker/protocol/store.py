@@ -1,6 +1,6 @@
 """The protocol in PostgreSQL. Every change is one transaction, under one lock, and one version."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -106,17 +106,18 @@ class Store:
         with self.engine.connect() as connection:
             return _items(connection, Rule, ~protocol_items.c.switched_off)
 
-    def count_hits(self, rule_ids: Iterable[str], task_id: str, project: str) -> None:
-        for rule_id in rule_ids:
-            line = LogLine(
-                task_id=task_id, project_path=project, action="rule_fired", rule_id=rule_id
-            )
-            with self.changing() as change:
+    def count_hits(self, rule_ids: Collection[str], task_id: str, project: str) -> None:
+        if not rule_ids:
+            return
+        with self.changing() as change:
+            for rule_id in rule_ids:
+                line = LogLine(
+                    task_id=task_id, project_path=project, action="rule_fired", rule_id=rule_id
+                )
                 rule = change.get(Rule, rule_id)
                 if rule and change.log(digest(task_id, project, rule_id), line):
-                    change.put(
-                        rule.model_copy(update={"prevention_count": rule.prevention_count + 1})
-                    )
+                    rule.prevention_count += 1
+                    change.put(rule)
 
 
 def _items(connection: Connection, kind: type[Item], *which: ColumnElement[bool]) -> list[Item]:

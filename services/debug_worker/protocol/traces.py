@@ -40,13 +40,10 @@ def learn_from(store: Store, trace: Trace) -> int:
     if trace.lessons is not None:
         return record(store, trace.lessons)
     matched = [step.matched_entry_id for step in trace.iterations if trace.success]
-    news = 0
+    news, project = 0, trace.project_path
     with store.changing() as change:
         for entry_id in dict.fromkeys(filter(None, matched)):
-            key, project = (
-                digest(trace.project_path, trace.started_at, entry_id),
-                trace.project_path,
-            )
+            key = digest(project, trace.started_at, entry_id)
             line = LogLine(project_path=project, action="matched_existing", entry_id=entry_id)
             if (entry := change.get(Entry, entry_id)) and change.log(key, line):
                 count_match(change, entry, project)
