@@ -15,7 +15,8 @@ from shared.jobs.run import Outcome, Run
 from shared.llm.surroundings import files_for
 from shared.settings import Settings
 from shared.site.assets import assets_of, used_in
-from shared.site.mirror import Mirror, SiteState, Snapshot
+from shared.site.limits import too_large
+from shared.site.mirror import Draft, Mirror, SiteState, Snapshot
 from shared.site.paths import HUB, INVENTORY, METADATA, THEME, is_private, link, may_change
 
 # Outside `src/`, these may be read: pages load them, or they describe the pages.
@@ -29,7 +30,6 @@ READABLE = (
     "page-kit.js",
     "page-sound.js",
 )
-MAX_FILE_BYTES = 2_000_000
 MAX_PATH_LENGTH = 200
 MAX_FAULTS_NAMED = 20
 
@@ -182,19 +182,23 @@ class Workspace:
                 ):
                     raise ToolError(f"{path} clashes with {other}. Choose another name.")
 
-    def write(self, path: str, content: bytes | None) -> None:
-        """Into the draft. None deletes. The caller has checked the path."""
-        if content and len(content) > MAX_FILE_BYTES:
-            raise ToolError(f"A file may be {MAX_FILE_BYTES:,} bytes at most.")
-        self.base.setdefault(path, self.site.tree.get(path))
-        self.draft[path] = content
-        self.run.record(
-            Kind.FILE, f"{'Deleted' if content is None else 'Changed'} {path}", path=path
-        )
-        self._keep_used_assets()
+    def write(self, changes: Draft) -> None:
+        """Into the draft, all or none. None deletes. The caller has checked the paths."""
+        after = {**self.draft, **changes}
+        used = used_in(after, self._assets)
+        if why := too_large(after | used):
+            raise ToolError(
+                f"Nothing was written, because {why}. Do it with less, or stop and tell the person."
+            )
+        for path, content in changes.items():
+            self.base.setdefault(path, self.site.tree.get(path))
+            self.draft[path] = content
+            did = "Deleted" if content is None else "Changed"
+            self.run.record(Kind.FILE, f"{did} {path}", path=path)
+        self._keep_assets(used)
 
-    def _keep_used_assets(self) -> None:
-        used = used_in(self.draft, self._assets)
+    def _keep_assets(self, used: dict[str, bytes]) -> None:
+        """An attached file is in the draft for as long as a page refers to it."""
         for path in self._assets:
             if path in used:
                 self.base[path], self.draft[path] = None, used[path]
@@ -203,7 +207,7 @@ class Workspace:
 
     def write_text(self, path: str, text: str) -> None:
         knew_it_all = path not in self.site or self.has_seen_all(path)
-        self.write(path, text.encode(errors="replace"))
+        self.write({path: text.encode(errors="replace")})
         self.seen[path] = len(text) if knew_it_all else 0
 
     def has_seen_all(self, path: str) -> bool:

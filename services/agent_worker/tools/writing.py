@@ -23,6 +23,7 @@ from shared.site.plan import Collection, EntryChange
 
 WRITABLE = (".html", ".css", ".js", ".mjs", ".json", ".svg", ".txt", ".md")
 MAX_DELETIONS = 20
+MAX_REPLACEMENTS = 200
 
 
 class Replacement(BaseModel):
@@ -41,7 +42,7 @@ class EditFile(Tool):
     old_string: str | None = None
     new_string: str | None = None
     replacements: list[Replacement] = Field(
-        [], validation_alias=AliasChoices("replacements", "edits")
+        [], max_length=MAX_REPLACEMENTS, validation_alias=AliasChoices("replacements", "edits")
     )
     instructions: str | None = None
 
@@ -56,32 +57,38 @@ class EditFile(Tool):
     def run(self, workspace: Workspace, model: Model) -> str:
         path = workspace.locate(self.path)
         workspace.check_writable(path)
-        before = text = workspace.text(path)
+        before = workspace.text(path)
         pairs = [(self.old_string, self.new_string or "")] if self.old_string else []
         pairs += [(each.old_string, each.new_string) for each in self.replacements]
         made = {(path, old.strip(), new.strip()) for old, new in pairs}
         # Making an insertion again would double it, and models do recap their edits.
-        if made and made <= workspace.replaced and all(new in text for _, _, new in made):
+        if made and made <= workspace.replaced and all(new in before for _, _, new in made):
             return "That edit has been made already."
-        for number, (old, new) in enumerate(pairs, 1):
-            try:
-                text = apply_edit(text, old, new)
-            except BadEdit as error:
-                which = f"Replacement {number} failed, so none was made. " if len(pairs) > 1 else ""
-                raise ToolError(f"{which}{error}") from None
-        if not pairs:
-            task = section("file", text) + section("request", workspace.run.job.request)
-            task += section("instructions", self.instructions or "")
-            completion = model.ask(workspace.run, Intent.EDIT, prompt("rewrite", task), None)
-            if completion.truncated:
-                raise ToolError("That was too much for one edit. Use old_string and new_string.")
-            text = apply_reply(text, completion.text)
+        text = _replaced(before, pairs) if pairs else self._rewritten(before, workspace, model)
         if text == before:
             raise ToolError(f"That leaves {path} as it was.")
         check_keeps_most(workspace, path, text)
         workspace.write_text(path, text)
         workspace.replaced |= made
         return f"Edited {path}."
+
+    def _rewritten(self, text: str, workspace: Workspace, model: Model) -> str:
+        task = section("file", text) + section("request", workspace.run.job.request)
+        task += section("instructions", self.instructions or "")
+        completion = model.ask(workspace.run, Intent.EDIT, prompt("rewrite", task), None)
+        if completion.truncated:
+            raise ToolError("That was too much for one edit. Use old_string and new_string.")
+        return apply_reply(text, completion.text)
+
+
+def _replaced(text: str, pairs: list[tuple[str, str]]) -> str:
+    for number, (old, new) in enumerate(pairs, 1):
+        try:
+            text = apply_edit(text, old, new)
+        except BadEdit as error:
+            which = f"Replacement {number} failed, so none was made. " if len(pairs) > 1 else ""
+            raise ToolError(f"{which}{error}") from None
+    return text
 
 
 class WriteFile(Tool):
@@ -119,16 +126,19 @@ class WriteFile(Tool):
         check_keeps_most(workspace, path, text)
         workspace.write_text(path, text)
         if is_new and is_page(path):
-            title = LexborHTMLParser(text).css_first("title")
-            name = one_line(title.text() if title else "", 80) or PurePosixPath(path).stem
-            fields = {
-                "title": name,
-                "description": "",
-                "icon": "📄",
-                "collection": Collection.UNSORTED.value,
-            }
-            workspace.entries.append(EntryChange(path=path, fields=fields))
+            workspace.entries.append(_first_card(path, text))
         return f"Wrote {path}."
+
+
+def _first_card(path: str, html: str) -> EntryChange:
+    title = LexborHTMLParser(html).css_first("title")
+    fields = {
+        "title": one_line(title.text() if title else "", 80) or PurePosixPath(path).stem,
+        "description": "",
+        "icon": "📄",
+        "collection": Collection.UNSORTED.value,
+    }
+    return EntryChange(path=path, fields=fields)
 
 
 class DeleteFile(Tool):
@@ -144,12 +154,12 @@ class DeleteFile(Tool):
         check_may_remove(workspace, path, "delete")
         if sum(content is None for content in workspace.draft.values()) >= MAX_DELETIONS:
             raise ToolError(f"One request may delete {MAX_DELETIONS} files at most.")
-        workspace.write(path, None)
+        gone, thumbnail = [path], thumbnail_path(PurePosixPath(path).stem)
+        if is_page(path) and path.count("/") == 1 and thumbnail in workspace.site:
+            gone.append(thumbnail)
+        workspace.write(dict.fromkeys(gone))
         if is_page(path):
             workspace.entries.append(EntryChange(path=path, removed=True))
-            thumbnail = thumbnail_path(PurePosixPath(path).stem)
-            if thumbnail in workspace.site and path.count("/") == 1:
-                workspace.write(thumbnail, None)
         users = list(workspace.site.mentioning(path))
         return f"Deleted {path} in the draft, pending the person's word." + (
             f" Mend the links to it in: {', '.join(users[:10])}" if users else ""
@@ -174,23 +184,26 @@ class MoveFile(Tool):
             raise ToolError("The new path must be in src/, and keep the file's extension.")
         workspace.check_writable(new)
 
-        existing, mended = set(workspace.site.paths()), []
-        holders = {**workspace.site.mentioning(old), old: workspace.content(old)}
-        for holder, content in holders.items():
-            after, text = new if holder == old else holder, content
-            if b"\0" not in content:
-                text = mend_links(content, (holder, after), (old, new), existing)
-                text = text.replace(workspace.link(old).encode(), workspace.link(new).encode())
+        existing = set(workspace.site.paths())
+
+        def relinked(content: bytes, was: str, will_be: str) -> bytes:
+            if b"\0" in content:
+                return content
+            content = mend_links(content, (was, will_be), (old, new), existing)
+            return content.replace(workspace.link(old).encode(), workspace.link(new).encode())
+
+        mended = {
+            holder: after
+            for holder, before in workspace.site.mentioning(old).items()
             # Mending the hub's link is part of a move, whoever asked for it.
-            if holder == old or (text != content and may_change(holder, admin=True)):
-                workspace.write(after, text)
-                mended += [holder] if holder != old else []
-        workspace.write(old, None)
+            if may_change(holder, admin=True)
+            and (after := relinked(before, holder, holder)) != before
+        }
+        workspace.write({**mended, new: relinked(workspace.content(old), old, new), old: None})
         workspace.seen[new] = 0
         workspace.entries.append(EntryChange(path=old, moved_to=new))
-        return f"Moved {old} to {new}." + (
-            f" Mended links in {', '.join(mended)}." if mended else ""
-        )
+        links = f" Mended links in {', '.join(mended)}." if mended else ""
+        return f"Moved {old} to {new}.{links}"
 
 
 class UpdatePage(Tool):

@@ -1,6 +1,7 @@
 import pytest
 
 from shared.jobs.model import Work
+from shared.site.limits import MAX_DRAFT_FILES, MAX_PAGE_BYTES
 from tests.support.editing import edit, replace
 from tests.support.git import git
 from tests.support.pages import page
@@ -39,3 +40,20 @@ def test_a_file_that_is_not_utf8_keeps_its_bytes(result_of, workshop, arcade):
     arcade.push({"src/old.html": b"<h1>Caf\xe9</h1>"})
     result, job = result_of("edit_file", path="old.html", old_string="<h1>", new_string="<h2>")
     assert "not UTF-8" in result and workshop.jobs.draft(job.id) == {}
+
+
+def test_a_page_that_would_be_too_large_is_refused_while_the_model_can_still_act(
+    result_of, workshop, arcade
+):
+    arcade.push({"src/big.js": "// top\n" + "x" * (MAX_PAGE_BYTES - 10)})
+    result, job = result_of("edit_file", path="big.js", old_string="top", new_string="top" * 9)
+    assert "Nothing was written" in result and f"{MAX_PAGE_BYTES:,}" in result
+    assert workshop.jobs.draft(job.id) == {}
+
+
+def test_a_move_that_would_change_too_many_files_changes_none(result_of, workshop, arcade):
+    linking = '<a href="snake.html">Snake</a>'
+    arcade.push({f"src/p{number}.html": linking for number in range(MAX_DRAFT_FILES - 1)})
+    result, job = result_of("move_file", old_path="snake.html", new_path="serpent.html")
+    assert f"one request may change {MAX_DRAFT_FILES}" in result
+    assert job.reply.startswith("Nothing changed") and workshop.jobs.draft(job.id) == {}
