@@ -39,7 +39,7 @@ class Calls:
         # How often each call has been made since anything happened that could change its result.
         self._made: Counter[_Fingerprint] = Counter()
         self._written: set[_Fingerprint] = set()
-        # Each file's name, with the round in which a change to it failed.
+        # Each file's name, or "" if unknown, with the round in which a change to it failed.
         self._failures: dict[str, int] = {}
 
     @property
@@ -88,6 +88,10 @@ class Calls:
             round=in_round,
         )
         return Called(arguments, result)
+
+    def note_lost(self, in_round: int) -> None:
+        """Something that the model sent was never run, and it may have been a change."""
+        self._failures[""] = in_round
 
     def forget_reading(self) -> None:
         """What was read has been taken out of the context, and may be read again."""

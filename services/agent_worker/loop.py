@@ -128,11 +128,13 @@ class Loop:
         """None if the text was work rather than the last word."""
         text, targets = completion.text.strip(), self._workspace.run.work.targets
         if completion.dropped_calls or (completion.truncated and "edit_file" in self._tools):
+            self.calls.note_lost(self._round)
             self._say("(cut off)", CUT_OFF)
             return None
         try:
             calls = calls_in(text, self._tools, next(iter(targets), None))
         except ValueError as error:
+            self.calls.note_lost(self._round)
             self._say("(a call that could not be read)", str(error))
             return None
         if not calls:
@@ -162,6 +164,7 @@ class Loop:
             stored.append(call.model_copy(update={"arguments": json.dumps(arguments)}))
             results.append(Message(role="tool", content=result, tool_call_id=call.id))
         if skipped := len(message.tool_calls) - len(stored):
+            self.calls.note_lost(self._round)
             results[-1].content += f"\n[{skipped} further calls were not run.]"
         self._transcript.turns += [message.model_copy(update={"tool_calls": stored}), *results]
 

@@ -10,6 +10,8 @@ from shared.llm.types import ToolCall
 from shared.site.markup import page_in
 from shared.site.patches import blocks_in
 
+MAX_FILES = 30
+
 _CONTROL_TOKEN = re.compile(
     r"</?tool_call|<[|｜][^>\n]*tool|<function[=_ ]|<invoke |\[TOOL_CALLS\]|:tool_call>"
 )
@@ -66,6 +68,8 @@ def _edits_in(text: str, path: str | None) -> list[ToolCall]:
         if path is None:
             raise Garbled("Put the file's path on the line above each SEARCH block.")
         by_file.setdefault(path, []).append({"old_string": block.old, "new_string": block.new})
+    if len(by_file) > MAX_FILES:
+        raise Garbled(f"Nothing was done. Edit at most {MAX_FILES} files in one reply.")
     return [_call("edit_file", path=file, replacements=pairs) for file, pairs in by_file.items()]
 
 

@@ -1,3 +1,6 @@
+import pytest
+
+from services.agent_worker.loop import MAX_CALLS_A_ROUND
 from tests.fakes.model import Say
 from tests.support.editing import (
     MUNCH,
@@ -64,3 +67,22 @@ def test_money_is_checked_before_each_call_per_job_and_per_day(workshop, model, 
     assert "This request has reached" in workshop.say("change snake.html", intent="edit").reply
     assert "lifts at midnight UTC" in workshop.say("change snake.html", intent="edit").reply
     assert len(model.requests) == 3
+
+
+CUT_SHORT = Say(calls=replace("Grow.", "Swell.").calls, finish_reason="length")
+LOOKS = [("file_exists", {"path": f"{number}.html"}) for number in range(MAX_CALLS_A_ROUND)]
+
+
+@pytest.mark.parametrize(
+    "lost",
+    [CUT_SHORT, "<tool_call>edit_file<arg_key>pa", Say(calls=LOOKS + CUT_SHORT.calls)],
+    ids=["cut off", "garbled", "one call too many"],
+)
+def test_a_change_that_was_never_run_is_owned_up_to(workshop, model, arcade, lost):
+    job = edit(workshop, model, replace("Eat.", "Munch."), lost, until="tester")
+    assert job.work.said is None and "may be missing" in job.work.caveats[0]
+
+
+def test_a_change_that_was_cut_off_and_then_made_is_whole(workshop, model, arcade):
+    job = edit(workshop, model, CUT_SHORT, replace("Grow.", "Swell."), until="tester")
+    assert (job.work.said, job.work.caveats) == ("Done, man.", [])

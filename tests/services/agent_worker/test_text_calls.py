@@ -1,5 +1,6 @@
 import pytest
 
+from services.agent_worker.text_calls import MAX_FILES, Garbled, calls_in
 from tests.fakes.model import HttpError
 from tests.support.editing import MUNCH, MUNCH_ARGUMENTS, MUNCH_BLOCK, drafted, edit
 
@@ -31,3 +32,9 @@ def test_a_model_that_cannot_call_tools_edits_through_blocks(workshop, model, ar
     model.always("edit", lambda request: refusal if request.body.get("tools") else MUNCH_BLOCK)
     job = workshop.say("change snake.html", intent="edit")
     assert arcade.read("src/snake.html").decode() == MUNCH and job.work.caveats == []
+
+
+def test_blocks_for_too_many_files_are_refused():
+    text = "".join(f"p{number}.html\n{MUNCH_BLOCK}\n" for number in range(MAX_FILES + 1))
+    with pytest.raises(Garbled, match=f"at most {MAX_FILES} files"):
+        calls_in(text, ["edit_file"], None)
