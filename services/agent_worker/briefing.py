@@ -61,8 +61,8 @@ def system_modules(
 
 def css_reference(stylesheet: str) -> str:
     """From the site's real stylesheet, so that it is true of an adopted site too."""
-    css = re.sub(r"/\*.*?\*/|url\([^)]*\)", "", stylesheet, flags=re.DOTALL)
-    variables = re.findall(r"(--[\w-]+)\s*:", css)
+    css = re.sub(r"/\*.*?(?:\*/|\Z)|url\([^)]*\)?", "", stylesheet, flags=re.DOTALL)
+    variables = re.findall(r"(?<![\w-])(--[\w-]+)\s*:", css)
     selectors = (block.rpartition("}")[2].rpartition(";")[2] for block in css.split("{")[:-1])
     classes = [
         name for selector in selectors for name in re.findall(r"\.[a-zA-Z_][\w-]*", selector)

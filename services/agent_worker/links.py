@@ -6,7 +6,7 @@ from urllib.parse import quote, unquote
 
 # A relative path with an extension, between quotes or in `url(…)`, or as an unquoted attribute.
 _REFERENCE = re.compile(
-    rb"""(?:(?<=["'`(])[^"'`()<>\n?#:]+|(?<=href=)[^\s"'`<>?#:]+|(?<=src=)[^\s"'`<>?#:]+)"""
+    rb"""(?:(?<=["'`(])[^"'`()<>\n?#:]+|(?:(?<=href=)|(?<=src=))[^\s"'`<>?#:=]+)"""
     rb"""\.\w{1,5}(?=["'`)?#\s>])"""
 )
 

@@ -13,7 +13,7 @@ from shared.site.patches import blocks_in
 MAX_FILES = 30
 
 _CONTROL_TOKEN = re.compile(
-    r"</?tool_call|<[|｜][^>\n]*tool|<function[=_ ]|<invoke |\[TOOL_CALLS\]|:tool_call>"
+    r"</?tool_call|<[|｜][^<>\n]*tool|<function[=_ ]|<invoke |\[TOOL_CALLS\]|:tool_call>"
 )
 _FILE_NAME = re.compile(r"[\w./-]*\w\.(?:html|css|m?js|json|svg|txt|md)\b")
 
@@ -28,7 +28,7 @@ def calls_in(text: str, tools: Collection[str], target: str | None) -> list[Tool
         return edits
     names = "|".join(map(re.escape, tools)) or r"(?!)"
     in_an_object = rf"""["'](?:name|tool)["']\s*:\s*["']({names})["']"""
-    before_arguments = rf"\b({names})\b(?::\d+)?\s*(?:<[^>\n]*>|```\w*|\()?\s*\{{"
+    before_arguments = rf"\b({names})\b(?::\d+)?\s*+(?:<[^<>\n]*>|```\w*|\()?\s*\{{"
     written = f"{in_an_object}|{before_arguments}"
     named = list(re.finditer(written, text))
     if not named and not _CONTROL_TOKEN.search(text):

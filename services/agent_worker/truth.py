@@ -19,7 +19,8 @@ _CLAIM = re.compile(
     rf"\bI(?:['’]ve| have)?(?: just| now| already)? (?:{_DID})\b(?! my mind)"
     r"|\bI(?:['’]ve| have)?(?: just)? made (?:it|the|those|your)\b"
     rf"|\b(?:is|are|it['’]s|now)(?: now| all)? (?:live|{_DID})\b(?= *(?:[.!,—]|$|at\b|now\b|man\b))"
-    rf"|^\W*(?:all set|all done|done|{_DID}|fertig|erledigt|listo|hecho|c['’]est fait) *[.!,—]"
+    rf"|^[^\w\n]*(?:all set|all done|done|{_DID}|fertig|erledigt|listo|hecho|c['’]est fait)"
+    r" *[.!,—]"
     r"|\bhabe?\b[^.]{0,60}\b(?:geändert|aktualisiert|veröffentlicht|repariert|erstellt)"
     r"|\b(?:he|está|están) (?:ya )?(?:cambiad|actualizad|publicad|arreglad|cread)[oa]s?\b"
     r"|\bj['’]ai (?:modifié|changé|publié|corrigé|créé)",
@@ -80,9 +81,8 @@ def with_true_links(workspace: Workspace, text: str) -> str:
 
     def check(match: re.Match[str]) -> str:
         url = match[0].strip("<>")
-        if not url.startswith(workspace.state.url) or url.rstrip("/") == workspace.state.url.rstrip(
-            "/"
-        ):
+        site = workspace.state.url
+        if not url.startswith(site) or url.rstrip("/") == site.rstrip("/"):
             return match[0]
         try:
             exists = workspace.locate(url) in workspace.site.tree

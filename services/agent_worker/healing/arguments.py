@@ -183,7 +183,7 @@ def _only_object(source: str, opening: int, parser: Parser) -> dict[str, Any]:
         other = parser.members()
         if placeholder:
             arguments = other
-        elif not same(arguments, other) and (other or between.strip()):
+        elif (other or between.strip()) and not same(arguments, other):
             raise BadArguments(SEVERAL)
         repairs.append("extra_object")
     _check_after(source[parser.at :], repairs)

@@ -49,7 +49,7 @@ _PICTURE = (
     r"(?:picture|image|drawing|cover|\w*bild|imagen|imagem|portada)\b|挿絵|イラスト|插图|нарису|иллюстр"
 )
 _WITHOUT = r"\b(?:no|not|don't|without|never|kein\w*|nicht|ohne|sin|sans|pas)\b"
-_QUOTED = re.compile(r"\"[^\"]*\"|“[^”]*”|„[^“”]*[“”]|«[^»]*»|^>.*", re.MULTILINE)
+_QUOTED = re.compile(r"\"[^\"]*\"|“[^“”]*”|„[^„“”]*[“”]|«[^«»]*»|^>.*", re.MULTILINE)
 
 
 @dataclass(frozen=True)

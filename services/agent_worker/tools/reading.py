@@ -1,5 +1,7 @@
 """Tools that look at the site's files."""
 
+import re
+
 from pydantic import AliasChoices, Field, field_validator
 
 from services.agent_worker.tools.base import Tool
@@ -10,6 +12,7 @@ from shared.site.metadata import list_pages
 FILES_A_PAGE = 200
 MAX_MATCHES = 40
 MAX_PATHS = 8
+MAX_PATTERN = 500
 SEARCHABLE = (".html", ".htm", ".css", ".js", ".mjs", ".json", ".svg", ".txt", ".md")
 
 
@@ -58,20 +61,21 @@ class SearchFiles(Tool):
 
     name = "search_files"
 
-    pattern: str = Field(min_length=1)
+    pattern: str = Field(min_length=1, max_length=MAX_PATTERN)
     path: str | None = None
 
     def run(self, workspace: Workspace, model: Model) -> str:
         within = workspace.locate(self.path) if self.path and self.path.strip("./") else ""
         paths = [p for p in workspace.visible() if p.endswith(SEARCHABLE)]
         paths = [p for p in paths if not within or p == within or p.startswith(f"{within}/")]
-        wanted = [part for part in self.pattern.lower().split("|") if part.strip()]
+        # Escaped, because a model's own regular expression could run for ever.
+        wanted = [re.escape(part) for part in self.pattern.split("|") if part.strip()]
+        pattern = re.compile("|".join(wanted) or "(?!)", re.IGNORECASE)
         hits: dict[str, list[str]] = {}
         for path, content in workspace.site.read_all(paths).items():
             for number, line in enumerate(content.decode(errors="replace").split("\n"), 1):
-                found = [at for part in wanted if (at := line.lower().find(part)) >= 0]
-                if found:
-                    excerpt = line[max(found[0] - 60, 0) : found[0] + 140].strip()
+                if found := pattern.search(line):
+                    excerpt = line[max(found.start() - 60, 0) : found.start() + 140].strip()
                     hits.setdefault(path, []).append(f"{path}:{number}: {excerpt}")
         if not hits:
             return "No match. The pattern is plain text, not a regular expression."

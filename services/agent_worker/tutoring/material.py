@@ -6,6 +6,8 @@ from dataclasses import dataclass
 CODE_LENGTH, OUTPUT_LENGTH = 1_800, 360
 MARKER = "\n[… cut …]\n"
 LINES_BEFORE_A_FOCUS, MAX_LINE, SMALL_SCRIPT = 8, 160, 200
+# The patterns backtrack, so they see only the start of a line.
+LINE_READ = 500
 
 _FENCED = re.compile(r"```(?:[\w+#-]*[^\S\n]*\n)?(.*?)(?:```|\Z)", re.DOTALL)
 _ERROR = re.compile(
@@ -53,9 +55,9 @@ def read_message(message: str) -> Pasted:
                 output.append(line)
                 # "I get TypeError: …" is the learner's own sentence, too.
                 is_quoted = number % 2 or tracing
-                words += [] if is_quoted else [_ERROR.split(line)[0]]
+                words += [] if is_quoted else [_ERROR.split(line[:LINE_READ])[0]]
             else:
-                (code if number % 2 or _CODE.search(line[:500]) else words).append(line)
+                (code if number % 2 or _CODE.search(line[:LINE_READ]) else words).append(line)
     errors = [error for line in output if (error := _error_in(line))]
     return Pasted(
         "\n".join(words).strip(),
@@ -66,16 +68,16 @@ def read_message(message: str) -> Pasted:
 
 
 def _is_output(line: str, *, fenced: bool) -> bool:
-    if _TRACE.match(line[:500]):
+    if _TRACE.match(line[:LINE_READ]):
         return True
     # Code may mention an error, in a string or as a key.
-    before = _ERROR.split(line[:500])[0]
-    is_code = _CODE.search(line[:500]) or (fenced and re.search(r"['\"`(={#]|//", before))
+    before = _ERROR.split(line[:LINE_READ])[0]
+    is_code = _CODE.search(line[:LINE_READ]) or (fenced and re.search(r"['\"`(={#]|//", before))
     return bool(_error_in(line)) and not (is_code and before)
 
 
 def _error_in(line: str) -> str | None:
-    found = _ERROR.search(line[:500])
+    found = _ERROR.search(line[:LINE_READ])
     if not found or _RAISES_OR_CATCHES.search(line[: found.start()]):
         return None
     # "What is a TypeError?" reports none.

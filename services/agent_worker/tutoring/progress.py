@@ -48,7 +48,9 @@ _SUCCESS = _pattern(
     r"|\bes (?:klappt|funktioniert)|\bya funciona|\bça marche"
     r"|^\W*(?:ok\W+)?(?:done|fixed|solved|worked|works|did it|fertig|geschafft|listo)\b"
 )
-_DOUBT = _pattern(r"\b(?:how|why|what|if|whether|but|only|never|wie|aber)\b[^.!?]*\bwork|\bbut\b")
+_DOUBT = _pattern(
+    r"\b(?:how|why|what|if|whether|but|only|never|wie|aber)\b[^.!?]{0,200}\bwork|\bbut\b"
+)
 _NEXT = _pattern(
     r"^\W*(?:ok\W+)?(?:next(?: step)?|skip(?: it| this)?|weiter|siguiente|suivant)\W*$"
 )

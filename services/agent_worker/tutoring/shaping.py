@@ -6,6 +6,8 @@ from itertools import pairwise
 from services.agent_worker.tutoring.progress import Moment
 
 MAX_LINES = 6
+# Far more than six lines take. It bounds the patterns, which backtrack.
+MAX_LENGTH = 4_000
 ARROW = "→"
 TRY_IT = "Have a go, and tell me what you see."
 ASK_FOR_THE_REST = "That's as much as fits. Put it in, then ask me for the rest."
@@ -19,7 +21,7 @@ def shape(text: str, moment: Moment, *, only_quoting: str | None, cut_off: bool)
 
     With `only_quoting`, a line of code stays only if that text has it.
     """
-    lines = _lines(text)
+    lines, cut_off = _lines(text[:MAX_LENGTH]), cut_off or len(text) > MAX_LENGTH
     if cut_off and len(lines) > 1:
         lines.pop()
     step, body = "", []
@@ -56,7 +58,7 @@ def _lines(text: str) -> list[tuple[str, bool]]:
     for line in text.strip().splitlines():
         if line.strip().startswith("```") and line.count("```") == 1:
             in_code = not in_code
-        elif whole := re.fullmatch(r"\s*(?:``+ ?(.+?) ?``+|`([^`]+|.*[=(] ?`.*[;)])`)\s*", line):
+        elif whole := re.fullmatch(r"\s*(?:``++ ?(.+?) ?``+|`([^`]+|.*[=(] ?`.*[;)])`)\s*", line):
             lines.append((whole[1] or whole[2], True))
         elif line.strip():
             lines.append((line if in_code else line.strip(), in_code))

@@ -51,7 +51,7 @@ def tutor(workspace: Workspace, model: Model) -> Outcome:
         raise StageFailed(_failure(error, model)) from error
 
     lines = completion.text.split("\n")
-    if claims := list(filter(truth.says_it_changed_something, lines)):
+    if claims := set(filter(truth.says_it_changed_something, lines)):
         run.record(Kind.HALLUCINATION, "The tutor answered as if it had changed something")
     reply = shape(
         "\n".join(NOT_ME if line in claims else line for line in lines),

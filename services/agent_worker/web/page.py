@@ -49,6 +49,7 @@ class Page:
         paragraphs = (_plain(inline) for opening, inline in self._blocks() if opening.tag == "p")
         self.summary = one_line(next(filter(None, paragraphs), self.title), 200)
         self._sections = self._number_sections()
+        self._titles = styles.short_titles(report.sources)
         self._body = self._render()
 
     def html(self, url: str, *, stars: bool) -> str:
@@ -119,7 +120,7 @@ class Page:
                 continue
             numbers = dict.fromkeys(int(number) for number in re.findall(r"\d+", piece))
             backed = [number for number in numbers if number <= len(sources)]
-            pieces[at] = styles.in_text(style, backed, sources) if backed else ""
+            pieces[at] = styles.in_text(style, backed, self._titles) if backed else ""
         return "".join(pieces)
 
 

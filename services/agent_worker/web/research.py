@@ -9,7 +9,7 @@ from services.agent_worker.outcomes import answered, no_model_for
 from services.agent_worker.web.options import options_of
 from services.agent_worker.web.page import FOLDER, Page, Report
 from services.agent_worker.web.search import in_conversation
-from services.agent_worker.web.sources import cite
+from services.agent_worker.web.sources import cite, is_cut_off
 from services.agent_worker.workspace import Workspace
 from shared.access import Level, refusal
 from shared.db.tables import jobs, model_calls
@@ -61,11 +61,9 @@ def research(workspace: Workspace, model: Model | None) -> Outcome:
     text = cite(fenced[1] if fenced else completion.text, completion.citations, work.sources)
     if not (work.sources or len(text) >= MIN_LENGTH or re.search(r"^#+ ", text, re.MULTILINE)):
         return answered(f"I got no report, man, so nothing was published.\n{text}")
-    written = run.job.created_at.date()
-    return _draft(
-        workspace,
-        Report(topic, text, work.sources, options, completion.model, written, completion.truncated),
-    )
+    written, cut_off = run.job.created_at.date(), is_cut_off(completion)
+    report = Report(topic, text, work.sources, options, completion.model, written, cut_off)
+    return _draft(workspace, report)
 
 
 def _has_another_running(run: Run) -> bool:

@@ -4,7 +4,7 @@ import re
 
 from services.agent_worker import briefing, truth
 from services.agent_worker.outcomes import answered, no_model_for
-from services.agent_worker.web.sources import cite, host_of
+from services.agent_worker.web.sources import cite, host_of, is_cut_off
 from services.agent_worker.workspace import Workspace
 from shared.jobs.model import Intent, Source
 from shared.jobs.run import Outcome, StageFailed
@@ -47,7 +47,7 @@ def look_up(workspace: Workspace, model: Model, messages: list[Message]) -> str:
     completion = model.ask(workspace.run, Intent.SEARCH, messages, None)
     work.from_web = True
     text = cite(completion.text, completion.citations, work.sources)
-    return f"{text}… (cut off there)" if completion.truncated else text
+    return f"{text}… (cut off there)" if is_cut_off(completion) else text
 
 
 def with_sources(workspace: Workspace, text: str) -> str:

@@ -6,11 +6,15 @@ from urllib.parse import quote, unquote, urlsplit
 
 from shared.jobs.model import Source
 from shared.llm.replies import one_line
-from shared.llm.types import Citation
+from shared.llm.types import Citation, Completion
 
 REMOVED = "(unverified link removed)"
 MAX_ADDRESS = 1_000
 MAX_RANGE = 20
+# A marker has three digits at most.
+MAX_CITATIONS = 999
+# Well past what a model is allowed to write, but a server may not hold it to that.
+MAX_LENGTH = 150_000
 
 _CODE = r"^[ \t>]*(?P<fence>`{3,}(?=[^`\n]*$)|~{3,})(?s:.*?)(?:^[ \t>]*(?P=fence)|\Z)|`[^`\n]+`"
 _TARGET = r"(?:[^\s()<>]|\([^\s()<>]*\))"
@@ -21,7 +25,7 @@ _CITED = re.compile(
     r"|(?P<definition>^ {0,3}\[[^\]\n]{1,80}\]: *<?(?i:https?)://.*\n?)"
     r"|(?P<space> ?)(?:"
     r"(?P<image>!?)\[(?P<label>(?:[^\[\]\n]|\[[^\[\]\n]*\]){0,500})\]"
-    rf"\( *<?(?P<target>{_TARGET}*)>?(?: +\"[^\"\n]*\")? *\)"
+    rf"\( *+<?(?P<target>{_TARGET}*)>?(?: +\"[^\"\n]*\")? *\)"
     rf"|\[\^?(?P<numbers>{_NUMBERS})\]"
     rf"|<(?P<enclosed>{_ADDRESS})>|(?P<bare>{_ADDRESS}))",
     re.MULTILINE,
@@ -41,7 +45,9 @@ def cite(
     A marker in `text` counts in `citations`, which are added to `sources`. Links below the
     address `site` are left as they are, and so is code.
     """
-    numbers = {n: _add(citation, sources) for n, citation in enumerate(citations, 1)}
+    numbers = {
+        n: _add(citation, sources) for n, citation in enumerate(citations[:MAX_CITATIONS], 1)
+    }
     by_address = {_key(source.url): n for n, source in enumerate(sources, 1)}
 
     def checked(match: re.Match[str]) -> str:
@@ -63,7 +69,7 @@ def cite(
             new = _CITED.sub(checked, match["label"]) + backed
         return match["space"] + new if new else ""
 
-    return _CITED.sub(checked, _without_its_own_list(text)).strip()
+    return _CITED.sub(checked, _without_its_own_list(text[:MAX_LENGTH])).strip()
 
 
 def host_of(source: Source) -> str:
@@ -73,6 +79,11 @@ def host_of(source: Source) -> str:
 def name_of(source: Source) -> str:
     """Its title or, where the provider gave none, its address."""
     return source.title or one_line(unquote(_key(source.url)), 80)
+
+
+def is_cut_off(completion: Completion) -> bool:
+    """By the provider, or by `cite`."""
+    return completion.truncated or len(completion.text) > MAX_LENGTH
 
 
 def _add(citation: Citation | Source, sources: list[Source]) -> int | None:
@@ -93,7 +104,9 @@ def _add(citation: Citation | Source, sources: list[Source]) -> int | None:
 
 
 def _key(address: str) -> str:
-    return re.sub(r"(?i)^(https?://)?(www\.)?|/?(#.*)?$", "", unquote(address))
+    """The same for every way of writing one page's address."""
+    page = unquote(address).partition("#")[0].removesuffix("/")
+    return re.sub(r"(?i)^(https?://)?(www\.)?", "", page)
 
 
 def _expanded(numbers: str) -> list[int]:

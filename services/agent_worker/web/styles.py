@@ -13,8 +13,8 @@ SHORT_TITLE_WORDS = 4
 DANGLING = frozenset({"a", "an", "the", "and", "or", "of", "in", "on", "for", "to", "with"})
 
 
-def in_text(style: str, numbers: Sequence[int], sources: Sequence[Source]) -> str:
-    """One citation of all the sources that back a statement."""
+def in_text(style: str, numbers: Sequence[int], titles: Sequence[str]) -> str:
+    """One citation of all the sources that back a statement. `titles` are `short_titles`."""
 
     def link(number: int, label: str) -> str:
         return f'<a href="#source-{number}">{label}</a>'
@@ -23,7 +23,7 @@ def in_text(style: str, numbers: Sequence[int], sources: Sequence[Source]) -> st
         links = [link(n, f"[{n}]" if style == "numbered" else str(n)) for n in numbers]
         return f"<sup>{('' if style == 'numbered' else ', ').join(links)}</sup>"
     form = "<i>{}</i>, n.d." if style == "apa" else "“{}”"
-    links = [link(n, form.format(escape(_short(sources[n - 1], sources)))) for n in numbers]
+    links = [link(n, form.format(escape(titles[n - 1]))) for n in numbers]
     return f' <span class="cited">({"; ".join(links)})</span>'
 
 
@@ -49,10 +49,13 @@ def _entry(style: str, source: Source) -> str:
     }[style]
 
 
-def _short(source: Source, sources: Sequence[Source]) -> str:
-    """The first words of its title, or as many more as tell it from the others."""
-    words = name_of(source).split()
-    others = [name_of(other).split() for other in sources if other is not source]
+def short_titles(sources: Sequence[Source]) -> list[str]:
+    """The first words of each title, or as many more as tell it from the others."""
+    titles = [name_of(source).split() for source in sources]
+    return [_short(words, titles[:at] + titles[at + 1 :]) for at, words in enumerate(titles)]
+
+
+def _short(words: list[str], others: list[list[str]]) -> str:
     length = SHORT_TITLE_WORDS
     while length < len(words) and (
         words[length - 1].lower() in DANGLING or any(o[:length] == words[:length] for o in others)

@@ -1,3 +1,5 @@
+import pytest
+
 from services.agent_worker.briefing import css_reference
 from tests.support.editing import MUNCH, SNAKE, call, edit, replace, tokens
 
@@ -44,3 +46,8 @@ def test_following_another_pages_design_shows_both(workshop, model, arcade):
     )
     assert SNAKE in model.requests[0].text and "<h1>Owl Dash</h1>" in model.requests[0].text
     assert list(workshop.jobs.draft(job.id)) == ["src/snake.html"]
+
+
+@pytest.mark.parametrize("piece", ["/* ", "url(", "-"])
+def test_a_huge_broken_theme_still_gives_its_reference(piece):
+    assert css_reference(".a {}" + piece * 500_000) == "page-theme.css classes: .a"

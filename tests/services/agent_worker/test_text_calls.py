@@ -38,3 +38,8 @@ def test_blocks_for_too_many_files_are_refused():
     text = "".join(f"p{number}.html\n{MUNCH_BLOCK}\n" for number in range(MAX_FILES + 1))
     with pytest.raises(Garbled, match=f"at most {MAX_FILES} files"):
         calls_in(text, ["edit_file"], None)
+
+
+@pytest.mark.parametrize("piece", ["<|", " ", "read_file<"])
+def test_a_huge_reply_that_only_looks_like_a_call_is_none(piece):
+    assert calls_in("read_file" + piece * (2_000_000 // len(piece)), ["read_file"], None) == []

@@ -108,3 +108,8 @@ def test_a_rejected_edit_does_not_repeat_the_models_boast(workshop, model, arcad
 def test_a_model_cannot_confirm_its_own_deletion(workshop, model, arcade):
     job = edit(workshop, model, call("delete_file", path="snake.html"), call("commit_changes"))
     assert job.state == "waiting" and "src/snake.html" in arcade.files()
+
+
+def test_a_claim_is_found_after_any_number_of_empty_lines(workshop, model):
+    model.will("chat", "Hm." + "\n" * 200_000 + "So.\n**Done!**")
+    assert workshop.say("pong but cooler", intent="chat").reply.startswith("Nothing changed")

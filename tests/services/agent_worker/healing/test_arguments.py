@@ -274,3 +274,17 @@ def test_no_prefix_that_ends_inside_a_string_is_accepted(call, lead):
 def test_noise_raises_nothing_but_a_refusal(raw):
     with contextlib.suppress(BadArguments):
         json.dumps(healed(raw), allow_nan=False)
+
+
+def test_a_large_call_is_not_compared_with_every_empty_object_after_it():
+    call = {"content": "x" * 1_500_000}
+    assert healed(json.dumps(call) + "{}" * 50_000) == call
+
+
+@pytest.mark.parametrize("depth", [100, 10_000])
+@pytest.mark.parametrize(
+    "form", ['{"a": %s}', "{a: %s}", '<parameter name="a" string="false">%s</parameter>']
+)
+def test_deep_nesting_is_refused(form, depth):
+    with pytest.raises(BadArguments, match="nested too deeply"):
+        heal(form % ("[" * depth + "]" * depth))

@@ -28,3 +28,8 @@ def test_a_long_page_is_shown_from_the_place_in_question():
         (9, "line 50", "50| "),
     ):
         assert wanted in excerpt(html, line, words).partition(MARKER)[0]
+
+
+def test_an_error_is_read_from_the_start_of_a_huge_line():
+    pasted = read_message("I get TypeError: no " + "a." * 500_000)
+    assert pasted.words == "I get" and pasted.error.startswith("TypeError: no")

@@ -1,7 +1,7 @@
 import pytest
 
 from services.agent_worker.tutoring.progress import Moment
-from services.agent_worker.tutoring.shaping import shape
+from services.agent_worker.tutoring.shaping import MAX_LINES, shape
 
 
 @pytest.mark.parametrize(
@@ -34,3 +34,10 @@ def test_a_hint_may_quote_their_code_and_no_other():
 def test_one_question_is_one_in_any_script(text):
     shaped = shape(text, Moment.STUCK, only_quoting="", cut_off=False)
     assert sum(map(shaped.count, "?？؟")) == 1 and shaped.endswith(text[-4:])
+
+
+@pytest.mark.parametrize("piece", ["`", "a\n", "?", "=`"])
+def test_a_reply_that_never_ends_is_held_to_its_form_too(piece):
+    for moment in (Moment.ORDINARY, Moment.STUCK):
+        lines = shape(piece * 1_000_000, moment, only_quoting=None, cut_off=False).split("\n")
+        assert len(lines) <= MAX_LINES and lines[-1].startswith("→")
