@@ -3,12 +3,22 @@
 import math
 import operator
 import re
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from services.agent_worker.stories.parts import Id, Language, Line, Notes, Part, Prose
+from services.agent_worker.stories.parts import (
+    Id,
+    Language,
+    Line,
+    Notes,
+    Part,
+    Parts,
+    Prose,
+    of_kind,
+)
 
 # Variables are whole numbers, and stop at this size. The page's script does the same.
 LIMIT = 9_999
@@ -156,3 +166,36 @@ GAME_ID = ":game"
 
 def variable_id(name: str) -> str:
     return f"${name.casefold()}"
+
+
+def game_of(parts: Parts) -> Game:
+    return of_kind(parts, Game).get(GAME_ID, Game())
+
+
+def mentions(parts: Parts) -> Iterator[tuple[str, list[str], list[str], list[str]]]:
+    """Each scene's and branch's id, where it leads, its conditions and its modifiers."""
+    for id_, scene in of_kind(parts, Passage).items():
+        choices = scene.choices
+        modifiers = [*scene.modifiers, *(each for choice in choices for each in choice.modifiers)]
+        yield id_, [c.to for c in choices], [c.condition for c in choices], modifiers
+    for id_, branch in of_kind(parts, Branch).items():
+        yield id_, [branch.then, branch.otherwise], [branch.condition], []
+
+
+def hops_to(parts: Parts, goals: list[str]) -> dict[str, int]:
+    """How far each scene and branch is from the nearest goal, if every condition held."""
+    sources = defaultdict(list)
+    for id_, targets, _, _ in mentions(parts):
+        for target in targets:
+            sources[target].append(id_)
+    hops, reached = dict.fromkeys(goals, 0), list(goals)
+    for id_ in reached:
+        for source in sources[id_]:
+            if source not in hops:
+                hops[source] = hops[id_] + 1
+                reached.append(source)
+    return hops
+
+
+def read_by(conditions: list[str]) -> set[str]:
+    return {term.variable for text in conditions for terms in tests_in(text) for term in terms}

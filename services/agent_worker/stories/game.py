@@ -3,7 +3,7 @@
 from services.agent_worker import truth
 from services.agent_worker.outcomes import answered
 from services.agent_worker.stories import graph, outline, pages, store, turn
-from services.agent_worker.stories.fiction import Passage
+from services.agent_worker.stories.fiction import Passage, game_of
 from services.agent_worker.stories.parts import Parts, of_kind
 from services.agent_worker.stories.table import Table
 from services.agent_worker.stories.wording import wording_for
@@ -32,7 +32,7 @@ def make_game(table: Table, model: Model) -> Outcome:
     if wants_a_page:
         turn.withdraw_drafts(table, replaced=not verdict.faults)
     if wants_a_page and not verdict.faults:
-        say = wording_for(graph.game_of(table.parts).language)
+        say = wording_for(game_of(table.parts).language)
         outcome = pages.draft_game(table, verdict.routes, say)
     else:
         outcome = answered(_reply(table, verdict))

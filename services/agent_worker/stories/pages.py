@@ -10,8 +10,8 @@ from markupsafe import Markup, escape
 from sqlalchemy import select
 
 from services.agent_worker.new_paths import reserve_path
-from services.agent_worker.stories import fiction, graph
-from services.agent_worker.stories.fiction import Branch, Passage, Variable
+from services.agent_worker.stories import fiction
+from services.agent_worker.stories.fiction import Branch, Passage, Variable, game_of
 from services.agent_worker.stories.manuscript import paragraphs
 from services.agent_worker.stories.parts import Act, Illustration, of_kind, root_of, scenes_in
 from services.agent_worker.stories.table import Table
@@ -46,7 +46,7 @@ def draft_story(table: Table, say: Wording) -> Outcome:
 
 
 def draft_game(table: Table, routes: list[Route], say: Wording) -> Outcome:
-    parts, game = table.parts, graph.game_of(table.parts)
+    parts, game = table.parts, game_of(table.parts)
     data: dict[str, Any] = {
         "start": game.start,
         "limit": fiction.LIMIT,

@@ -13,9 +13,10 @@ from services.agent_worker.stories.fiction import (
     Game,
     Passage,
     Variable,
+    game_of,
     variable_id,
 )
-from services.agent_worker.stories.parts import Part, Parts, as_id, of_kind
+from services.agent_worker.stories.parts import MAX_PARTS, Part, Parts, as_id, of_kind
 from services.agent_worker.stories.table import Table
 from services.agent_worker.tools.story import TableTool
 from services.agent_worker.workspace import ToolError
@@ -23,7 +24,7 @@ from shared.llm.calls import Model
 
 
 class GivenVariable(BaseModel, extra="forbid"):
-    name: str
+    name: str = Field(max_length=60)
     initial: int | None = None
     label: str | None = None
 
@@ -55,9 +56,9 @@ class SaveGame(TableTool):
     description: str | None = None
     language: str | None = None
     start: str | None = None
-    variables: list[GivenVariable] = Field([])
-    scenes: list[GivenScene] = Field([])
-    branches: list[GivenBranch] = Field([])
+    variables: list[GivenVariable] = Field([], max_length=MAX_PARTS)
+    scenes: list[GivenScene] = Field([], max_length=MAX_PARTS)
+    branches: list[GivenBranch] = Field([], max_length=MAX_PARTS)
 
     def use(self, table: Table, model: Model) -> str:
         parts = dict(table.parts)
@@ -132,7 +133,7 @@ class PreviewGame(TableTool):
 
 def game_as_text(parts: Parts, prose: int) -> str:
     """In the shape that `save_game` takes."""
-    lines = [f"{name}: {value or '(empty)'}" for name, value in graph.game_of(parts)]
+    lines = [f"{name}: {value or '(empty)'}" for name, value in game_of(parts)]
     for label, kind in (("variables", Variable), ("scenes", Passage), ("branches", Branch)):
         found = of_kind(parts, kind)
         lines.append(f"{label}:{'' if found else ' (none)'}")

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from services.agent_worker.stories import order, outline
 from services.agent_worker.stories.parts import (
     KINDS,
+    MAX_PARTS,
     Act,
     Illustration,
     Part,
@@ -87,7 +88,7 @@ class SaveParts(TableTool):
     name = "save_parts"
     writes = True
 
-    parts: Annotated[list[Given], Field(min_length=1)]
+    parts: Annotated[list[Given], Field(min_length=1, max_length=MAX_PARTS)]
 
     def use(self, table: Table, model: Model) -> str:
         parts = dict(table.parts)
@@ -159,7 +160,7 @@ class DeleteParts(TableTool):
     name = "delete_parts"
     writes = True
 
-    ids: Annotated[list[str], Field(min_length=1)]
+    ids: Annotated[list[str], Field(min_length=1, max_length=MAX_PARTS)]
 
     def use(self, table: Table, model: Model) -> str:
         gone = [_existing(table, name)[0] for name in self.ids]

@@ -87,3 +87,10 @@ def served(remote, url):
     if path not in remote.files():
         return {"status": 404}
     return {"body": remote.read(path), "content_type": content_type(path)}
+
+
+def test_a_name_too_long_to_store_goes_back_to_the_model(writers, model):
+    name = "".join(f"v{number}" for number in range(5_000))
+    saving = call("save_game", variables=[{"name": name}])
+    job = writers.say("a heist", saving, "Oh.", "Oh.", mode="game", intent="game")
+    assert "at most 60 characters" in results(model, "game")[0] and job.state is State.DONE

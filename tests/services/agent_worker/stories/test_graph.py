@@ -1,6 +1,6 @@
 import pytest
 
-from services.agent_worker.stories import graph
+from services.agent_worker.stories import graph, play
 from services.agent_worker.stories.fiction import GAME_ID, Branch, Game, Passage, Variable
 from shared.site.acceptance import Route
 from tests.support.stories import GAME, game_with
@@ -66,3 +66,17 @@ def test_a_game_too_large_to_play_through_is_searched_for_each_ending():
     game |= {"branches": [GAME["branches"][0] | {"condition": " and ".join(flags)}]}
     verdict = graph.check(parts_of(game))
     assert verdict.faults == [] and Route(ending="caught", choices=[1, 2] * 8) in verdict.routes
+
+
+def test_a_game_that_would_take_hours_to_play_through_is_given_up_on(monkeypatch):
+    monkeypatch.setattr(play, "MAX_EFFORT", 200_000)
+    never = " or ".join(["noise<0"] * 18)
+    chain = [
+        {"id": f"b{n}", "condition": never, "then": "caught", "otherwise": f"b{n + 1}"}
+        for n in range(290)
+    ]
+    chain[-1]["otherwise"] = "hall"
+    whistles = [{"text": "Whistle", "to": "b0", "modifiers": [f"noise += {n}"]} for n in range(7)]
+    game = game_with("scenes 0 choices", [*whistles, {"text": "Leave", "to": "rich"}])
+    [fault] = graph.check(parts_of(game | {"branches": chain})).faults
+    assert "too intricate to check" in fault
