@@ -135,6 +135,8 @@ class Settings(BaseSettings):
     site_port: Port = 3002
     gui_token: Token | None = None
     no_gui: bool = False
+    api_requests_per_minute: Annotated[int, Field(ge=1)] = 6_000
+    max_queued_jobs: Annotated[int, Field(ge=1)] = 2_000
 
     sportello_home: Path = Field(default_factory=lambda: platformdirs.user_data_path("sportello"))
     sportello_offline: bool = False

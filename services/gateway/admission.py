@@ -1,12 +1,13 @@
 """Whether a person may start another job now. Read from the jobs, so it outlives a restart."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection, Engine, exists, func, select
 
 from shared.access import Asker
 from shared.db.tables import events, jobs
-from shared.jobs.model import Stage, State
+from shared.jobs.model import Job, Stage, State
+from shared.jobs.store import TRYING_AGAIN, Jobs
 from shared.settings import Settings
 from shared.spending import daily_refusal, in_words
 
@@ -35,11 +36,24 @@ def refusal_now(
                 f"cool-down. It lifts in {in_words(until - now)}."
             )
         if (until := _rate_limited_until(connection, settings, asker, now)) > now:
-            return (
-                f"Easy, man. You've hit the rate limit of {settings.requests_per_minute} a minute. "
-                f"It lifts in {in_words(until - now)}."
-            )
+            return _slow_down(settings, until - now)
     return None
+
+
+def retried_too_often(store: Jobs, settings: Settings, job: Job) -> str | None:
+    """A retry is no new job, so the rate limit on those does not see it."""
+    now, limit = datetime.now(UTC), settings.requests_per_minute
+    retries = [event.at for event in store.events(job.id) if event.message == TRYING_AGAIN]
+    if len(retries) < limit or (until := retries[-limit] + MINUTE) <= now:
+        return None
+    return _slow_down(settings, until - now)
+
+
+def _slow_down(settings: Settings, wait: timedelta) -> str:
+    return (
+        f"Easy, man. You've hit the rate limit of {settings.requests_per_minute} a minute. "
+        f"It lifts in {in_words(wait)}."
+    )
 
 
 def _rate_limited_until(

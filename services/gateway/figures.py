@@ -16,6 +16,7 @@ from shared.services import Service
 
 # Whoever uses the dashboard, the API or the command line.
 OPERATOR = "The operator"
+WORKERS: list[Service] = [service for service in Service if service is not Service.GATEWAY]
 
 _calls = model_calls.c
 
@@ -59,11 +60,19 @@ def load_of(store: Jobs) -> Load:
                 running=counts[service, State.RUNNING],
                 longest_wait=round(waits[service], 1),
             )
-            for service in Service
-            if service is not Service.GATEWAY
+            for service in WORKERS
         ],
         waiting=sum(counts[service, State.WAITING] for service in Service),
     )
+
+
+def stopped_services(store: Jobs) -> list[Service]:
+    """All but the gateway, while Redis cannot be reached."""
+    try:
+        alive = store.bus.alive()
+    except redis.RedisError:
+        return WORKERS
+    return [service for service in WORKERS if service not in alive]
 
 
 def midnight(day: date) -> datetime:

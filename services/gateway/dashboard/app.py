@@ -6,14 +6,15 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
-from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 from starlette.types import Scope
 
+from services.gateway.capacity import WebLimits
 from services.gateway.dashboard.shell import Shell
 from services.gateway.dashboard.views import VIEWS
 from services.gateway.news import News
-from shared.jobs.store import Conflict, Jobs, NoSuchJob
+from services.gateway.web.faults import EXPECTED, Fault, fault_of
+from shared.jobs.store import Jobs
 from shared.settings import Settings
 
 
@@ -25,33 +26,31 @@ class _Static(StaticFiles):
         return response
 
 
-def create_dashboard(jobs: Jobs, news: News, settings: Settings) -> FastAPI:
+def create_dashboard(jobs: Jobs, news: News, settings: Settings, limits: WebLimits) -> FastAPI:
     app = FastAPI(openapi_url=None)
-    shell = Shell(jobs, news, settings, {view.path: view.title for view in VIEWS})
+    shell = Shell(jobs, news, settings, limits, {view.path: view.title for view in VIEWS})
     for view in VIEWS:
         app.include_router(view.routes(shell))
     app.mount("/static", _Static(directory=Path(__file__).with_name("static")))
 
     def explain(request: Request, error: Exception) -> Response:
-        status, detail = _fault(error)
+        status, detail, headers = _fault(error)
         if "text/html" in request.headers.get("accept", ""):
             return shell.page(request, "fault.html", status, code=status, detail=detail)
-        return JSONResponse({"detail": detail}, status)
+        return JSONResponse({"detail": detail}, status, headers)
 
-    for kind in (HTTPException, RequestValidationError, NoSuchJob, Conflict, OperationalError):
+    for kind in (HTTPException, RequestValidationError, *EXPECTED):
         app.add_exception_handler(kind, explain)
     return app
 
 
-def _fault(error: Exception) -> tuple[int, str]:
-    match error:
-        case HTTPException():
-            return error.status_code, error.detail
-        case RequestValidationError():
-            fault = error.errors()[0]
-            return 422, f"{fault['loc'][-1]}: {fault['msg']}"
-        case NoSuchJob():
-            return 404, "There is no such job."
-        case Conflict():
-            return 409, str(error)
-    return 503, "PostgreSQL cannot be reached. Try again shortly."
+def _fault(error: Exception) -> Fault:
+    if isinstance(error, HTTPException):
+        return Fault(error.status_code, error.detail)
+    if not isinstance(error, RequestValidationError):
+        return fault_of(error)
+    first = error.errors()[0]
+    if first["type"] == "string_too_long":
+        length, most = len(first["input"]), first["ctx"]["max_length"]
+        return Fault(422, f"That's {length:,} characters, man, and I can take {most:,} at most.")
+    return Fault(422, f"{first['loc'][-1]}: {first['msg'].removeprefix('Value error, ')}")

@@ -81,7 +81,7 @@ class Thread:
 
 def routes(shell: Shell) -> APIRouter:
     router = APIRouter()
-    desk = Desk(shell.jobs)
+    desk = Desk(shell.jobs, shell.limits)
 
     @router.get("/")
     def page(request: Request) -> Response:

@@ -7,7 +7,9 @@ from uuid import UUID
 
 from sqlalchemy import select
 
+from services.gateway.capacity import WebLimits
 from services.gateway.dashboard.turns import ask_name_of
+from services.gateway.earlier_requests import job_with_key
 from services.gateway.progress import Action
 from services.gateway.steering import settle, steered
 from services.gateway.words import STOP
@@ -20,8 +22,9 @@ STEERS_KEPT = 100
 
 
 class Desk:
-    def __init__(self, store: Jobs) -> None:
+    def __init__(self, store: Jobs, limits: WebLimits) -> None:
         self._jobs = store
+        self._limits = limits
         # Two tabs can have the same conversation open.
         self._lock = threading.Lock()
         # A typed stop or retry makes no job, so no row holds its key.
@@ -31,15 +34,16 @@ class Desk:
         """A key that comes again, as it does after a reload, gets the job that it made."""
         key = f"{conversation}:{key}"
         with self._lock:
-            with self._jobs.engine.connect() as connection:
-                made = connection.scalar(select(jobs.c.id).where(jobs.c.key == key))
-            if made := made or dict(self._steers).get(key):
-                return self._jobs.get(made)
+            if made := job_with_key(self._jobs, key):
+                return made
+            if steered_id := dict(self._steers).get(key):
+                return self._jobs.get(steered_id)
             if typed := self._typed(conversation, text):
                 job = self._press(*typed, None)
                 self._steers.append((key, job.id))
                 return job
             self._check_free(conversation)
+            self._limits.admit()
             # Whoever can reach the dashboard hosts the bot.
             return self._jobs.submit(
                 text, key=key, conversation=conversation, work=Work(admin=True)
@@ -57,10 +61,12 @@ class Desk:
             self._check_free(job.conversation)
         match action:
             case Action.RETRY:
+                self._limits.admit()
                 return self._jobs.retry(job.id)
             case Action.PUBLISH:
                 return self._jobs.confirm(job.id, seen_at=seen_at)
             case Action.ACCEPT | Action.REJECT:
+                self._limits.admit()
                 return settle(self._jobs, job, action)
             case Action.UNDO:
                 undoing = self._jobs.undo(job.id)

@@ -4,19 +4,20 @@ import asyncio
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from services.gateway.capacity import WebLimits
 from services.gateway.news import News
 from shared.jobs.store import Jobs
 from shared.settings import Settings
 
 
-def dashboard_on_demand(jobs: Jobs, news: News, settings: Settings) -> ASGIApp:
+def dashboard_on_demand(jobs: Jobs, news: News, settings: Settings, limits: WebLimits) -> ASGIApp:
     loaded: ASGIApp | None = None
     loading = asyncio.Lock()
 
     def load() -> ASGIApp:
         from services.gateway.dashboard.app import create_dashboard
 
-        return create_dashboard(jobs, news, settings)
+        return create_dashboard(jobs, news, settings, limits)
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         nonlocal loaded

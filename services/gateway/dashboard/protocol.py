@@ -20,7 +20,7 @@ _items, _log = protocol_items.c, protocol_log.c
 
 
 class Switch(BaseModel):
-    id: Annotated[str, Field(max_length=200)]
+    id: Annotated[str, Field(max_length=200, pattern=r"^[^\x00]*$")]
     on: bool
 
 

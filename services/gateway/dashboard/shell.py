@@ -1,31 +1,36 @@
 """What every view is handed: the stores, and the frame that its page is drawn in."""
 
-import contextlib
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import jinja2
-import redis
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 
+from services.gateway.capacity import WebLimits
 from services.gateway.dashboard.formats import FILTERS
+from services.gateway.figures import stopped_services
 from services.gateway.news import News
 from shared.jobs.store import Jobs
-from shared.services import Service
 from shared.settings import Settings, is_loopback
 from shared.site.mirror import Mirror
 
 
 class Shell:
     def __init__(
-        self, jobs: Jobs, news: News, settings: Settings, navigation: Mapping[str, str]
+        self,
+        jobs: Jobs,
+        news: News,
+        settings: Settings,
+        limits: WebLimits,
+        navigation: Mapping[str, str],
     ) -> None:
         self.jobs = jobs
         self.news = news
         self.settings = settings
+        self.limits = limits
         self.mirror = Mirror(jobs.engine)
         self._navigation = navigation
         self._templates = jinja2.Environment(
@@ -52,7 +57,7 @@ class Shell:
             navigation=self._navigation,
             here="/" + request.url.path.split("/")[1],
             site=site,
-            stopped_services=self._stopped_services(),
+            stopped_services=stopped_services(self.jobs),
             **values,
         )
         return HTMLResponse(
@@ -67,12 +72,6 @@ class Shell:
         if not re.fullmatch(r"[\w.:-]+", host, re.ASCII):
             return self.settings.local_site_address
         return f"http://{f'[{host}]' if ':' in host else host}:{self.settings.site_port}"
-
-    def _stopped_services(self) -> list[Service]:
-        alive = {Service.GATEWAY}
-        with contextlib.suppress(redis.RedisError):
-            alive |= self.jobs.bus.alive()
-        return [service for service in Service if service not in alive]
 
 
 def _policy(site: str) -> str:

@@ -152,6 +152,7 @@ def routes(shell: Shell) -> APIRouter:
     @router.post("/fix", status_code=202)
     def fix(complaint: Complaint) -> dict[str, str]:
         path, text = existing(complaint.path), complaint.text.strip()
+        shell.limits.admit()
         job = shell.jobs.submit(
             f"Fix {path}: {text}" if text else f"Fix {path}",
             conversation=f"site:{path}",
@@ -163,6 +164,7 @@ def routes(shell: Shell) -> APIRouter:
     @router.post("/tutor", status_code=202)
     def tutor(chosen: Chosen) -> dict[str, str]:
         path, name = existing(chosen.path), f"ask-{secrets.token_hex(8)}"
+        shell.limits.admit()
         shell.jobs.submit(
             f"Teach me how {path} works",
             conversation=conversation_named(name),

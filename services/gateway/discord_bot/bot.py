@@ -60,7 +60,7 @@ class Bot(discord.Client):
         )
         if not self._wanted.message_content:
             log.warning(WITHOUT_CONTENT)
-        buttons.register(self, self._intake, self._jobs, self._settings)
+        buttons.register(self, self._intake, self._jobs)
         await commands.register(self, self._intake, self._jobs, self._settings)
         self._delivering = asyncio.create_task(self._courier.run())
 

@@ -2,13 +2,11 @@
 
 import asyncio
 import io
-from datetime import UTC, datetime
 
 import discord
 import structlog
 from sqlalchemy.exc import SQLAlchemyError
 
-from services.gateway.admission import MINUTE
 from services.gateway.discord_bot.controls import CUSTOM_ID, Control
 from services.gateway.discord_bot.intake import Intake
 from services.gateway.discord_bot.outbox import Outbox
@@ -18,10 +16,8 @@ from services.gateway.steering import SETTLED, settle
 from shared.access import Asker, Level, refusal, refusal_to_steer
 from shared.errors import first_line
 from shared.jobs.diffs import diff_of
-from shared.jobs.model import ACTIVE, IN_ORDER, Job, State
-from shared.jobs.store import TRYING_AGAIN, Conflict, Jobs, NoSuchJob, Recipient
-from shared.settings import Settings
-from shared.spending import in_words
+from shared.jobs.model import ACTIVE, Job, State
+from shared.jobs.store import Conflict, Jobs, NoSuchJob, Recipient
 
 log = structlog.get_logger()
 
@@ -30,8 +26,8 @@ FORGOTTEN = "I have no record of that job any more, man."
 DATABASE_DOWN = "Sorry, man, my database isn't answering. Press it again in a minute."
 
 
-def register(client: discord.Client, intake: Intake, jobs: Jobs, settings: Settings) -> None:
-    presses = Presses(intake, jobs, settings)
+def register(client: discord.Client, intake: Intake, jobs: Jobs) -> None:
+    presses = Presses(intake, jobs)
 
     # Not a DynamicItem, which leaves a press unanswered if an edit has just taken its button away.
     @client.event
@@ -42,8 +38,7 @@ def register(client: discord.Client, intake: Intake, jobs: Jobs, settings: Setti
 
 
 class Presses:
-    def __init__(self, intake: Intake, jobs: Jobs, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, intake: Intake, jobs: Jobs) -> None:
         self._intake = intake
         self._jobs = jobs
 
@@ -93,7 +88,7 @@ class Presses:
         if refused := refusal_to_steer(asker, job.work.asker):
             return refused
         if action is Action.RETRY:
-            return await retry_refusal(self._intake, self._jobs, asker, job)
+            return await self._intake.retry_refusal(asker, job)
         # No limit stands in the way of calling off a job, or of taking one back.
         return refusal(asker, Level.BUILD) if action in (Action.PUBLISH, Action.UNDO) else None
 
@@ -157,22 +152,3 @@ def _undone_before(undoing: Job) -> str:
     if undoing.state is State.WAITING:
         return "The undo for that one is drafted already, man, and waits for Publish."
     return "That one's been undone already, man, so nothing changed."
-
-
-async def retry_refusal(intake: Intake, jobs: Jobs, asker: Asker, job: Job) -> str | None:
-    needs = Level.BUILD if job.intent in IN_ORDER else Level.CHAT
-    limit = intake.requests_per_minute
-    refused = await intake.refusal(asker, needs)
-    return refused or await asyncio.to_thread(_retried_too_often, jobs, job, limit)
-
-
-def _retried_too_often(jobs: Jobs, job: Job, limit: int) -> str | None:
-    """A retry is no new job, so the rate limit on those does not see it."""
-    now = datetime.now(UTC)
-    retries = [event.at for event in jobs.events(job.id) if event.message == TRYING_AGAIN]
-    if len(retries) < limit or (until := retries[-limit] + MINUTE) <= now:
-        return None
-    return (
-        f"Easy, man. You've hit the rate limit of {limit} a minute. "
-        f"It lifts in {in_words(until - now)}."
-    )

@@ -5,11 +5,13 @@ import contextlib
 
 import discord
 
-from services.gateway.admission import refusal_now
+from services.gateway.admission import refusal_now, retried_too_often
+from services.gateway.capacity import QueueLimit, TooBusy
 from services.gateway.discord_bot.channels import Channels
 from shared import access
 from shared.access import Asker, Level
 from shared.db.facts import recall, remember
+from shared.jobs.model import IN_ORDER, Job
 from shared.jobs.store import Jobs
 from shared.settings import Settings
 
@@ -24,6 +26,7 @@ class Intake:
         self._settings = settings
         self._jobs = jobs
         self._channels = Channels(jobs.engine)
+        self._queue = QueueLimit(jobs.engine, settings)
         self._served = settings.guild_ids
 
     async def served_guilds(self) -> list[discord.Guild]:
@@ -74,14 +77,25 @@ class Intake:
         speaker = "" if isinstance(channel, discord.Thread) else f":{user.id}"
         return f"discord:{channel.id}{speaker}"
 
-    @property
-    def requests_per_minute(self) -> int:
-        return self._settings.requests_per_minute
-
     async def refusal(self, asker: Asker, needs: Level, *, free: bool = False) -> str | None:
-        return access.refusal(asker, needs) or await asyncio.to_thread(
-            refusal_now, self._jobs.engine, self._settings, asker, free=free
+        """Why the person may not start a job now. For `free`, see `refusal_now`."""
+        return access.refusal(asker, needs) or await asyncio.to_thread(self._limit, asker, free)
+
+    async def retry_refusal(self, asker: Asker, job: Job) -> str | None:
+        needs = Level.BUILD if job.intent in IN_ORDER else Level.CHAT
+        return await self.refusal(asker, needs) or await asyncio.to_thread(
+            retried_too_often, self._jobs, self._settings, job
         )
+
+    def _limit(self, asker: Asker, free: bool) -> str | None:
+        own = refusal_now(self._jobs.engine, self._settings, asker, free=free)
+        if own or free:
+            return own
+        try:
+            self._queue.admit()
+        except TooBusy as full:
+            return str(full)
+        return None
 
     def _level_of(self, member: discord.Member) -> Level:
         return access.level_of(

@@ -14,14 +14,13 @@ from sqlalchemy.exc import SQLAlchemyError
 from services.gateway import steering
 from services.gateway.discord_bot import attachments, context
 from services.gateway.discord_bot.addressing import Heard, is_a_reaction, is_for_the_bot
-from services.gateway.discord_bot.buttons import retry_refusal
 from services.gateway.discord_bot.catching_up import Backlog, Readable
 from services.gateway.discord_bot.channels import Channels
-from services.gateway.discord_bot.earlier_requests import are_requests, key_of, latest_in
 from services.gateway.discord_bot.intake import Intake
 from services.gateway.discord_bot.notices import Notices
 from services.gateway.discord_bot.outbox import Outbox
 from services.gateway.discord_bot.threads import thread_from
+from services.gateway.earlier_requests import are_requests, key_of, latest_in
 from services.gateway.words import FREE
 from shared.access import Asker, Level
 from shared.errors import first_line
@@ -247,7 +246,7 @@ class Listener:
         try:
             if action == "stop":
                 await asyncio.to_thread(self._jobs.cancel, job.id)
-            elif refusal := await retry_refusal(self._intake, self._jobs, asker, job):
+            elif refusal := await self._intake.retry_refusal(asker, job):
                 await self._notices.give(message, refusal, ("refusal", asker.user_id))
             # A message that is replayed after the retry has failed again must not repeat it.
             elif not job.stopped_at or job.stopped_at < message.created_at + CLOCK_SLACK:

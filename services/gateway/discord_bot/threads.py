@@ -3,8 +3,8 @@
 import discord
 import structlog
 
-from services.gateway.discord_bot.earlier_requests import key_of
 from services.gateway.discord_bot.messages import Channel, is_passing, permissions_in
+from services.gateway.earlier_requests import key_of
 from shared.jobs.model import LASTING, Intent, Job, Stage
 
 log = structlog.get_logger()

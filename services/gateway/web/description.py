@@ -8,8 +8,9 @@ from fastapi.openapi.utils import get_openapi
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
-from services.gateway.web.guard import MAX_BODY_BYTES
+from services.gateway.web.bodies import MAX_BODY_BYTES
 from shared.jobs.events import Event
+from shared.json_text import MAX_DEPTH
 
 Json = dict[str, Any]
 
@@ -35,11 +36,10 @@ NOT_JSON: dict[str, Json] = {
     f"{JOB}/handout": {"image/jpeg": {}, "text/markdown": {}},
     "/metrics": {"text/plain": {"schema": {"type": "string"}}},
 }
+STARTS_WORK = ("/api/jobs", f"{JOB}/retry", f"{JOB}/confirm")
+RETRY_AFTER = {"Retry-After": {"description": "Seconds", "schema": {"type": "integer"}}}
 OWN_FAULTS = {
-    ("post", "/api/jobs"): {
-        "400": "The body is not text that can be read",
-        "404": "`reply_to` names no job",
-    },
+    ("post", "/api/jobs"): {"404": "`reply_to` names no job"},
     ("get", f"{JOB}/screenshot"): {"404": "There is no such job, or it has no screenshot"},
     ("get", f"{JOB}/clip"): {"404": "There is no such job, or it has no clip"},
     ("get", f"{JOB}/handout"): {"404": "There is no such job, or it has no handout"},
@@ -99,12 +99,17 @@ def _complete(method: str, path: str, operation: Json) -> None:
         operation["security"] = []
     else:
         faults |= {"401": "The token is missing or wrong", "503": "PostgreSQL cannot be reached"}
+    if method == "post":
+        faults["400"] = f"The body is not text, or is nested more than {MAX_DEPTH} levels deep"
     if path.startswith(JOB):
         faults["404"] = "There is no such job"
     if path in NOT_JSON:
         responses["200"]["content"] = NOT_JSON[path]
     for status, meaning in (faults | OWN_FAULTS.get((method, path), {})).items():
         responses[status] = _response(meaning, Problem)
+    if method == "post" and path in STARTS_WORK:
+        meaning = "Past `MAX_QUEUED_JOBS` or `API_REQUESTS_PER_MINUTE`"
+        responses["429"] = _response(meaning, Problem) | {"headers": RETRY_AFTER}
 
     # An id that is no UUID names no job, and so gets 404.
     responses.pop("422", None)

@@ -10,7 +10,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from shared.settings import is_loopback
 
 COOKIE = "sportello_token"
-MAX_BODY_BYTES = 1_000_000
 # Browsers name a request's sender only to localhost and over HTTPS. Elsewhere these keep another
 # origin from framing, loading or holding on to an answer, although the cookie went with it.
 SHIELDS = [
@@ -47,9 +46,6 @@ class Guard:
         origin = request.headers.get("origin")
         if (origin is not None and origin.partition("://")[2] != host) or _is_foreign(request):
             return _refuse(403, "Requests from other origins are refused.")
-        length = request.headers.get("content-length", "")
-        if length.isdecimal() and int(length) > MAX_BODY_BYTES:
-            return _refuse(413, f"A request may be {MAX_BODY_BYTES:,} bytes at most.")
 
         path = request.scope["path"]
         if self._token is None or path == "/healthz":

@@ -9,6 +9,8 @@ from uuid import UUID
 from fastapi import APIRouter, Depends, Header, HTTPException, Query, Response
 from fastapi.responses import StreamingResponse
 
+from services.gateway.capacity import TooBusy, WebLimits
+from services.gateway.earlier_requests import job_with_key
 from services.gateway.news import News
 from services.gateway.progress import Action
 from services.gateway.steering import settle
@@ -32,7 +34,7 @@ async def _job_id(job_id: str) -> UUID:
 JobId = Annotated[UUID, Depends(_job_id)]
 
 
-def job_routes(jobs: Jobs, news: News, settings: Settings) -> APIRouter:
+def job_routes(jobs: Jobs, news: News, settings: Settings, limits: WebLimits) -> APIRouter:
     routes = APIRouter(prefix="/api/jobs")
     followers = Followers(jobs.engine, news)
 
@@ -43,9 +45,17 @@ def job_routes(jobs: Jobs, news: News, settings: Settings) -> APIRouter:
 
     def accept(new: NewJob) -> JobView:
         # Prefixed, so that no key or conversation can be mistaken for one of Discord's.
+        key = new.key and f"api:{new.key}"
+        try:
+            limits.admit()
+        except TooBusy:
+            # Whoever sends a key again is asking what became of it, and is owed the answer.
+            if key and (earlier := job_with_key(jobs, key)):
+                return view_of(earlier, jobs, settings)
+            raise
         job = jobs.submit(
             new.text.strip(),
-            key=new.key and f"api:{new.key}",
+            key=key,
             conversation=new.conversation and f"api:{new.conversation}",
             intent=new.intent,
             # Whoever can reach the API hosts the bot.
@@ -103,14 +113,17 @@ def job_routes(jobs: Jobs, news: News, settings: Settings) -> APIRouter:
 
     @routes.post("/{job_id}/retry")
     def retry(job_id: JobId) -> JobView:
+        limits.admit()
         return view_of(jobs.retry(job_id), jobs, settings)
 
     @routes.post("/{job_id}/confirm")
     def confirm(job_id: JobId) -> JobView:
         """Publishes a waiting draft. For a story's proposal, returns the job that accepts it."""
         job = jobs.get(job_id)
-        confirmed = settle(jobs, job, Action.ACCEPT) if job.work.proposes else jobs.confirm(job_id)
-        return view_of(confirmed, jobs, settings)
+        if not job.work.proposes:
+            return view_of(jobs.confirm(job_id), jobs, settings)
+        limits.admit()
+        return view_of(settle(jobs, job, Action.ACCEPT), jobs, settings)
 
     @routes.post("/{job_id}/undo", status_code=202)
     def undo(job_id: JobId) -> JobView:

@@ -1,21 +1,25 @@
 """Read across jobs: the list of them, their events, the services' state and the metrics."""
 
+import contextlib
 from datetime import UTC, datetime
 from typing import Annotated
 from uuid import UUID
 
 from fastapi import APIRouter, Query, Response
+from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from sqlalchemy import func, select
+from sqlalchemy.exc import OperationalError
 
 from services.gateway.dashboard import feed
-from services.gateway.figures import Load, load_of, midnight, spend
+from services.gateway.figures import WORKERS, Load, load_of, midnight, spend, stopped_services
 from services.gateway.web.schemas import UsageView
 from shared.db.tables import jobs, model_calls
 from shared.jobs.events import Event
 from shared.jobs.model import Intent, Stage, State
 from shared.jobs.store import Jobs
 from shared.models import chosen_model, offered_menu
+from shared.services import Service
 from shared.site.mirror import Mirror
 
 METRICS_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -47,6 +51,12 @@ class JobEvent(Event):
 class EventList(BaseModel):
     events: list[JobEvent]
     next: str = Field(description="The `after` that gives what follows, with no gap or repeat")
+
+
+class Health(BaseModel):
+    ready: bool
+    services: dict[Service, bool]
+    site: str | None = Field(description="The site's address; null until it has been reached")
 
 
 class Status(Load):
@@ -121,6 +131,25 @@ def overview_routes(store: Jobs) -> APIRouter:
             jobs_today=jobs_today,
             usage_today=UsageView.model_validate({**spent, **({} if priced else {"cost": None})}),
         )
+
+    @routes.head("/healthz", include_in_schema=False)
+    @routes.get(
+        "/healthz",
+        response_model=Health,
+        responses={503: {"model": Health, "description": "A service is not ready"}},
+    )
+    def healthz() -> JSONResponse:
+        """200 once all six services are ready, and 503 until then."""
+        site, stopped = None, WORKERS
+        # No worker can work without PostgreSQL.
+        with contextlib.suppress(OperationalError):
+            site, stopped = mirror.state(), stopped_services(store)
+        health = Health(
+            ready=not stopped,
+            services={service: service not in stopped for service in Service},
+            site=site.url if site else None,
+        )
+        return JSONResponse(health.model_dump(mode="json"), 503 if stopped else 200)
 
     @routes.get("/metrics", response_class=Response)
     def metrics() -> Response:

@@ -13,7 +13,6 @@ from shared.db.tables import deployments, model_calls
 from shared.db.tables import jobs as job_rows
 from shared.jobs.model import MAX_REQUEST_LENGTH, Deployment, Intent, Job, Stage, State
 from shared.jobs.store import Jobs
-from shared.services import Service
 from shared.settings import Settings
 from shared.site.findings import Finding
 
@@ -41,12 +40,6 @@ class NewJob(BaseModel):
     reply_to: UUID | None = Field(None, description="The job that the text answers")
     intent: Intent | None = Field(None, description="Skips routing")
     key: Name | None = Field(None, description="Repeating a key returns the same job")
-
-
-class Health(BaseModel):
-    ready: bool
-    services: dict[Service, bool]
-    site: str | None = Field(description="The site's address; null until it has been reached")
 
 
 class UsageView(BaseModel):

@@ -1,4 +1,4 @@
-"""What the job table says about messages and threads, for deciding how to take a new one."""
+"""What the job table says about earlier requests, for deciding how to take a new one."""
 
 from collections.abc import Iterable
 
@@ -7,14 +7,22 @@ from sqlalchemy import Engine, select
 from shared.db.tables import jobs
 from shared.jobs.conversation import JOBS_RECALLED, Conversation
 from shared.jobs.model import Job
-from shared.jobs.store import in_conversation
+from shared.jobs.store import Jobs, in_conversation
 
 
 def key_of(message_id: int) -> str:
+    """Of the job that a Discord message asks for."""
     return f"discord:{message_id}"
 
 
+def job_with_key(store: Jobs, key: str) -> Job | None:
+    with store.engine.connect() as connection:
+        row = connection.execute(select(jobs).where(jobs.c.key == key)).mappings().first()
+    return Job.model_validate(row) if row else None
+
+
 def are_requests(engine: Engine, message_ids: Iterable[int]) -> set[int]:
+    """Those of these Discord messages that have a job."""
     keys = {key_of(message_id): message_id for message_id in message_ids}
     with engine.connect() as connection:
         found = connection.scalars(select(jobs.c.key).where(jobs.c.key.in_(keys)))

@@ -1,0 +1,86 @@
+"""How much new work is taken on in all. One person's limits are in `admission`.
+
+Stopping, discarding, publishing and undoing never ask here: each is bounded by work that was
+accepted before, and is needed most when there is too much of that.
+"""
+
+import math
+import threading
+import time
+from collections import deque
+from datetime import timedelta
+
+from sqlalchemy import Engine, func, select
+
+from shared.db.engine import autocommit
+from shared.db.tables import jobs
+from shared.jobs.model import ACTIVE
+from shared.settings import Settings
+from shared.spending import in_words
+
+RECOUNT_SECONDS = 1
+FULL_RETRY_SECONDS = 10
+
+_COUNT = select(func.count()).where(jobs.c.state.in_(ACTIVE))
+
+
+class TooBusy(Exception):
+    """The message names the limit, and is for whoever asked."""
+
+    def __init__(self, message: str, seconds: float) -> None:
+        super().__init__(message)
+        self.headers = {"Retry-After": str(math.ceil(seconds))}
+
+
+class QueueLimit:
+    """`MAX_QUEUED_JOBS`. Requests that arrive in the same instant can pass it by a few."""
+
+    def __init__(self, engine: Engine, settings: Settings) -> None:
+        self._engine = engine
+        self._most = settings.max_queued_jobs
+        # The last count, and all that were let in since.
+        self._estimate = 0
+        self._counted_at = -math.inf
+
+    def admit(self) -> None:
+        """A rush shares one query a second, but nobody is refused on an old count."""
+        now = time.monotonic()
+        active = self._estimate
+        if active >= self._most or now - self._counted_at > RECOUNT_SECONDS:
+            self._counted_at = now
+            with autocommit(self._engine) as connection:
+                active = self._estimate = connection.execute(_COUNT).scalar_one()
+        if active >= self._most:
+            raise TooBusy(
+                f"I'm swamped, man: the queue is at its limit of {self._most:,} "
+                "(MAX_QUEUED_JOBS), so I haven't taken that. Ask again in a bit.",
+                FULL_RETRY_SECONDS,
+            )
+        self._estimate += 1
+
+
+class WebLimits:
+    """For the API and the dashboard together: the queue's limit, and `API_REQUESTS_PER_MINUTE`."""
+
+    def __init__(self, engine: Engine, settings: Settings) -> None:
+        self._queue = QueueLimit(engine, settings)
+        self._per_minute = settings.api_requests_per_minute
+        self._lock = threading.Lock()
+        # When each recent request stops counting.
+        self._lapses: deque[float] = deque()
+
+    def admit(self) -> None:
+        """Count one new job or retry, or raise `TooBusy`. A refusal is not counted."""
+        self._queue.admit()
+        with self._lock:
+            now = time.monotonic()
+            while self._lapses and self._lapses[0] <= now:
+                self._lapses.popleft()
+            if len(self._lapses) >= self._per_minute:
+                wait = self._lapses[0] - now
+                raise TooBusy(
+                    f"Easy, man. That's over the rate limit of {self._per_minute:,} a minute "
+                    f"(API_REQUESTS_PER_MINUTE). It lifts in {in_words(timedelta(seconds=wait))}.",
+                    wait,
+                )
+            self._lapses.append(now + 60)
