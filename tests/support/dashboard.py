@@ -4,7 +4,9 @@ import asyncio
 import contextlib
 import threading
 
+import httpx
 import uvicorn
+from selectolax.lexbor import LexborHTMLParser
 
 from services.gateway.news import News
 from services.gateway.web.api import create_api
@@ -77,3 +79,21 @@ class Gateway:
 def overflows(page):
     """Whether the page scrolls sideways."""
     return page.evaluate("document.documentElement.scrollWidth > innerWidth")
+
+
+def client_of(app):
+    """Calls the application directly, with no server between."""
+    return httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://localhost:3001")
+
+
+def api_of(jobs, **settings):
+    return client_of(create_api(jobs, News(jobs.bus.url), Settings(**settings)))
+
+
+async def submit(api, **body):
+    return await api.post("/api/jobs", json={"text": "hey", **body})
+
+
+def texts(response, selector):
+    nodes = LexborHTMLParser(response.text).css(selector)
+    return [" ".join(node.text().split()) for node in nodes]

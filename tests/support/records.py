@@ -7,6 +7,7 @@ from sqlalchemy import insert, text
 
 from shared.db.facts import remember
 from shared.db.tables import model_calls, site_blobs, site_trees
+from shared.jobs.events import Kind
 from shared.jobs.flow import Result
 from shared.site.mirror import SITE_FACT
 
@@ -42,6 +43,11 @@ def ended(jobs, words="hey", *events, result=Result.ANSWERED, calls=(), **option
             )
         change.move(result, "That's it, man.")
     return change.job
+
+
+def note(jobs, job, message):
+    with jobs.changing(job.id) as change:
+        change.record(Kind.NOTE, message)
 
 
 def mirrored(jobs, files, projects=None):

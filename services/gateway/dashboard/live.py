@@ -4,7 +4,7 @@ from typing import Annotated, NamedTuple
 
 from fastapi import APIRouter, Header, HTTPException, Request, Response
 
-from services.gateway.dashboard import feed
+from services.gateway import feed
 from services.gateway.dashboard.shell import Shell
 from services.gateway.dashboard.streams import Update, stream
 from shared.jobs.events import Kind

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import func, select
 from sqlalchemy.exc import OperationalError
 
-from services.gateway.dashboard import feed
+from services.gateway import feed
 from services.gateway.figures import WORKERS, Load, load_of, midnight, spend, stopped_services
 from services.gateway.web.schemas import UsageView
 from shared.db.tables import jobs, model_calls

@@ -23,10 +23,9 @@ from sportello.backup.restoring import restore
 from sportello.backup.saving import back_up
 from sportello.running import only_launcher
 from tests.fakes.discord import FakeDiscord
-from tests.services.gateway.test_discord_bot import column, job_of
 from tests.shared.db.test_migrations import FIRST_REVISION
 from tests.support.databases import new_database
-from tests.support.discord import online
+from tests.support.discord import column, job_of, online
 from tests.support.git import SiteRemote, git
 from tests.support.pages import script_a_build
 from tests.support.stack import SPORTELLO

@@ -150,7 +150,7 @@ def test_requests_from_several_tabs_are_taken_one_at_a_time(web, jobs):
     for key, (typed, state) in enumerate((("stop", "cancelled"), ("try again", "queued")), 4):
         assert jobs.get(send(typed, key).json()["id"]).state == state
     assert requests(jobs) == ["hey"]
-    assert send(" \n", 9).json() == {"detail": "text: Value error, must not be blank"}
+    assert send(" \n", 9).json() == {"detail": "text: must not be blank"}
 
 
 def test_with_no_model_each_suggestion_names_a_stock_page(web, workshop):

@@ -1,15 +1,19 @@
 import json
 
 import pytest
+from playwright.sync_api import expect
 from selectolax.lexbor import LexborHTMLParser
 
 from shared.prompt_flow import EXAMPLES
+from shared.prompts import module
+from tests.support.dashboard import PHONE, overflows
 from tests.support.editing import SITE
-from tests.support.pages import page, script_a_build
+from tests.support.pages import page as html_page
+from tests.support.pages import script_a_build
 from tests.support.prompts import describe_prompts
 from tests.support.research import give_web_models
 
-WITH_THE_KIT = page("<h1>Snake</h1>", head='<script src="../page-kit.js"></script>')
+WITH_THE_KIT = html_page("<h1>Snake</h1>", head='<script src="../page-kit.js"></script>')
 
 
 def shown(web, example):
@@ -51,3 +55,27 @@ def test_it_says_so_until_the_workers_have_described_their_prompts(web, example,
     response = web.get("/prompts", params={"example": example})
     assert response.status_code == status
     assert ("Waiting for the workers" if status == 200 else "greeting, edit") in response.text
+
+
+def test_a_prompt_is_stepped_and_played_through(page, jobs, gateway):
+    describe_prompts(jobs.engine, gateway.settings)
+    page.set_viewport_size(PHONE)
+    page.clock.install()
+    page.goto("/prompts?example=greeting")
+    lit, stage = page.locator(".lit"), page.locator("[aria-current=step] h2")
+    for title, count in (("1 Router", 0), ("2 Mode", 1), ("3 Modules", 4)):
+        page.get_by_role("button", name="Step").press("Enter")
+        expect(stage).to_have_text(title)
+        expect(lit).to_have_count(count)
+    page.get_by_role("button", name="identity").click()
+    assert page.get_by_role("dialog").locator("pre").text_content() == module("identity")
+    page.keyboard.press("Escape")
+    assert not overflows(page)
+
+    page.get_by_role("link", name="Build").click()
+    expect(stage).to_have_text("4 Tools")
+    page.get_by_role("button", name="Play").click()
+    expect(page.get_by_role("button", name="Pause")).to_be_visible()
+    page.clock.run_for(60_000)
+    expect(page.locator(".mode.lit")).to_have_text("scribe")
+    expect(page.get_by_role("button", name="Play")).to_be_visible()

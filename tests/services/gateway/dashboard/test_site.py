@@ -2,16 +2,20 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from playwright.sync_api import expect
 from selectolax.lexbor import LexborHTMLParser
 
 from services.debug_worker.checking.checker import Report
 from services.debug_worker.site_checks import MAX_TRIES, check_next
 from shared.background import Interrupted
+from shared.jobs.model import Work
 from shared.site.findings import Finding
 from shared.site.mirror import Mirror
 from tests.support.dashboard import MARKUP
 from tests.support.editing import edit, replace
-from tests.support.records import mirrored, sql
+from tests.support.pages import BROKEN_COUNTER
+from tests.support.pages import page as html_page
+from tests.support.records import ended, mirrored, sql
 
 PAGES = {f"src/page-{n:02}.html": f"<h1>{n}</h1>" for n in range(30)}
 FIRST, SECOND, *_, LAST = PAGES
@@ -177,3 +181,35 @@ def test_a_published_edit_brings_its_check_its_picture_and_an_undo(web, workshop
     assert "Site Owner, pushed directly" in theirs.text() and not theirs.css("button")
     undoing = web.post(ours.css_first("button").attributes["data-post"]).json()
     assert workshop.jobs.get(undoing["id"]).work.undoes == job.id
+
+
+@pytest.mark.slow
+def test_the_whole_site_is_checked_with_a_progress_bar(page, jobs, checker):
+    files = {
+        "src/a.html": BROKEN_COUNTER,
+        "index.html": html_page("<h1>Hub</h1>").replace("../", ""),
+    }
+    mirrored(jobs, files | {"page-theme.css": ""})
+    page.goto("/site")
+    page.get_by_role("button", name="Check the whole site").press("Enter")
+    for done in ("0", "1"):
+        expect(page.get_by_role("progressbar")).to_have_attribute("value", done)
+        assert check_next(jobs.engine, Mirror(jobs.engine), checker, threading.Event())
+    expect(page.get_by_role("button", name="Check the whole site")).to_be_focused()
+    expect(page.locator(".sleeve .badge")).to_have_text(["broken", "fine"])
+    expect(page.locator(".sleeve img").first).to_have_js_property("naturalWidth", 400)
+
+    page.get_by_role("button", name="Fix src/a.html").click()
+    expect(page.get_by_role("main")).to_contain_text("Fix src/a.html")
+    page.wait_for_url("**/jobs/*")
+
+
+def test_undo_waits_its_turn_in_the_conversation_of_the_change(web, jobs, pages):
+    conversation = "api:ask-0123456789abcdef"
+    change = ended(jobs, conversation=conversation, work=Work(files=[FIRST]))
+    sql(jobs, "UPDATE jobs SET commit = 'c0ffee1'")
+    working = jobs.submit("hey", conversation=conversation)
+    undo = look(web, "/site/page", path=FIRST).css_first(".ledger button").attributes["data-post"]
+    assert "One thing at a time" in web.post(undo, json={}).json()["detail"]
+    jobs.cancel(working.id)
+    assert jobs.get(web.post(undo, json={}).json()["id"]).work.undoes == change.id

@@ -1,27 +1,20 @@
-"""A story and a lesson in Discord, with the real discord.py and the real workers' stages."""
+"""Builds, stories and lessons in their threads, with the real workers' stages."""
 
 import pytest
 from sqlalchemy import select
 
-from services.gateway.discord_bot import courier
 from shared.db import tables
-from tests.fakes.discord import FakeDiscord
-from tests.support.discord import online
+from shared.jobs.conversation import conversation_of
+from shared.jobs.flow import Result
+from shared.jobs.model import Intent, Stage, State
+from shared.jobs.run import Outcome, Run
+from shared.jobs.runner import Handler, Runner
 from tests.support.stories import ENTITIES, ROOT, save
 from tests.support.waiting import eventually
 
 
 @pytest.fixture
-def discord(discord, jobs, monkeypatch):
-    monkeypatch.setattr(courier, "SECONDS_BETWEEN_EDITS", 0)
-    roomy = (1000, 1.0)
-    with FakeDiscord(create_limit=roomy, edit_limit=roomy) as fake, online(fake, jobs):
-        yield fake
-    assert fake.violations == []
-
-
-@pytest.fixture
-def work(workshop):
+def work(workshop, bot):
     """Do the next job that the gateway accepts."""
 
     def queued():
@@ -74,3 +67,18 @@ def test_a_lesson_hears_its_learners_code_and_not_an_onlooker(discord, model, wo
     assert work().work.lesson.code == "for (;;) {}"
     discord.say(learner, "nope", thread)
     assert work().text == "nope"
+
+
+def test_a_thread_remembers_its_build_and_waits_for_it(jobs, scene):
+    request, build = scene.ask(Intent.CREATE)
+    follow_up = jobs.submit("greener", conversation=f"discord:{request.id}", intent=Intent.EDIT)
+    assert [job.id for job in conversation_of(Run(jobs, follow_up)).jobs] == [build.id]
+
+    runner = Runner(jobs, {Stage.TARGET: Handler(lambda _: Outcome(Result.ANSWERED, "Ok."), 5)})
+    runner.run(follow_up.id)
+    assert jobs.get(follow_up.id).state is State.QUEUED
+    with jobs.changing(build.id) as change:
+        change.move(Result.ANSWERED, "Built.")
+    assert change.to_send == [(Stage.TARGET, follow_up.id)]
+    runner.run(follow_up.id)
+    assert jobs.get(follow_up.id).state is State.DONE

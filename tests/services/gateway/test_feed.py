@@ -1,9 +1,7 @@
 import random
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-
-from services.gateway.dashboard import feed
+from services.gateway import feed
 from shared.jobs.events import Kind, Told
 from shared.jobs.writing import write
 
@@ -66,8 +64,3 @@ def test_concurrent_writers_are_read_in_batches_once_each_and_in_each_job_s_orde
     for job_id in ids:
         numbers = [event.number for event in seen if event.job_id == job_id]
         assert numbers == list(range(1, jobs.get(job_id).last_event + 1))
-
-
-@pytest.mark.parametrize("place", ["x", "1-2", "9" * 30])
-def test_a_made_up_place_is_refused(web, place):
-    assert web.get("/live/stream", params={"after": place}).status_code == 422

@@ -1,53 +1,16 @@
-"""The list of jobs, a job's timeline and the live panels."""
-
 from datetime import timedelta
 
 from playwright.sync_api import expect
-from selectolax.lexbor import LexborHTMLParser
 from sqlalchemy import delete, update
 
-from services.gateway.dashboard import job_list, timeline
+from services.gateway.dashboard import timeline
 from shared.db import tables
-from shared.jobs.events import Kind
-from shared.jobs.model import Intent, Stage
+from shared.jobs.model import Stage
 from tests.fakes.model import Say
-from tests.support.dashboard import MARKUP, PHONE, overflows
+from tests.support.dashboard import MARKUP, PHONE, overflows, texts
 from tests.support.editing import edit
 from tests.support.pages import BROKEN_COUNTER, REPAIR, script_a_build
-from tests.support.records import sql
-
-
-def note(jobs, job, message):
-    with jobs.changing(job.id) as change:
-        change.record(Kind.NOTE, message)
-
-
-def texts(response, selector):
-    nodes = LexborHTMLParser(response.text).css(selector)
-    return [" ".join(node.text().split()) for node in nodes]
-
-
-def test_the_list_is_live_filterable_and_paged(page, jobs, monkeypatch):
-    monkeypatch.setattr(job_list, "PAGE_SIZE", 2)
-    rows = page.locator(".request a")
-    first = jobs.submit("100% waves")
-    page.goto("/jobs")
-    jobs.submit("100 owls", intent=Intent.CHAT)
-    jobs.submit(MARKUP)
-    expect(rows).to_contain_text([MARKUP, "100 owls"])
-    page.get_by_text("Older").click()
-    expect(rows).to_contain_text(["100% waves"])
-    jobs.cancel(first.id)
-    expect(page.locator(".job .badge")).to_have_text(["cancelled"])
-
-    page.get_by_role("searchbox").fill("100")
-    expect(rows).to_have_count(2)
-    page.get_by_label("Intent").select_option("chat")
-    expect(rows).to_have_count(1)
-    page.reload()
-    expect(rows).to_contain_text(["100 owls"])
-    page.get_by_role("searchbox").fill("100%")
-    expect(page.get_by_text("No job fits")).to_be_visible()
+from tests.support.records import note
 
 
 def test_a_build_s_timeline_grows_to_its_finding_repair_diff_and_commit(page, workshop, model):
@@ -124,30 +87,3 @@ def test_a_diff_outlives_the_version_that_it_replaced(web, workshop, model, arca
         arcade.push({"src/snake.html": version})
         workshop.publisher.sync()
     assert "-&lt;p&gt;Eat." in web.get(f"/jobs/{job.id}/diff").json()["html"]
-
-
-def test_the_live_log_has_no_gap_or_repeat_after_a_drop_or_a_pause(page, gateway, jobs):
-    job, lines = jobs.submit("hey"), page.locator("#log p")
-    page.goto("/live")
-    note(jobs, job, MARKUP)
-    expect(lines).to_have_text([MARKUP, "Accepted"])
-
-    gateway.drop_connections()
-    note(jobs, job, "while away")
-    expect(lines).to_have_count(3)
-    page.get_by_text("Pause").click()
-    note(jobs, job, "while paused")
-    page.get_by_text("Resume").click()
-    expect(lines).to_have_text(["while paused", "while away", MARKUP, "Accepted"])
-
-
-def test_the_operator_s_jobs_are_found_by_the_name_that_health_shows(web, jobs):
-    jobs.submit("mine")
-    sql(jobs, "UPDATE jobs SET user_id = 7 WHERE id = :id", id=jobs.submit("theirs").id)
-    for words, found in (
-        ("The operator", ["the operator"]),
-        ("operator", ["the operator"]),
-        ("opera", []),
-    ):
-        listed = LexborHTMLParser(web.get("/jobs", params={"q": words}).text)
-        assert [cell.text() for cell in listed.css(".who")] == found

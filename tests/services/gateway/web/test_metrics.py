@@ -1,24 +1,19 @@
 from datetime import timedelta
 
-import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
-from services.gateway.news import News
-from services.gateway.web.api import create_api
 from services.router.pruning import prune
 from shared.jobs.events import Kind
 from shared.jobs.flow import Result
 from shared.services import Service
-from shared.settings import Settings
+from tests.support.dashboard import api_of
 from tests.support.records import age, ended
 
 ODD_MODEL = 'a"b\\c\nd'
 
 
 async def scrape(jobs, **headers):
-    app = create_api(jobs, News(jobs.bus.url), Settings(gui_token="secret", no_gui=True))
-    async with httpx.AsyncClient(transport=httpx.ASGITransport(app)) as client:
-        return await client.get("http://localhost/metrics", headers=headers)
+    return await api_of(jobs, gui_token="secret").get("/metrics", headers=headers)
 
 
 async def samples(jobs):

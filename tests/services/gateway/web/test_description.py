@@ -30,8 +30,9 @@ class Witness:
         self.document = self._app.openapi()
         self.seen = set()
 
-    def use(self, jobs):
-        self._app = create_api(jobs, News(jobs.bus.url), Settings(gui_token="secret", no_gui=True))
+    def use(self, jobs, **limits):
+        settings = Settings(gui_token="secret", no_gui=True, **limits)
+        self._app = create_api(jobs, News(jobs.bus.url), settings)
         self.http = httpx.AsyncClient(transport=httpx.ASGITransport(self._app))
 
     def operations(self):
@@ -91,12 +92,17 @@ async def test_every_described_response_is_given_and_every_given_one_described(j
             {"Content-Length": "2000000"},
         ):
             await api.call(method, path, headers=headers)
+        await api.call(method, path, content=b"[" * 10_000)
     for body in ({"text": "hey"}, {"text": "hey", "reply_to": str(uuid4())}):
         await api.call("post", "/api/jobs", json=body)
     await api.call("post", "/api/jobs", content=b"\xff\xff\xff")
     for action, job in (("undo", failed), ("retry", failed), ("cancel", failed)):
         await api.call("post", f"{JOB}/{action}", job.id)
     await api.call("post", f"{JOB}/confirm", waiting.id)
+    api.use(jobs, max_queued_jobs=1)
+    story = ended(jobs, work=Work(proposes=True))
+    for path in ("/api/jobs", f"{JOB}/retry", f"{JOB}/confirm"):
+        await api.call("post", path, story.id, json={"text": "hey"})
     for service in Service:
         jobs.bus.mark_alive(service)
     await api.call("get", "/healthz")

@@ -1,0 +1,42 @@
+from playwright.sync_api import expect
+from selectolax.lexbor import LexborHTMLParser
+
+from services.gateway.dashboard import job_list
+from shared.jobs.model import Intent
+from tests.support.dashboard import MARKUP
+from tests.support.records import sql
+
+
+def test_the_list_is_live_filterable_and_paged(page, jobs, monkeypatch):
+    monkeypatch.setattr(job_list, "PAGE_SIZE", 2)
+    rows = page.locator(".request a")
+    first = jobs.submit("100% waves")
+    page.goto("/jobs")
+    jobs.submit("100 owls", intent=Intent.CHAT)
+    jobs.submit(MARKUP)
+    expect(rows).to_contain_text([MARKUP, "100 owls"])
+    page.get_by_text("Older").click()
+    expect(rows).to_contain_text(["100% waves"])
+    jobs.cancel(first.id)
+    expect(page.locator(".job .badge")).to_have_text(["cancelled"])
+
+    page.get_by_role("searchbox").fill("100")
+    expect(rows).to_have_count(2)
+    page.get_by_label("Intent").select_option("chat")
+    expect(rows).to_have_count(1)
+    page.reload()
+    expect(rows).to_contain_text(["100 owls"])
+    page.get_by_role("searchbox").fill("100%")
+    expect(page.get_by_text("No job fits")).to_be_visible()
+
+
+def test_the_operator_s_jobs_are_found_by_the_name_that_health_shows(web, jobs):
+    jobs.submit("mine")
+    sql(jobs, "UPDATE jobs SET user_id = 7 WHERE id = :id", id=jobs.submit("theirs").id)
+    for words, found in (
+        ("The operator", ["the operator"]),
+        ("operator", ["the operator"]),
+        ("opera", []),
+    ):
+        listed = LexborHTMLParser(web.get("/jobs", params={"q": words}).text)
+        assert [cell.text() for cell in listed.css(".who")] == found

@@ -1,0 +1,56 @@
+from tests.support.discord import job_for, online, shown, told, work_of
+from tests.support.editing import SNAKE, edit, replace
+from tests.support.git import git
+
+HOLD = "change snake.html and owl-dash.html, but don't publish yet"
+
+
+def test_commit_in_parts_across_a_restart_and_undo(discord, jobs, workshop, model, arcade):
+    member, stranger = discord.member, discord.user("stranger")
+    changes = replace("Eat.", "Munch."), replace("<h1>Owl", "<h1>Big Owl", "owl-dash.html")
+    draft = edit(workshop, model, *changes, text=HOLD, work=work_of(member, discord.guild_id))
+
+    def commit(user=member, message="Munch", **options):
+        return discord.command(user, "commit", message=message, **options)
+
+    def subject():
+        return git(arcade.path, "log", "-1", "--format=%s").decode().strip()
+
+    with online(discord, jobs):
+        status = told(discord.command(member, "status"))
+        assert all(fact in status for fact in ("main", "arcade.example", "src/snake.html"))
+        assert "nothing to commit" in told(commit(stranger))
+        assert "Job-Id" in told(commit(message=f"x\n\nJob-Id: {draft.id}"))
+        assert "not to build" in told(commit(message="x [skip ci]"))
+        assert "src/snake.html" in told(commit(files="pong.html"))
+        [choice] = discord.autocomplete(member, "commit", "files", "sna").choices
+        outdated = shown(commit(), private=False)
+        called_off = shown(commit(), private=False)
+        assert "Called off" in discord.press(member, called_off, "Cancel").text
+        asked = shown(commit(message="Munch\nmore", files=choice["value"]), private=False)
+        assert "src/snake.html: +1" in asked.content and "owl-dash.html: +" not in asked.content
+        assert asked.content.split("`")[1] in status
+
+    with online(discord, jobs):
+        assert "not yours" in told(discord.press(stranger, asked, "Confirm"))
+        assert not shown(discord.press(member, asked, "Confirm"), private=False).buttons
+        part = workshop.run(job_for(jobs, asked))
+        assert workshop.stages(part) == ["tester", "publisher"] and "rest" in part.reply
+        assert (subject(), arcade.changed_by(part.commit)) == ("Munch more", {"src/snake.html"})
+
+        assert workshop.run(draft).state == "waiting"
+        assert "moved on" in discord.press(member, outdated, "Confirm").text
+        discord.press(discord.owner, shown(commit(message="Big owl"), private=False), "Confirm")
+        rest = workshop.run(draft)
+        assert (subject(), arcade.changed_by(rest.commit)) == ("Big owl", {"src/owl-dash.html"})
+
+        assert len(discord.autocomplete(member, "pages", "page", "owl").choices) == 2
+        assert "site/src/snake.html>" in told(discord.command(member, "pages", page="snake"))
+        assert discord.autocomplete(stranger, "undo", "page", "").choices == []
+        assert len(discord.autocomplete(member, "undo", "page", "").choices) == 2
+        assert "not yours" in told(discord.command(stranger, "undo", page="snake"))
+        undo = job_for(jobs, shown(discord.command(member, "undo", page="snake"), private=False))
+        assert "already" in told(discord.command(member, "undo", page="snake"))
+        workshop.run(undo)
+        assert arcade.read("src/snake.html").decode() == SNAKE
+        assert b"Big Owl" in arcade.read("src/owl-dash.html")

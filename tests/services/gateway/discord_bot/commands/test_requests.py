@@ -1,0 +1,32 @@
+from shared.jobs.model import MAX_REQUEST_LENGTH
+from tests.support.discord import job_for, online, shown, told
+
+
+def test_commands_start_jobs_and_obey_channels_roles_and_limits(discord, jobs):
+    builders = discord.add_role("builders")
+    builder, talker = discord.user("builder", roles=[builders]), discord.member
+    elsewhere = discord.add_channel("elsewhere")
+    settings = {"channel_id": [discord.channel_id], "build_role_ids": [builders]}
+    with online(discord, jobs, requests_per_minute=2, **settings):
+        assert "don't work here" in told(discord.command(builder, "status", elsewhere))
+        assert "takes a role" in told(discord.command(talker, "build", description="pong"))
+        assert "takes a role" in told(discord.command(talker, "deep-research", query="owls"))
+        assert "blank" in told(discord.command(builder, "build", description=" "))
+
+        text = f"@everyone <@{talker.id}> " + "*" * 3000
+        asked = shown(discord.command(builder, "build", description=text), private=False)
+        job = job_for(jobs, asked)
+        assert (job.text, job.intent, job.work.asker.user_id) == (text, "create", builder.id)
+
+        asked = discord.command(builder, "deep-research", query="owls", citations="apa")
+        job = job_for(jobs, shown(asked, private=False))
+        assert (job.intent, job.work.options) == ("research", {"citations": "apa"})
+        assert "rate limit" in told(discord.command(builder, "search", query="owls"))
+        assert "$0 of $3" in told(discord.command(builder, "usage"))
+        asked = shown(discord.command(talker, "search", query="owls"), private=False)
+        assert job_for(jobs, asked).intent == "search"
+
+
+def test_discord_is_told_how_long_a_request_may_be(discord, bot):
+    for name in ("build", "cowrite", "tutor", "search", "deep-research"):
+        assert discord.commands[name]["options"][0]["max_length"] <= MAX_REQUEST_LENGTH

@@ -1,0 +1,78 @@
+from sqlalchemy import delete, select
+
+from shared.access import Asker, Level
+from shared.db.tables import jobs as job_rows
+from shared.db.tables import outbox, site_blobs
+from shared.jobs.flow import Result
+from shared.jobs.model import Intent, State
+from shared.jobs.store import Recipient
+from tests.support.discord import online
+from tests.support.waiting import eventually
+
+
+def test_buttons_outlive_a_restart_and_check_who_pressed(discord, jobs, scene):
+    member, stranger = discord.member, discord.user("stranger")
+    admin = discord.user("admin", manage_server=True)
+    elsewhere = discord.add_channel("elsewhere")
+    (changed, change), (failed, failure), (held, draft), (away, far) = (
+        scene.ask(Intent.EDIT, channel) for channel in (None, None, None, elsewhere)
+    )
+    scene.publish(change)
+    scene.publish(far)
+    scene.set(failure, Result.FAILED, "Bummer.")
+    work = scene.draft(draft, b"<p>Tides</p>\n" * 300, hold="you asked me to wait")
+    scene.set(draft, Result.OK, "It waits.", stage="tester", work=work)
+    with online(discord, jobs):
+        scene.delivered()
+    scene.sql(delete(site_blobs))
+
+    with online(discord, jobs, channel_id=str(discord.channel_id), requests_per_minute=5):
+        assert "this channel" in scene.told(member, scene.card(away, "Undo"), "Undo").content
+
+        card = scene.card(changed, "Undo")
+        assert "-<h1>Waves</h1>\n+<h1>Tides</h1>" in scene.told(stranger, card, "Diff").content
+        assert "not yours" in scene.told(stranger, card, "Undo").content
+
+        waiting = scene.card(held, "Publish")
+        assert list(waiting.buttons) == ["Diff", "Publish", "Discard"]
+        assert scene.told(member, waiting, "Diff").files["changes.diff"].count(b"+<p>") == 300
+        for label in ("Publish", "Discard"):
+            assert "not yours" in scene.told(stranger, waiting, label).content
+        discord.press(admin, waiting, "Publish")
+        scene.card(held, "▸ Publishing")
+        scene.set(draft, Result.OK, "It waits anew.", stage="tester", work=work)
+        assert "changed since" in scene.told(member, waiting, "Publish").content
+        discord.press(member, scene.card(held, "It waits anew"), "Discard")
+        scene.card(held, "Called off")
+
+        retry = scene.card(failed, "Retry")
+        discord.press(member, retry, "Retry")
+        scene.card(failed, "Stop")
+        # Its Retry button has just been edited away.
+        assert "Nothing to retry" in scene.told(member, retry, "Retry").content
+        assert scene.sql(select(job_rows.c.text)).count(failure.text) == 4
+        for _ in range(4):
+            scene.set(failure, Result.FAILED, "Bummer.")
+            jobs.retry(failure.id)
+        scene.set(failure, Result.FAILED, "Bummer.")
+        assert "rate limit of 5" in scene.told(member, retry, "Retry").content
+
+        press = discord.press(member, card, "Undo")
+        [asked] = eventually(lambda: press.messages)
+        scene.card(asked, "▸ Taking the change back")
+        assert not asked.ephemeral and not asked.pinged
+        assert "being undone already" in scene.told(member, card, "Undo").content
+        assert sum("asked me to undo" in m.content for m in discord.bot_messages()) == 1
+        # The undo was the fifth request of this minute.
+        assert "rate limit" in scene.told(member, retry, "Retry").content
+
+
+def test_an_undo_that_failed_becomes_the_job_of_whoever_asks_again(jobs, scene):
+    _, job = scene.ask(Intent.EDIT)
+    scene.publish(job)
+    first = jobs.undo(job.id, asker=job.work.asker, recipient=Recipient(1, 2, 3))
+    scene.set(first, Result.FAILED, "Only an admin can.")
+    admin = Asker(user_id=9, guild_id=1, level=Level.ADMIN)
+    second = jobs.undo(job.id, asker=admin, recipient=Recipient(1, 4, 9))
+    assert (first.work.admin, second.work.admin, second.state) == (False, True, State.QUEUED)
+    assert scene.sql(select(outbox.c.request_id).where(outbox.c.job_id == first.id)) == [4]

@@ -1,0 +1,41 @@
+from tests.support.discord import delivered, finish, job_of, online
+from tests.support.pages import script_a_build
+
+
+def test_a_long_answer_is_attached_whole(discord, jobs, bot):
+    request, answer = discord.say(discord.member, "@Sportello hey"), "```\n" + "🌊 wave\n" * 2_500
+    finish(jobs, request, answer)
+    delivered(jobs)
+    [status] = discord.replies_to(request)
+    assert (
+        status.files == {"reply.txt": answer.strip().encode()} and status.content.count("```") == 2
+    )
+
+
+def published(discord, jobs, workshop, model, url):
+    script_a_build(model)
+    job = workshop.run(
+        job_of(jobs, discord.say(discord.member, "@Sportello make a page")), "scribe"
+    )
+    workshop.publisher.site_url = url
+    workshop.run(job)
+    delivered(jobs)
+    return discord.bot_messages()[0]
+
+
+def test_with_no_public_address_the_card_says_why_it_has_no_link(
+    discord, jobs, bot, workshop, model
+):
+    card = published(discord, jobs, workshop, model, "http://localhost:3002")
+    assert "no public address" in card.content and "localhost" not in str(card.embeds) + card.text
+    assert list(card.files) == ["screenshot.jpg"]
+
+
+def test_the_link_arrives_without_permission_to_embed_attach_or_reply(
+    discord, jobs, workshop, model
+):
+    for action in ("embed", "attach", "history"):
+        discord.deny(discord.channel_id, action)
+    with online(discord, jobs):
+        card = published(discord, jobs, workshop, model, "https://arcade.example")
+    assert card.content.endswith("\nhttps://arcade.example/src/wave-counter.html")

@@ -1,0 +1,46 @@
+from shared.jobs.flow import Result
+from tests.support.discord import column, job_of, online, told
+from tests.support.waiting import eventually
+
+
+def test_only_people_in_served_places_make_requests(discord, jobs):
+    thread = discord.add_thread(discord.channel_id, "a thread")
+    other_channel = discord.add_channel("off-topic")
+    with online(discord, jobs, channel_id=str(discord.channel_id)):
+        discord.say(discord.user("another bot", bot=True), "@Sportello hey")
+        discord.say(discord.member, "@Sportello hey", webhook=True)
+        discord.say(discord.member, "@everyone make a game")
+        discord.say(discord.member, "@Sportello hey", other_channel)
+        discord.dm(discord.member, "@Sportello hey")
+        request = discord.say(discord.member, "@Sportello in the thread", thread)
+        eventually(lambda: discord.replies_to(request))
+    assert column(jobs, "SELECT text FROM jobs") == ["in the thread"]
+
+
+def test_a_server_that_adds_the_bot_later_is_not_served_even_after_a_restart(discord, jobs):
+    with online(discord, jobs):
+        job_of(jobs, discord.say(discord.member, "@Sportello first"))
+        _, strangers = discord.add_guild()
+    with online(discord, jobs):
+        discord.say(discord.member, "@Sportello stranger", strangers)
+        request = discord.say(discord.member, "@Sportello second")
+        eventually(lambda: discord.replies_to(request))
+    assert sorted(column(jobs, "SELECT text FROM jobs")) == ["first", "second"]
+
+
+def test_a_full_queue_refuses_messages_commands_and_retries_but_not_a_stop(discord, jobs, scene):
+    member, pat = discord.member, discord.user("Pat")
+    request, failure = scene.ask()
+    scene.set(failure, Result.FAILED, "Bummer.")
+    with online(discord, jobs, max_queued_jobs=1):
+        job = job_of(jobs, discord.say(pat, "@Sportello make a game"))
+        refused = discord.say(member, "@Sportello make another")
+        for answer in (
+            eventually(lambda: discord.replies_to(refused))[0].content,
+            told(discord.command(member, "build", description="pong")),
+            scene.told(member, scene.card(request, "Retry"), "Retry").content,
+        ):
+            assert "queue is at its limit of 1 " in answer
+        discord.say(pat, "@Sportello stop")
+        eventually(lambda: jobs.get(job.id).state == "cancelled")
+        assert job_of(jobs, discord.say(member, "@Sportello now?")).text == "now?"

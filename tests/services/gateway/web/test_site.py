@@ -1,0 +1,25 @@
+from services.gateway.web.site import create_site
+from tests.support.dashboard import client_of
+from tests.support.pages import NEEDS_LIBRARY, script_a_build
+
+
+async def test_the_site_is_served_as_pages_would_serve_it(workshop, remote, jobs):
+    remote.push({"src/my game.html": "é", "src/maze/index.html": "maze", ".env": "secret"})
+    workshop.publisher.sync()
+    site = client_of(create_site(jobs))
+    assert "projectmetadata.json" in (await site.get("/")).text
+    assert (await site.get("/src/my%20game.html")).text == "é"
+    assert (await site.get("/src/maze", follow_redirects=True)).text == "maze"
+    assert (await site.get("/stars.js")).headers["content-type"].startswith("text/javascript")
+    for path in ("/.env", "/src/My%20Game.html", "/src/%2e%2e/.env", "/api/jobs", "/%00"):
+        assert (await site.get(path)).status_code == 404
+
+
+async def test_a_waiting_draft_can_be_previewed_and_is_not_on_the_site(api, workshop, model, jobs):
+    script_a_build(model, NEEDS_LIBRARY)
+    job, site = workshop.build(), client_of(create_site(jobs))
+    view = (await api.get(f"/api/jobs/{job.id}")).json()
+    assert view["url"] is None and "Dice.roll" in (await site.get(view["preview_url"])).text
+    assert (await site.get("/src/wave-counter.html")).status_code == 404
+    await api.post(f"/api/jobs/{job.id}/cancel")
+    assert (await site.get(view["preview_url"])).status_code == 404
