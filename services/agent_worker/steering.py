@@ -1,6 +1,7 @@
 """Publishing or discarding a waiting draft, and choosing which change to undo."""
 
 import re
+from uuid import UUID
 
 from services.agent_worker.outcomes import answered
 from services.agent_worker.workspace import Workspace
@@ -11,6 +12,8 @@ from shared.jobs.permissions import refuse
 from shared.jobs.run import Outcome
 from shared.jobs.status import published_jobs
 from shared.jobs.store import Conflict
+
+MIN_HASH = 6
 
 _PLEASE = (
     r"\W*(?:(?:yes|yeah|ok|okay|please|pls)\W+)*(?:{})"
@@ -36,7 +39,9 @@ def publish_waiting(workspace: Workspace) -> Outcome:
     draft = _waiting(workspace)
     if draft is None:
         return answered("No such draft is waiting, man, so there's nothing to publish.")
-    if refused := _refusal_to_change(workspace, draft):
+    asker = workspace.run.work.asker
+    # Having asked for the draft is not enough for someone who has since lost the role.
+    if refused := refusal(asker, Level.BUILD) or refusal_to_steer(asker, draft.work.asker):
         return refuse(workspace.run, refused)
     return publish(workspace, draft)
 
@@ -73,53 +78,57 @@ def discard(workspace: Workspace, draft: Job) -> Outcome:
 
 
 def undo(workspace: Workspace, commit: str | None, path: str | None) -> Outcome:
-    """Saying "undo" again goes further back, rather than undoing the undo."""
+    """The commit that is named, or else the change replied to, or else the latest.
+
+    Saying "undo" again goes further back, rather than undoing the undo.
+    """
     run = workspace.run
     path = path or (run.work.targets[0] if run.work.named else None)
-    published = published_jobs(run.jobs)
-    undone: set[object] = set()
-    for job in published:
-        if job.id not in undone:
-            undone.add(job.work.undoes)
+    published, draft = published_jobs(run.jobs), _waiting(workspace)
+    undone = _undone(published)
 
-    if commit and len(commit) >= 6:
-        candidates = [job for job in published if (job.commit or "").startswith(commit.lower())]
+    if commit and len(commit) >= MIN_HASH:
+        job = next((j for j in published if (j.commit or "").startswith(commit.lower())), None)
     elif run.work.about and not path:
-        replied_to = run.jobs.get(run.work.about)
-        if not replied_to.commit and _waiting(workspace):
+        job = run.jobs.get(run.work.about)
+        if draft and not job.commit:
             return discard_waiting(workspace)
-        candidates = [replied_to] if replied_to.commit else []
     else:
-        if path:
-            candidates = [job for job in published if path in (*job.work.files, job.work.page)]
-        else:
-            # A build's thread inherits the request that it was opened for.
-            here = {job.id for job in workspace.conversation.jobs}
-            candidates = [
-                job
-                for job in published
-                if job.id in here or job.conversation == run.job.conversation
-            ]
-        candidates = [job for job in candidates if not job.work.undoes and job.id not in undone]
-        draft = _waiting(workspace)
-        is_latest = draft and all(job.number < draft.number for job in candidates[:1])
-        if draft and is_latest and (not path or draft.is_about([path])):
+        standing = [job for job in published if not job.work.undoes and job.id not in undone]
+        job = _latest(workspace, standing, path)
+        is_newer = draft and (job is None or job.number < draft.number)
+        if draft and is_newer and (not path or draft.is_about([path])):
             return discard_waiting(workspace)
 
-    if not candidates:
+    if job is None or not job.commit:
         return answered("I can't find a change of mine to undo there, man, so nothing changed.")
-    if candidates[0].id in undone:
+    if job.id in undone:
         return answered("That one's been undone already, man, so nothing changed.")
-    if refused := _refusal_to_change(workspace, candidates[0]):
+    if refused := refusal(run.work.asker, Level.BUILD):
         return refuse(run, refused)
-    run.work.undoes = candidates[0].id
+    if refused := refusal_to_steer(run.work.asker, job.work.asker):
+        return refuse(run, f"{refused} You can tell me what to change on the page instead.")
+    run.work.undoes = job.id
     return Outcome(Result.UNDO)
 
 
-def _refusal_to_change(workspace: Workspace, job: Job) -> str | None:
-    """Having asked for the job is not enough for someone who has since lost the role."""
-    asker = workspace.run.work.asker
-    return refusal(asker, Level.BUILD) or refusal_to_steer(asker, job.work.asker)
+def _undone(published: list[Job]) -> set[UUID]:
+    """`published` has the newest first. An undo that was itself undone does not count."""
+    undone = set()
+    for job in published:
+        if job.work.undoes and job.id not in undone:
+            undone.add(job.work.undoes)
+    return undone
+
+
+def _latest(workspace: Workspace, jobs: list[Job], path: str | None) -> Job | None:
+    """Of those that changed `path` or, without one, of those in this conversation."""
+    if path:
+        return next((job for job in jobs if path in (*job.work.files, job.work.page)), None)
+    # A build's thread inherits the request that it was opened for.
+    inherited = {job.id for job in workspace.conversation.jobs}
+    here = workspace.run.job.conversation
+    return next((job for job in jobs if job.id in inherited or job.conversation == here), None)
 
 
 def _waiting(workspace: Workspace) -> Job | None:

@@ -27,7 +27,8 @@ def test_in_a_shared_thread_a_draft_and_a_change_stay_their_askers(workshop, mod
     assert "is gone" in says(workshop, BIGFOOT, "discard it", intent="git").reply
     assert workshop.jobs.get(later.id).state is State.CANCELLED
 
-    assert NOT_YOURS in denis("undo").reply
+    refused = denis("undo").reply
+    assert NOT_YOURS in refused and "tell me what to change" in refused
     assert NOT_YOURS in workshop.say("undo", work=by(DENIS, about=draft.id)).reply
     for arguments in ({"commit": commit}, {"path": "snake.html"}):
         model.will("git", call("undo_change", **arguments))
