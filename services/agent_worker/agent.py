@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from services.agent_worker import steering
+from services.agent_worker import steering, truth
 from services.agent_worker.converse import NOTHING_CHANGED, converse
 from services.agent_worker.outcomes import answered
 from services.agent_worker.stories.cowrite import cowrite
@@ -39,7 +39,7 @@ def answer(run: Run, model: Model | None, mirror: Mirror, settings: Settings) ->
             return outcome
     if model is None:
         run.work.leaves |= workspace.intent.mode.lasts
-        return answered(_with_no_model(workspace))
+        return answered(truth.with_a_note_if_private(workspace, _with_no_model(workspace)))
     if isinstance(workspace, Table):
         take_turn = cowrite if workspace.intent is Intent.COWRITE else make_game
         return take_turn(workspace, model)

@@ -5,11 +5,14 @@ works in any language. Elsewhere they are left alone unless they announce one.
 """
 
 import re
+from urllib.parse import urlsplit
 
 from services.agent_worker.workspace import Workspace
 from shared.jobs.model import Intent
+from shared.settings import is_loopback
 
 DISCLAIMER = "(Nothing changed on the site.)"
+ONLY_AT_HOME = "(The site has no public address, so that link opens only on my host's machine.)"
 ADMISSION = re.compile(r"\W*NO[ _]CHANGES?\W*?:[\s*_]*")
 _DID = (
     r"changed|updated|edited|fixed|built|created|published|pushed|deployed|committed|added|removed"
@@ -92,11 +95,18 @@ def with_true_links(workspace: Workspace, text: str) -> str:
 
     text = _ADDRESS.sub(check, text)
     run = workspace.run
-    if (
-        run.job.intent is Intent.READ
-        and _WANTS_A_LINK.search(run.job.text)
-        and workspace.state.url not in text
-    ):
+    wants_a_link = run.job.intent is Intent.READ and _WANTS_A_LINK.search(run.job.text)
+    if wants_a_link and workspace.state.url not in text:
         links = [workspace.link(path) for path in run.work.targets if path in workspace.site.tree]
-        return "\n".join([text, *links])
-    return text
+        text = "\n".join([text, *links])
+    return with_a_note_if_private(workspace, text)
+
+
+def with_a_note_if_private(workspace: Workspace, text: str) -> str:
+    """Someone in Discord cannot open a site that is served on its host's machine alone."""
+    # Looked at first, so that small talk never waits for the site.
+    if workspace.run.work.asker is None or "http://" not in text:
+        return text
+    site = workspace.state.url
+    is_private = site in text and is_loopback(urlsplit(site).hostname or "")
+    return f"{text}\n{ONLY_AT_HOME}" if is_private else text

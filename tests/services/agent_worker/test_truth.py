@@ -1,7 +1,11 @@
 import pytest
 
+from services.agent_worker.truth import ONLY_AT_HOME
+from shared.db.facts import remember
+from shared.site.mirror import SITE_FACT
 from tests.fakes.model import HttpError
-from tests.support.editing import call, edit, replace
+from tests.support.editing import call, edit, replace, says
+from tests.support.people import SHASTA
 
 
 def test_the_facts_of_a_reply_come_from_the_commit(workshop, model, arcade):
@@ -113,3 +117,18 @@ def test_a_model_cannot_confirm_its_own_deletion(workshop, model, arcade):
 def test_a_claim_is_found_after_any_number_of_empty_lines(workshop, model):
     model.will("chat", "Hm." + "\n" * 200_000 + "So.\n**Done!**")
     assert workshop.say("pong but cooler", intent="chat").reply.startswith("Nothing changed")
+
+
+def test_a_link_that_people_in_discord_cannot_open_says_so(workshop, model, arcade):
+    def reply_to(asker):
+        return says(workshop, asker, "wheres the link to snake.html", intent="read").reply
+
+    model.always("read", "Right here, man.")
+    assert ONLY_AT_HOME not in reply_to(SHASTA)
+    with workshop.jobs.engine.begin() as connection:
+        state = workshop.mirror.state().model_dump() | {"url": "http://localhost:8001"}
+        remember(connection, SITE_FACT, state)
+    assert reply_to(SHASTA).endswith(f"/src/snake.html\n{ONLY_AT_HOME}")
+    assert ONLY_AT_HOME not in workshop.say("where is snake.html", intent="read").reply
+    workshop.use_model(None)
+    assert reply_to(SHASTA).endswith(ONLY_AT_HOME)
