@@ -43,21 +43,19 @@ def read_message(message: str) -> Pasted:
     output: list[str] = []
     words: list[str] = []
     for number, piece in enumerate(_FENCED.split(message)):
-        lines = piece.strip("\n").split("\n")
-        tracing = False
-        for line in lines:
+        fenced, tracing = number % 2 == 1, False
+        for line in piece.strip("\n").split("\n"):
             # Python's traceback quotes lines of code between its own.
-            is_output = _is_output(line, fenced=number % 2 == 1) or (
-                tracing and line.startswith(" ")
-            )
+            is_output = _is_output(line, fenced=fenced) or (tracing and line.startswith(" "))
             tracing = is_output and not _error_in(line)
-            if is_output:
-                output.append(line)
-                # "I get TypeError: …" is the learner's own sentence, too.
-                is_quoted = number % 2 or tracing
-                words += [] if is_quoted else [_ERROR.split(line[:LINE_READ])[0]]
-            else:
-                (code if number % 2 or _CODE.search(line[:LINE_READ]) else words).append(line)
+            if not is_output:
+                (code if fenced or _CODE.search(line[:LINE_READ]) else words).append(line)
+                continue
+            output.append(line)
+            if not (fenced or tracing):
+                # "It says x is not defined, why?" is the learner's own sentence, too.
+                around = (part.strip() for part in _ERROR.split(line[:LINE_READ]))
+                words.append(" … ".join(filter(None, around)))
     errors = [error for line in output if (error := _error_in(line))]
     return Pasted(
         "\n".join(words).strip(),

@@ -33,3 +33,9 @@ def test_a_long_page_is_shown_from_the_place_in_question():
 def test_an_error_is_read_from_the_start_of_a_huge_line():
     pasted = read_message("I get TypeError: no " + "a." * 500_000)
     assert pasted.words == "I get" and pasted.error.startswith("TypeError: no")
+
+
+def test_the_words_on_both_sides_of_an_error_are_the_question():
+    pasted = read_message("my code says undefined is not a function what does that mean")
+    assert pasted.words == "my code says … what does that mean"
+    assert pasted.error == "undefined is not a function"
