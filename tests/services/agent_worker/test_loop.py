@@ -19,7 +19,8 @@ def test_the_loop_goes_on_after_the_first_write(workshop, model, arcade):
     assert drafted(workshop, job) == MUNCH.replace("Grow.", "Swell.")
 
 
-def test_an_empty_reply_loses_no_work_and_is_never_sent_on(workshop, model, arcade):
+def test_an_empty_reply_loses_no_work_and_is_never_sent_on(workshop, model, arcade, monkeypatch):
+    monkeypatch.setattr("shared.llm.client.FIRST_BACKOFF", 0)
     model.will("edit", replace("Eat.", "Munch."))
     for stage in ("edit", "chat"):
         model.always(stage, "")
