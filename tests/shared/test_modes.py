@@ -6,6 +6,8 @@ import pytest
 
 from services.agent_worker.tools import tools_for
 from services.router.guessing import guess
+from services.router.lasting import LEFT
+from services.router.routing import WISHES
 from shared import prompts
 from shared.jobs.flow import first_stage
 from shared.jobs.model import Stage, Work
@@ -46,3 +48,9 @@ def test_the_routers_weights_fit_the_modes():
         assert guess("hey").intent is Intent.CHAT
     except ValueError:
         pytest.fail("give the mode examples, and run scripts/train_router.py")
+
+
+@each_mode
+def test_the_router_has_the_words_that_a_mode_needs(intent):
+    assert intent in WISHES or not intent.mode.changes_site, "see services/router/routing.py"
+    assert intent in LEFT or not intent.mode.lasts, "see services/router/lasting.py"
