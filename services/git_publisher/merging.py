@@ -12,6 +12,7 @@ from shared.jobs.run import Outcome, Run
 from shared.site.mirror import Draft
 from shared.site.names import used_slugs
 from shared.site.paths import METADATA
+from shared.site.plan import EntryChange
 
 
 class Clash(Exception):
@@ -49,16 +50,7 @@ def sent_back(
 
     moved = [path for path, blob in (work.base | work.relies_on).items() if files.get(path) != blob]
     try:
-        # On a phone's or a Mac's disk, names that differ only in case are one file.
-        taken = {path.lower() for path in files if path not in draft}
-        if twin := next((p for p in draft if p not in files and p.lower() in taken), None):
-            raise Clash(twin)
-        drafted = {
-            *draft,
-            *(p for e in work.entries if e.moved_to or e.removed for p in (e.path, e.moved_to)),
-        }
-        if gone := [e.path for e in work.entries if e.path not in files and e.path not in drafted]:
-            raise Clash(gone[0])
+        _check_paths(draft, work.entries, files)
         if not moved:
             return None
         merged = {
@@ -78,6 +70,20 @@ def sent_back(
     work.base = {path: files.get(path) for path in merged}
     work.returns += 1
     return _back(run, Result.STALE, f"{moved[0]} changed after the test", merged)
+
+
+def _check_paths(draft: Draft, entries: list[EntryChange], files: Mapping[str, str]) -> None:
+    """Raises `Clash` if a new file's name is taken, or a page whose entry is to change is gone."""
+    # On a phone's or a Mac's disk, names that differ only in case are one file.
+    taken = {path.lower() for path in files if path not in draft}
+    for path in draft:
+        if path not in files and path.lower() in taken:
+            raise Clash(path)
+    leaving = [entry for entry in entries if entry.moved_to or entry.removed]
+    drafted = {*draft, *(path for entry in leaving for path in (entry.path, entry.moved_to))}
+    for entry in entries:
+        if entry.path not in files and entry.path not in drafted:
+            raise Clash(entry.path)
 
 
 def _was_rewritten(run: Run) -> bool:

@@ -19,6 +19,7 @@ from services.git_publisher.mirroring import mirror
 from services.git_publisher.repository import GitFailed, PushRejected, Repository
 from services.git_publisher.reverting import draft_revert
 from services.git_publisher.starter_files import missing_files
+from services.git_publisher.thumbnails import fresh_thumbnail
 from shared.background import Interrupted
 from shared.db.engine import Lock, advisory_lock
 from shared.jobs.commits import PART_OF, keep_the_rest
@@ -54,7 +55,7 @@ class Publisher:
         self._hosted = hosted
         self._git_thread = ThreadPoolExecutor(1, "git")
         self._waiting: queue.SimpleQueue[Submission] = queue.SimpleQueue()
-        # The remote's head when last fetched, and that with any missing starter files on top.
+        # What `_fetch` last returned.
         self._prepared: tuple[str | None, str] | None = None
         # After a freeze another publisher may have taken over, and this one must write nothing.
         self._confirm_lock: Callable[[], None]
@@ -117,6 +118,7 @@ class Publisher:
             self._mirror(base)
 
     def _fetch(self) -> tuple[str | None, str]:
+        """The remote's head, and the commit to build on: that with any missing starter files."""
         head = self._repository.fetch()
         if self._prepared is None or self._prepared[0] != head:
             base = head
@@ -175,13 +177,9 @@ class Publisher:
                 _give_up(batch, error)
                 return
             self._mirror(base)
-            # A worker can die after pushing, and a push can land after it timed out.
-            for submission in batch:
-                if commit := head and self._repository.commit_of_job(head, submission.run.job.id):
-                    submission.outcome = self._published(submission, commit)
-                submission.run.work.maybe_pushed = False
-            batch = [submission for submission in batch if not submission.outcome]
+            batch = self._not_yet_pushed(batch, head)
 
+            # Nobody got in first, so the remote objects to a commit. Each is tried alone.
             refused = isinstance(failure, PushRejected) and head == pushed_on
             if refused and len(batch) > 1:
                 for submission in batch:
@@ -209,28 +207,41 @@ class Publisher:
                     submission.outcome = self._published(submission, commit)
                 return
 
+    def _not_yet_pushed(self, batch: list[Submission], head: str | None) -> list[Submission]:
+        """A worker can die after pushing, and a push can land after it timed out."""
+        for submission in batch:
+            if commit := head and self._repository.commit_of_job(head, submission.run.job.id):
+                submission.outcome = self._published(submission, commit)
+            submission.run.work.maybe_pushed = False
+        return [submission for submission in batch if not submission.outcome]
+
     def _commit_each(self, batch: list[Submission], tip: str) -> dict[Submission, str]:
+        """One on top of the other. A draft that gets no commit has its outcome, or was stopped."""
         commits = {}
         for submission in batch:
-            run = submission.run
             try:
-                files = self._repository.files(tip)
-                submission.outcome = sent_back(run, submission.draft, self._repository, files)
-                if submission.outcome:
-                    continue
-                if not (changed := self._files_to_commit(submission, files)):
-                    submission.outcome = Outcome(Result.ANSWERED, replies.ALREADY_SO)
-                    continue
-                subject = replies.commit_subject(run, changed)
-                # Fenced, so a worker that has lost the job goes no further.
-                run.record(Kind.NOTE, f"Pushing: {subject}")
-                message = f"{subject}\n\nJob-Id: {run.job.id}"
-                tip = commits[submission] = self._repository.commit(tip, changed, message)
+                if commit := self._commit(submission, tip):
+                    tip = commits[submission] = commit
             except Interrupted:
                 continue
             except (BadMetadata, GitFailed) as error:
-                submission.outcome = _kept(run, f"Nothing was published or replaced: {error}.")
+                what = f"Nothing was published or replaced: {error}."
+                submission.outcome = _kept(submission.run, what)
         return commits
+
+    def _commit(self, submission: Submission, parent: str) -> str | None:
+        run, draft, files = submission.run, submission.draft, self._repository.files(parent)
+        submission.outcome = sent_back(run, draft, self._repository, files)
+        if submission.outcome:
+            return None
+        if not (changed := self._files_to_commit(submission, files)):
+            submission.outcome = Outcome(Result.ANSWERED, replies.ALREADY_SO)
+            return None
+        changed = {**changed, **fresh_thumbnail(run, draft, self._repository, parent, files)}
+        subject = replies.commit_subject(run, changed)
+        # Fenced, so a worker that has lost the job goes no further.
+        run.record(Kind.NOTE, f"Pushing: {subject}")
+        return self._repository.commit(parent, changed, f"{subject}\n\nJob-Id: {run.job.id}")
 
     def _files_to_commit(self, submission: Submission, files: dict[str, str]) -> Draft:
         """The draft, with the listings if it affects them."""

@@ -99,6 +99,10 @@ class Repository:
     def commit_of_job(self, head: str, job_id: UUID) -> str | None:
         return self._git("rev-list", "-1", f"--grep=^Job-Id: {job_id}$", head) or None
 
+    def last_written_by_us(self, head: str, path: str) -> bool:
+        author = self._git("log", "-1", "--format=%ae", head, "--", f":(literal){path}")
+        return author == AUTHOR["GIT_AUTHOR_EMAIL"]
+
     def contains(self, descendant: str, commit: str) -> bool:
         """False too for a commit that has not been fetched yet."""
         if not re.fullmatch(r"[0-9a-f]{7,64}", descendant):

@@ -31,8 +31,15 @@ def draft_revert(run: Run, repository: Repository, head: str) -> Outcome:
     draft = {}
     try:
         for path in paths:
+            base = after.get(path)
+            # Every later change to a page renews its picture, which is no work to be lost.
+            if path.startswith("thumbs/") and base and base != now.get(path):
+                if path in before:
+                    continue
+                if repository.last_written_by_us(head, path):
+                    base = now.get(path)
             old = repository.read(before[path]) if path in before else None
-            draft[path] = merge_file(repository, path, after.get(path), old, now.get(path))
+            draft[path] = merge_file(repository, path, base, old, now.get(path))
         work.entries = list(_revert_entries(repository, before, after, now))
     except Clash as clash:
         raise StageFailed(
