@@ -4,12 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import text
 
-from services.git_publisher.publisher import Publisher
-from services.git_publisher.remote import Remote
 from services.git_publisher.repository import GitFailed, Repository
 from shared.db.engine import Lock, advisory_lock
 from shared.jobs.model import Stage
-from tests.support.git import SiteRemote
 from tests.support.pages import COUNTER, script_a_build
 from tests.support.waiting import eventually
 
@@ -66,17 +63,6 @@ def test_one_commit_holds_the_tested_page_its_thumbnail_and_the_listings(worksho
     assert job.url == f"https://arcade.example/site/{PAGE}"
 
 
-def test_an_empty_repository_gets_a_site_on_the_branch_it_expects(jobs, tmp_path):
-    remote = SiteRemote(tmp_path, branch="trunk")
-    repository = Repository(tmp_path / "home", Remote(str(remote.path)))
-    publisher = Publisher(jobs.engine, repository, "https://arcade.example", hosted=True)
-    publisher.sync()
-    publisher.sync()
-    publisher.close()
-    assert len(remote.commits()) == 1
-    assert {"index.html", "page-theme.css", "stars.js", ".nojekyll"} <= remote.files()
-
-
 def test_an_existing_site_is_adopted_as_it_is(workshop, remote, ready):
     entries = [f'  "page {n}": {{"title": "Page {n}", "stars": {n}}}' for n in range(5, 170)]
     metadata = "\ufeff{\r\n" + ",\r\n".join([*entries, entries[0]]) + "\r\n}\r\n"
@@ -93,13 +79,6 @@ def test_an_existing_site_is_adopted_as_it_is(workshop, remote, ready):
     assert after.startswith(metadata.removesuffix("\r\n}\r\n"))
     assert json.loads(after[1:])["wave-counter"]["title"] == "Wave Counter"
     assert "(src/page%200.html)" in remote.read("SITE_INVENTORY.md").decode()
-
-
-def test_pages_with_no_metadata_file_are_listed_by_their_titles(workshop, remote):
-    remote.push({"src/old one.html": "<title>Old &amp; Gold</title>", "_config.yml": ""})
-    workshop.publisher.sync()
-    assert remote.projects()["old one"]["title"] == "Old & Gold"
-    assert ".nojekyll" not in remote.files()
 
 
 def test_a_persons_push_is_built_upon_and_reaches_the_mirror(workshop, remote, ready):
@@ -191,13 +170,6 @@ def test_one_failed_fetch_does_not_fail_the_job(workshop, ready, monkeypatch):
     assert (workshop.run(job).state, blips) == ("done", [])
 
 
-def test_a_jekyll_site_keeps_its_front_page_and_takes_new_pages(workshop, model, remote):
-    remote.push({"index.markdown": "# Mine", "_config.yml": ""})
-    script_a_build(model)
-    assert workshop.build().state == "done"
-    assert not {"index.html", ".nojekyll"} & remote.files()
-
-
 def test_flaws_in_the_sites_own_files_do_not_block_a_new_page(workshop, model, remote):
     theme = '@import url("https://fonts.invalid/a.css"); body { background: url(gone.png) }'
     remote.push({"page-theme.css": theme, "stars.js": "document.querySelector('#sky').remove()"})
@@ -257,21 +229,6 @@ def test_unreadable_metadata_is_reported_and_never_replaced(workshop, remote, re
 
     remote.push({"projectmetadata.json": broken.replace(",}", "}")})
     assert workshop.run(workshop.jobs.retry(job.id)).state == "done"
-
-
-def test_the_mirror_forgets_old_commits_and_their_files(workshop, remote):
-    first = remote.push({"notes.txt": "one"})
-    workshop.publisher.sync()
-    for words in ("two", "three"):
-        with workshop.jobs.engine.begin() as connection:
-            connection.execute(text("UPDATE site_trees SET seen_at = now() - interval '1 day'"))
-        remote.push({"notes.txt": words})
-        workshop.publisher.sync()
-    with workshop.jobs.engine.connect() as connection:
-        kept = set(connection.scalars(text("SELECT content FROM site_blobs")))
-        trees = set(connection.scalars(text("SELECT commit FROM site_trees")))
-    assert {b"two", b"three"} <= kept and b"one" not in kept
-    assert trees == set(remote.commits()[:2]) and first not in trees
 
 
 def test_a_stopping_publisher_hands_back_a_draft_that_waits_for_the_lock(

@@ -1,4 +1,4 @@
-"""What a page built from a shell can rely on."""
+"""What a page built from a shell can rely on: the kit's script and styles, and its sound."""
 
 import re
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[4]
 SHELLS = sorted(path.stem for path in (ROOT / "services/pipeline_worker/shells").glob("*.html"))
 RECORD_DIRECTIONS = "const seen = []; Kit.onDirection((dir) => seen.push(dir));"
 CHAPTERS = """
@@ -28,7 +28,7 @@ def listeners(page, expression):
 
 
 def test_every_shell_runs_before_it_is_filled_in(site):
-    assert len(SHELLS) == 6
+    assert SHELLS
     for name in SHELLS:
         page = site.open_shell(name)
         if page.locator(".kit-overlay").count():

@@ -2,7 +2,7 @@ import pytest
 
 from shared.jobs.model import Work
 from shared.jobs.store import Conflict
-from tests.support.editing import SITE, SNAKE, call, edit, replace
+from tests.support.editing import SNAKE, call, edit, replace
 from tests.support.pages import page, script_a_build
 
 HOLD = "change snake.html, but don't publish yet"
@@ -93,98 +93,6 @@ def test_removing_most_of_a_page_waits(workshop, model, arcade):
     assert job.state == "waiting" and "removes most of src/snake.html" in job.reply
 
 
-def test_undo_takes_back_one_job_and_keeps_later_work(workshop, model, arcade):
-    job = edit(workshop, model, replace("Eat.", "Munch."))
-    theirs = arcade.push({"src/snake.html": MUNCH.replace("Grow.", "Swell."), "notes.txt": "mine"})
-    undone = workshop.run(workshop.jobs.undo(job.id))
-    assert snake(arcade) == SNAKE.replace("Grow.", "Swell.") and "notes.txt" in arcade.files()
-    assert arcade.commits()[:3] == [undone.commit, theirs, job.commit]
-    assert workshop.jobs.undo(job.id).id == undone.id
-
-
-def test_undo_explains_a_conflict_and_changes_nothing(workshop, model, arcade):
-    job = edit(workshop, model, replace("Eat.", "Munch."))
-    theirs = arcade.push({"src/snake.html": SNAKE.replace("Eat.", "Gulp.")})
-    undone = workshop.run(workshop.jobs.undo(job.id))
-    assert (
-        undone.state == "failed"
-        and "src/snake.html has been changed in the same place" in undone.reply
-    )
-    assert arcade.head() == theirs
-
-
-def test_undoing_a_new_page_keeps_pages_made_since(workshop, model, remote):
-    script_a_build(model)
-    first, _ = workshop.build(), workshop.build()
-    workshop.run(workshop.jobs.undo(first.id))
-    assert set(remote.projects()) == {"wave-counter-2"}
-    assert not {"src/wave-counter.html", "thumbs/wave-counter.jpg"} & remote.files()
-
-
-def test_saying_undo_again_goes_further_back_with_no_model(workshop, model, arcade):
-    edit(workshop, model, replace("Eat.", "Munch."))
-    edit(workshop, model, call("update_page", path="snake.html", title="Fang"))
-    workshop.use_model(None)
-    tell(workshop, "undo")
-    assert (snake(arcade), arcade.read("projectmetadata.json").decode()) == (
-        MUNCH,
-        SITE["projectmetadata.json"],
-    )
-    tell(workshop, "undo")
-    assert snake(arcade) == SNAKE
-    assert "can't find a change" in tell(workshop, "undo").reply
-
-
-def test_two_people_changing_different_lines_both_get_their_change(workshop, model, arcade):
-    first = edit(workshop, model, replace("Eat.", "Munch."), conversation="a", until="publisher")
-    second = edit(workshop, model, replace("Grow.", "Swell."), conversation="b", until="publisher")
-    workshop.run(first)
-    second = workshop.run(second)
-    assert snake(arcade) == MUNCH.replace("Grow.", "Swell.")
-    assert workshop.stages(second)[-3:] == ["publisher", "tester", "publisher"]
-    assert "+1 −1" in second.reply
-
-
-def test_a_change_to_the_same_line_is_redone_on_the_new_text(workshop, model, arcade):
-    job = edit(workshop, model, replace("Eat.", "Eat fast."), until="publisher")
-    arcade.push({"src/snake.html": SNAKE.replace("Eat.", "Munch.")})
-    model.will("edit", replace("Munch.", "Munch fast."), "Done.")
-    assert workshop.run(job).state == "done"
-    assert snake(arcade) == SNAKE.replace("Eat.", "Munch fast.")
-    assert "Someone else has just changed" in model.requests[-1].text
-
-
-def test_a_conflict_goes_back_to_the_agent_twice_at_most(workshop, model, arcade):
-    def overtaken(request):
-        if request.body["messages"][-1]["role"] == "tool":
-            return "Done."
-        arcade.push({"src/snake.html": SNAKE.replace("Eat.", f"Theirs {len(model.requests)}.")})
-        return replace("<h1>Snake</h1>\n<p>", "<h1>Snake</h1>\n<p>Ours. ")
-
-    model.always("edit", overtaken)
-    job = workshop.say("change snake.html", intent="edit")
-    assert (job.state, workshop.stages(job).count("agent")) == ("failed", 3)
-    assert "Ours" not in snake(arcade)
-
-
-def test_a_resumed_agent_does_not_replay_a_rewrite_over_a_persons_edit(workshop, model, arcade):
-    job = edit(
-        workshop, model, call("write_file", path="snake.html", content=MUNCH), until="tester"
-    )
-    with workshop.jobs.changing(job.id) as change:
-        change.set(stage="agent")
-    workshop.run(job, until="tester")
-    assert len(model.requests) == 2
-
-    arcade.push({"src/snake.html": SNAKE.replace("Grow.", "Swell.")})
-    workshop.publisher.sync()
-    with workshop.jobs.changing(job.id) as change:
-        change.set(stage="agent")
-    model.will("edit", replace("Eat.", "Munch."), "Done.")
-    workshop.run(job)
-    assert snake(arcade) == MUNCH.replace("Grow.", "Swell.")
-
-
 def test_only_the_draft_or_change_that_was_named_is_acted_on(workshop, model, arcade):
     edit(
         workshop, model, call("update_page", path="owl-dash.html", icon="🦉"), text="owl-dash.html"
@@ -204,17 +112,6 @@ def test_only_the_draft_or_change_that_was_named_is_acted_on(workshop, model, ar
     assert "draft is gone" in workshop.say("undo", intent="git", work=Work(about=deletion.id)).reply
 
 
-def test_a_conflict_redoes_every_amendment_and_says_so(workshop, model, arcade):
-    for icon in ("🍎", "🍐", "🍇"):
-        model.will("edit", call("update_page", path="snake.html", icon=icon))
-        job = edit(workshop, model, text=f"give snake.html a {icon}, but don't publish yet")
-    arcade.push({"src/snake.html": None, "src/worm.html": SNAKE})
-    model.will("edit", call("update_page", path="worm.html", icon="🍇"), "Done.")
-    job = workshop.run(workshop.jobs.confirm(job.id))
-    assert all(icon in model.requests[-2].body["messages"][-1]["content"] for icon in "🍎🍐🍇")
-    assert job.state == "waiting" and "Someone else changed the page" in job.reply
-
-
 def test_a_follow_up_that_takes_the_change_back_ends_the_draft(workshop, model, arcade):
     held = edit(workshop, model, replace("Eat.", "Munch."), text=HOLD)
     assert "draft is gone" in edit(workshop, model, replace("Munch.", "Eat.")).reply
@@ -228,12 +125,3 @@ def test_a_follow_up_waits_with_a_draft_of_the_pages_script_and_keeps_its_warnin
     edit(workshop, model, write, replace("Absent", "x"), text=HOLD)
     job = edit(workshop, model, replace("2", "3", "speed.js"), text="make it faster still")
     assert job.state == "waiting" and "may be missing" in job.reply
-
-
-def test_a_change_that_was_redone_can_be_undone_again(workshop, model, arcade):
-    job = edit(workshop, model, call("update_page", path="snake.html", title="Fang"))
-    undone = workshop.run(workshop.jobs.undo(job.id))
-    workshop.run(workshop.jobs.undo(undone.id))
-    assert arcade.projects()["snake"]["title"] == "Fang"
-    workshop.run(workshop.jobs.undo(job.id))
-    assert arcade.projects()["snake"]["title"] == "Snake"

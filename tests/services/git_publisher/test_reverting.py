@@ -1,0 +1,59 @@
+from tests.support.editing import SITE, SNAKE, call, edit, replace
+from tests.support.pages import script_a_build
+
+MUNCH = SNAKE.replace("Eat.", "Munch.")
+
+
+def snake(arcade):
+    return arcade.read("src/snake.html").decode()
+
+
+def test_undo_takes_back_one_job_and_keeps_later_work(workshop, model, arcade):
+    job = edit(workshop, model, replace("Eat.", "Munch."))
+    theirs = arcade.push({"src/snake.html": MUNCH.replace("Grow.", "Swell."), "notes.txt": "mine"})
+    undone = workshop.run(workshop.jobs.undo(job.id))
+    assert snake(arcade) == SNAKE.replace("Grow.", "Swell.") and "notes.txt" in arcade.files()
+    assert arcade.commits()[:3] == [undone.commit, theirs, job.commit]
+    assert workshop.jobs.undo(job.id).id == undone.id
+
+
+def test_undo_explains_a_conflict_and_changes_nothing(workshop, model, arcade):
+    job = edit(workshop, model, replace("Eat.", "Munch."))
+    theirs = arcade.push({"src/snake.html": SNAKE.replace("Eat.", "Gulp.")})
+    undone = workshop.run(workshop.jobs.undo(job.id))
+    assert (
+        undone.state == "failed"
+        and "src/snake.html has been changed in the same place" in undone.reply
+    )
+    assert arcade.head() == theirs
+
+
+def test_undoing_a_new_page_keeps_pages_made_since(workshop, model, remote):
+    script_a_build(model)
+    first, _ = workshop.build(), workshop.build()
+    workshop.run(workshop.jobs.undo(first.id))
+    assert set(remote.projects()) == {"wave-counter-2"}
+    assert not {"src/wave-counter.html", "thumbs/wave-counter.jpg"} & remote.files()
+
+
+def test_saying_undo_again_goes_further_back_with_no_model(workshop, model, arcade):
+    edit(workshop, model, replace("Eat.", "Munch."))
+    edit(workshop, model, call("update_page", path="snake.html", title="Fang"))
+    workshop.use_model(None)
+    workshop.say("undo")
+    assert (snake(arcade), arcade.read("projectmetadata.json").decode()) == (
+        MUNCH,
+        SITE["projectmetadata.json"],
+    )
+    workshop.say("undo")
+    assert snake(arcade) == SNAKE
+    assert "can't find a change" in workshop.say("undo").reply
+
+
+def test_a_change_that_was_redone_can_be_undone_again(workshop, model, arcade):
+    job = edit(workshop, model, call("update_page", path="snake.html", title="Fang"))
+    undone = workshop.run(workshop.jobs.undo(job.id))
+    workshop.run(workshop.jobs.undo(undone.id))
+    assert arcade.projects()["snake"]["title"] == "Fang"
+    workshop.run(workshop.jobs.undo(job.id))
+    assert arcade.projects()["snake"]["title"] == "Snake"

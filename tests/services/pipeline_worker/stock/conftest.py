@@ -1,0 +1,3 @@
+from tests.support.visiting import phone, site
+
+__all__ = ["phone", "site"]
