@@ -13,6 +13,7 @@ from pathlib import Path
 
 from services.router import patterns
 from services.router.rules import Guess
+from services.router.wording import talk
 from services.router.wording.message import Message, read_message
 from shared.jobs.model import CHANGES_SITE, Intent
 
@@ -44,6 +45,8 @@ def guess(text: str, previous: str | None = None) -> Guess:
     if likeliest not in CHANGES_SITE:
         # "Write a story" reads like co-writing, and may well be a request for a page.
         disputed = holding or pattern.intent is Intent.CREATE
+        # "Try the research again" is an order, which small talk has no tool to carry out.
+        disputed |= likeliest is Intent.CHAT and message.orders(talk.AGAIN)
         return Guess(likeliest, chance >= SURE_IF_HARMLESS and not disputed)
     # Asking for a page and asking about one share too many words, and so do git's orders and
     # its questions.

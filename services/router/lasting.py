@@ -31,6 +31,11 @@ _LEAVE = _whole(
     r"|(?:geschichte|spiel|lektion) verlassen|salir de(?: la historia|l juego| la lección)"
     r"|quitter (?:l['’]histoire|le jeu|la leçon)"
 )
+# Not for a story, where "quit the game and go home" may be what a character is to do.
+_LEAVE_LESSON_AND = _whole(
+    r"(?:leave|exit|quit|stop|end) (?:the |this )?(?:lesson|tutoring|tutorial)"
+    r"\W+(?:(?:and|then|just) )+(?P<request>(?s:.+))"
+)
 _BACK_TO = {
     Intent.COWRITE: _whole(r"(?:go )?back to (?:the|our|my) story|zurück zur geschichte"),
     Intent.GAME: _whole(r"(?:go )?back to (?:the|our|my) game|zurück zum spiel"),
@@ -66,6 +71,12 @@ def latest_turn(run: Run, conversation: Conversation) -> Job | None:
 
 def leaves(text: str) -> bool:
     return bool(_LEAVE.fullmatch(text))
+
+
+def request_after_lesson(text: str) -> str | None:
+    """The "make it 5" of "leave the lesson and make it 5"."""
+    found = _LEAVE_LESSON_AND.fullmatch(text)
+    return found["request"] if found else None
 
 
 def lasting_intent(

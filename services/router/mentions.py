@@ -68,9 +68,16 @@ class _Mention:
 
 
 def find_targets(
-    text: str, pages: Sequence[Listed], files: Sequence[str], recent: Sequence[str]
+    text: str,
+    pages: Sequence[Listed],
+    files: Sequence[str],
+    recent: Sequence[str],
+    in_hand: str | None = None,
 ) -> Targets:
-    """`recent` has the page replied to, if any, and then the latest ones."""
+    """`recent` has the page replied to, if any, and then the latest ones.
+
+    `in_hand` is the first one's source, which tells whether "the snake" can be a thing in it.
+    """
     marked, named = _mark_file_names(unquote(text), files)
     words = _words(marked)
     mentions = [
@@ -79,7 +86,8 @@ def find_targets(
         if word in named
     ]
     by_file = bool(mentions)
-    for mention in _loose_mentions(words, pages, guessing=not recent and not by_file):
+    absent = set() if in_hand is None else _absent_from(in_hand, words)
+    for mention in _loose_mentions(words, pages, absent, guessing=not recent and not by_file):
         # Beside a file's name, a title is only ever a page to compare with.
         if not by_file or _before(words, mention.at) in BEFORE_A_MODEL:
             mentions.append(mention)
@@ -157,14 +165,24 @@ def _same(word: str, name: str) -> bool:
     return close and slip and fuzz.ratio(word, name) >= TYPO_LIKENESS
 
 
+def _absent_from(in_hand: str, words: list[str]) -> set[str]:
+    """The words that the page in hand lacks. None, if the message points at that page."""
+    if {"it", "this", "here"} & set(words):
+        return set()
+    source = in_hand.casefold()
+    return {word for word in set(words) if word.removesuffix("s") not in source}
+
+
 def _before(words: list[str], at: int) -> str:
     return next((word for word in reversed(words[:at]) if word not in ARTICLES), "")
 
 
-def _loose_mentions(words: list[str], pages: Sequence[Listed], *, guessing: bool) -> list[_Mention]:
+def _loose_mentions(
+    words: list[str], pages: Sequence[Listed], absent: set[str], *, guessing: bool
+) -> list[_Mention]:
     """For each stretch of the message that names pages, those that it names best."""
     best: list[_Mention] = []
-    candidates = (m for page in pages for m in _mentions_of(page, words, guessing=guessing))
+    candidates = (m for page in pages for m in _mentions_of(page, words, absent, guessing=guessing))
     for mention in sorted(candidates, key=lambda mention: -mention.score):
         rival = next((m for m in best if m.at < mention.end and mention.at < m.end), None)
         if rival is None:
@@ -175,7 +193,9 @@ def _loose_mentions(words: list[str], pages: Sequence[Listed], *, guessing: bool
     return [m for m in best if m.score >= PLAINLY_NAMED] or best[:1]
 
 
-def _mentions_of(page: Listed, words: list[str], *, guessing: bool) -> Iterator[_Mention]:
+def _mentions_of(
+    page: Listed, words: list[str], absent: set[str], *, guessing: bool
+) -> Iterator[_Mention]:
     """With `guessing`, a passing word counts too, though for little."""
     for name in {PurePosixPath(page.path).stem, page.title}:
         parts = [part for part in _words(name) if part not in UNTELLING]
@@ -191,8 +211,9 @@ def _mentions_of(page: Listed, words: list[str], *, guessing: bool) -> Iterator[
             if at and words[at - 1] in BEFORE_A_VALUE and not has_kind:
                 continue
             introduced = at == 0 or _before(words, at) in BEFORE_A_NAME | BEFORE_A_MODEL
-            # "The snake" in a game that was just changed is a thing in that game.
+            # "The snake" in a game that was just changed is a thing in that game, if it has one.
             bare = at == 0 or words[at - 1] not in ARTICLES
+            bare |= words[at - 1] == "the" and words[at] in absent
             if has_kind or count > 1 or (whole and introduced and bare):
                 yield _Mention(at, end, [page.path], count + whole / 2)
             elif guessing:

@@ -50,6 +50,11 @@ def route(run: Run, model: Model | None, mirror: Mirror) -> Outcome:
         return _leave(run, turn.intent)
     replied_to = page_replied_to(run)
     previous = conversation.last_action() or (replied_to and f"edited {replied_to}")
+    if turn and turn.intent is Intent.TUTOR and (rest := lasting.request_after_lesson(text)):
+        if refused := refusal_of_intent(run.work.asker, Intent.TUTOR):
+            return refuse(run, refused, Intent.CHAT)
+        run.work.leaves = True
+        return _route_request(run, model, guess(rest, previous), previous)
     guessed = guess(text, previous)
     if kept := lasting.lasting_intent(run, conversation, turn, guessed, partial(_ask, run, model)):
         run.work.thread = None

@@ -37,7 +37,8 @@ def find_page(run: Run, mirror: Mirror) -> Outcome:
         pages = list_pages(site)
         touched = (page_replied_to(run), *conversation.pages())
         recent = [page for page in touched if page and page in site]
-        found = find_targets(run.job.request, pages, _own_files(site), recent)
+        in_hand = (site.read(recent[0]) or b"").decode(errors="replace") if recent else None
+        found = find_targets(run.job.request, pages, _own_files(site), recent, in_hand)
         if found.choices and intent in CHANGES_SITE:
             work.question = Question(intent=intent, choices=found.choices)
             return Outcome(Result.ANSWERED, _which_one(found.choices, pages))

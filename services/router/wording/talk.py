@@ -86,6 +86,7 @@ QUESTION = Phrases("""
     comment|pourquoi|est ce|cest quoi|qua(?:l|is)|quant[oa]s|onde|cade|o que
 """)
 SUGGESTION = Phrases("(?:how|what) about|what if|why not|why dont (?:you|we)|any chance")
+AGAIN = Phrases("(?:try|do|run) (?:\\w+ ){0,6}again|retry")
 REFUSAL = Phrases("""
     (?:dont|do not|never|didnt|not) (?:\\w+ ){0,3}(?:touch|chang|edit|fix|mak|build|delet|remov)\\w*
     (?:dont|do not)(?:$| [.,;:!?]| (?:actually|really|do|bother|worry|mind|care|dare|you|want|mean))

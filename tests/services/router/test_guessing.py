@@ -49,6 +49,10 @@ def test_a_story_that_may_be_a_page_is_not_sure_to_be_co_writing(previous):
     assert guess("write a short noir story", previous) != ("cowrite", True)
 
 
+def test_an_order_to_try_again_is_not_surely_small_talk():
+    assert guess("ok try the coffee reserch again") != ("chat", True)
+
+
 def test_a_bad_line_is_named():
     result = route('\ufeff{"text": "hey"}\r\n\n{"text": 3}\n')
     assert json.loads(result.stdout) == {"intent": "chat", "sure": True}

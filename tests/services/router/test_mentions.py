@@ -93,3 +93,17 @@ def test_an_answer_picks_a_choice(answer, chosen):
 def test_the_longest_message_still_names_its_page(filler):
     text = f"fix snake.html xxfilex{filler * 20_000}"[:20_000]
     assert slugs(find(text).pages) == ["snake"]
+
+
+@pytest.mark.parametrize(
+    ("text", "in_hand", "expected"),
+    [
+        ("make the snake faster", "<h1>Pong</h1>", "snake"),
+        ("make the snake faster", "drawSnake();", "pong"),
+        ("make it about the snake", "<h1>Pong</h1>", "pong"),
+        ("add a snake", "<h1>Pong</h1>", "pong"),
+        ("make the stars bigger", "<h1>Pong</h1>", "pong"),
+    ],
+)
+def test_the_snake_is_a_page_unless_the_page_in_hand_has_one(text, in_hand, expected):
+    assert slugs(find_targets(text, PAGES, [], ["src/pong.html"], in_hand).pages) == [expected]

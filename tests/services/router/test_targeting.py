@@ -17,13 +17,14 @@ def test_it_is_the_page_replied_to_or_else_the_latest(workshop, model, arcade):
     first = edit(workshop, model, replace("Eat.", "Munch."))
     edit(workshop, model, replace("<h1>Owl", "<h1>Big Owl", "owl-dash.html"), text="owl-dash.html")
 
-    def target(**options):
-        job = workshop.say("make it green", "agent", intent="edit", **options)
+    def target(text="make it green", **options):
+        job = workshop.say(text, "agent", intent="edit", **options)
         return workshop.jobs.cancel(job.id).work.targets
 
     assert target() == ["src/owl-dash.html"]
     assert target(work=Work(about=first.id), conversation="elsewhere") == ["src/snake.html"]
     assert target(conversation="a stranger's") == []
+    assert target("make the snake faster") == ["src/snake.html"]
 
 
 def test_it_can_be_a_page_that_is_still_being_built(workshop, model):
