@@ -15,7 +15,11 @@ from shared.site.metadata import Listed, list_pages
 from shared.site.mirror import Mirror, Snapshot
 from shared.site.paths import may_change
 
-POINTS_AT_A_PAGE = re.compile(r"\b(?:it|its|this|that|page|game|my)\b", re.IGNORECASE)
+# "My code throws this error, what does that mean" is about code that the site does not have.
+POINTS_AT_A_PAGE = re.compile(
+    r"\b(?:page|game|(?:it|its|this|that|my)(?! (?:means?|error|code (?:says|throws|gives))\b))\b",
+    re.IGNORECASE,
+)
 
 
 def find_page(run: Run, mirror: Mirror) -> Outcome:

@@ -1,6 +1,7 @@
 from shared.jobs.model import Work
 from tests.support.editing import edit, replace
 from tests.support.pages import script_a_build
+from tests.support.records import ended
 
 
 def test_when_two_pages_fit_it_asks_and_the_answer_resumes_the_request(workshop, model, arcade):
@@ -35,3 +36,9 @@ def test_it_can_be_a_page_that_is_still_being_built(workshop, model):
     assert workshop.stages(follow_up) == []
     workshop.run(build)
     assert workshop.run(follow_up, until="agent").work.targets == ["src/wave-counter.html"]
+
+
+def test_a_question_about_ones_own_error_is_not_about_the_latest_page(workshop, arcade):
+    ended(workshop.jobs, conversation="thread", work=Work(page="src/snake.html"))
+    text = "my code says undefined is not a function what does that mean"
+    assert workshop.say(text, "agent", intent="tutor").work.targets == []
