@@ -74,6 +74,7 @@ def build_page(run: Run, model: Model | None, mirror: Mirror) -> Outcome:
 
 
 def shell_for(plan: Plan) -> str:
+    """Each shell is a whole page, head and all, so that its file is just what the model sees."""
     is_story = (plan.content_type, plan.pattern) == (ContentType.STORY, Pattern.PASSIVE_SCROLL)
     file = Path(__file__).with_name("shells") / f"{'story' if is_story else plan.pattern}.html"
     return file.read_text("utf-8").replace("{{title}}", escape(plan.title))

@@ -89,12 +89,10 @@ STOCK = {
                 "Work out the tip and split the bill, down to the cent.",
             ),
             icon="🧾",
-            named_by=r"\b(tips?|tipping|gratuity) (calculator|calc)\b|\bcalculat\w+ (the "
-            r"|for )?tips?\b"
-            r"|\bbill splitter\b",
-            also="tip tips tipping gratuity calculator calc calculate calculates split "
-            "splits splitter "
-            "splitting bill bills check restaurant app tool between friends people",
+            named_by=r"\b(tips?|tipping|gratuity) (calculator|calc)\b|\bbill splitter\b"
+            r"|\bcalculat\w+ (the |for )?tips?\b",
+            also="tip tips tipping gratuity calculator calc calculate calculates split splits "
+            "splitter splitting bill bills check restaurant app tool between friends people",
         ),
         Stock(
             _plan(
@@ -106,8 +104,8 @@ STOCK = {
             ),
             icon="🕵️",
             named_by=r"\b(story|tale)\b",
-            also="story tale noir detective mystery crime hardboiled private eye film "
-            "style short write tell",
+            also="story tale noir detective mystery crime hardboiled private eye film style "
+            "short write tell",
         ),
     )
 }
@@ -115,9 +113,8 @@ STOCK = {
 _NEUTRAL = (
     "hey hi hello yo ok okay so now just please pls plz thanks thank doc sportello bot man dude "
     "can could would will may you u i d we me us my our let s lets want need like get have how "
-    "about give gimme make build create generate code develop design publish do whip up "
-    "put together "
-    "a an another one more new some the of to for on that which with and "
+    "about give gimme make build create generate code develop design publish do whip up put "
+    "together a an another one more new some the of to for on that which with and "
     "plain simple basic little small quick nice good fun cool stock "
     "web page webpage site website phone phones mobile friendly"
 )
@@ -136,8 +133,7 @@ def stock_for(request: str) -> str | None:
     if _NOT_ASKING_FOR_ONE.search(text) or (_PRAISE & set(words) and not _ASKING & set(words)):
         return None
     for name, stock in STOCK.items():
-        if re.search(stock.named_by, text) and set(words) <= set(
-            f"{_NEUTRAL} {stock.also}".split()
-        ):
+        allowed = f"{_NEUTRAL} {stock.also}".split()
+        if set(words).issubset(allowed) and re.search(stock.named_by, text):
             return name
     return None

@@ -14,11 +14,12 @@ from shared.jobs.model import Intent
 from shared.llm.calls import Model
 from shared.llm.replies import one_line
 from shared.prompts import prompt, section
-from shared.site.edits import BadEdit, apply_edit, has_placeholder
+from shared.site.edits import BadEdit, apply_edit
 from shared.site.markup import is_whole
 from shared.site.metadata import BadMetadata, entries_by_path, read_collections
 from shared.site.patches import apply_reply
 from shared.site.paths import HUB, METADATA, THEME, is_page, may_change, thumbnail_path
+from shared.site.placeholders import has_placeholder
 from shared.site.plan import Collection, EntryChange
 
 WRITABLE = (".html", ".css", ".js", ".mjs", ".json", ".svg", ".txt", ".md")

@@ -1,4 +1,5 @@
 /* Kit: input, canvas, loop, storage and story helpers. Load it at the end of <body>.
+   They are one file because published pages load this one, and the site has no build step.
 
    Pointer listeners go on the element they serve, and only once a page asks for that input, so a
    button that nothing is wired to can be recognised as dead.

@@ -11,9 +11,8 @@ from shared.site.edits.loose import replace_loose
 from shared.site.edits.readings import first_number
 from shared.site.edits.refusals import MAX_COUNTED, BadEdit, ambiguous, refuse_placeholder
 from shared.site.edits.text import line_number, occurrences, splice, to_lf
-from shared.site.placeholders import has_placeholder
 
-__all__ = ["BadEdit", "apply_edit", "has_placeholder"]
+__all__ = ["BadEdit", "apply_edit"]
 
 _BOM = "\ufeff"
 
