@@ -5,10 +5,14 @@ from collections.abc import Iterator, Mapping
 from services.git_publisher.merging import Clash, merge_file
 from services.git_publisher.repository import Repository
 from shared.jobs.flow import Result
+from shared.jobs.model import Job
 from shared.jobs.run import Outcome, Run, StageFailed
+from shared.llm.replies import one_line
 from shared.site.metadata import BadMetadata, entries_by_path
 from shared.site.paths import INVENTORY, METADATA, may_change
 from shared.site.plan import EntryChange
+
+QUOTED_LENGTH = 80
 
 
 def draft_revert(run: Run, repository: Repository, head: str) -> Outcome:
@@ -51,7 +55,17 @@ def draft_revert(run: Run, repository: Repository, head: str) -> Outcome:
         raise StageFailed(f"Nothing changed, man: {error}.") from None
     work.base = {path: now.get(path) for path in draft}
     work.targets = [*undone.work.targets[:1], *filter(None, [undone.work.page])]
+    work.caveats.append(_what_it_undoes(run, undone, commit))
     return Outcome(Result.OK, draft=draft)
+
+
+def _what_it_undoes(run: Run, undone: Job, commit: str) -> str:
+    if undone.work.undoes:
+        return "It brings back what an earlier undo took away."
+    # A request from another conversation may have been private.
+    if undone.conversation != run.job.conversation or not undone.text.strip():
+        return f"It takes back commit {commit[:7]}."
+    return f"It takes back “{one_line(undone.text, QUOTED_LENGTH)}”."
 
 
 def _revert_entries(repository: Repository, *trees: Mapping[str, str]) -> Iterator[EntryChange]:

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.editing import SITE, SNAKE, call, edit, replace
 from tests.support.pages import script_a_build
 
@@ -57,3 +59,11 @@ def test_a_change_that_was_redone_can_be_undone_again(workshop, model, arcade):
     assert arcade.projects()["snake"]["title"] == "Fang"
     workshop.run(workshop.jobs.undo(job.id))
     assert arcade.projects()["snake"]["title"] == "Snake"
+
+
+@pytest.mark.parametrize("where", ["thread", "elsewhere"])
+def test_an_undo_quotes_what_it_takes_back_only_where_that_was_said(workshop, model, arcade, where):
+    job = edit(workshop, model, call("update_page", path="snake.html", title="Fang"))
+    undone = workshop.run(workshop.jobs.undo(job.id, conversation=where))
+    what = "“change snake.html”" if where == "thread" else f"commit {job.commit[:7]}"
+    assert f"It takes back {what}." in undone.reply
