@@ -10,14 +10,16 @@ from shared.jobs.model import Job
 CALLS_LOOKED_AT = 20
 # Whatever may turn out to be thinking, a tool call written as text, or a link that the agent has
 # yet to check. The answer holds still there, and the rest comes with the finished reply.
+# A name or a run of backticks is tried only from its start, and never given back: that is linear.
 _DOUBTFUL = re.compile(
     r"""
-      (?:```\w*\s*)? (?: \[\s* )? (?: [\w.]+ (?::\d+)? \s*\(\s* | [\w.]+_\w+ (?::\d+)? \s* )?
-        (?: \{ | <(?![\s\d]) | \[TOOL | \[[A-Z_]*\Z )
-    | (?:```\w*\s*)? \b[\w.]+_\w* (?: \( | (?::\d*)? \s* (?:`+\w*\s*)? \Z )
-    | `+\w*\s*\Z
+      (?:```\w*+\s*+)? (?: \[\s*+ )?                      # A call that has reached its arguments
+        (?: (?<![\w.]) [\w.]++ (?::\d++)? \s*+\(\s*+ | TOOL_NAME (?::\d++)? \s*+ )?
+        (?: \{ | <(?![\s\d]) | \[TOOL | \[[A-Z_]*+\Z )
+    | (?:```\w*+\s*+)? TOOL_NAME (?: \( | (?::\d*+)? \s*+ (?:`++\w*+\s*+)? \Z )    # or may do so
+    | (?<!`) `++\w*+\s*+\Z
     | https?:
-    """,
+    """.replace("TOOL_NAME", r"(?<![\w.]) (?:\w*+\.)*+ (?=\w+_) \w++"),
     re.VERBOSE,
 )
 

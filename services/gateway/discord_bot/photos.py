@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import struct
 
 from PIL import Image, ImageCms, ImageOps, ImageSequence
 
@@ -23,7 +24,7 @@ def clean(content: bytes) -> tuple[bytes, str]:
             return _rewritten(picture)
     except Image.DecompressionBombError:
         raise TooLarge from None
-    except (OSError, SyntaxError, EOFError, IndexError, TypeError) as error:
+    except (OSError, SyntaxError, EOFError, IndexError, TypeError, struct.error) as error:
         raise ValueError(str(error)) from error
 
 

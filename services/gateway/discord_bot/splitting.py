@@ -34,7 +34,8 @@ def split(text: str, limit: int = MAX_CONTENT) -> list[str]:
 def shorten(text: str, ending: str = "…", limit: int = MAX_CONTENT) -> str:
     if len(text) <= limit:
         return text
-    start = split(text, limit - len(ending) - 1)[0]
+    # Only the first piece is wanted, and the text may run to megabytes.
+    start = "".join(split(text.lstrip()[: 2 * limit], limit - len(ending) - 1)[:1])
     return start + ("\n" if start.endswith(FENCE) else "") + ending
 
 

@@ -25,3 +25,9 @@ def test_a_stream_holds_still_at_a_call_by_name_or_an_unchecked_link():
     assert fit_to_show("It's at https://made-up.example, man") == "It's at"
     prose = "Well, 2 < 3, *man*, and `snake_case` is fine (really) [1]."
     assert fit_to_show(prose) == prose
+
+
+@pytest.mark.parametrize("run", ["a", "a.", "a_", "`"])
+def test_a_very_long_word_is_shown_like_any_other(run):
+    answer = f"{run * 100_000} and, that's all!"
+    assert fit_to_show(answer) == answer

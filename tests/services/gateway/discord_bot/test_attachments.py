@@ -36,3 +36,15 @@ def test_content_decides_what_a_file_is():
     ):
         with pytest.raises(Refused, match=why):
             accept("a.png", content)
+
+
+def test_a_picture_that_is_cut_off_anywhere_is_taken_or_refused():
+    first, second = (Image.new("RGB", (8, 8), colour) for colour in ("red", "blue"))
+    first.save(film := io.BytesIO(), "GIF", save_all=True, append_images=[second])
+    whole, outcomes = film.getvalue(), set()
+    for end in range(6, len(whole) + 1):
+        try:
+            outcomes.add(accept("a.gif", whole[:end]).kind)
+        except Refused as refused:
+            outcomes.add(str(refused))
+    assert outcomes == {"image", "`a.gif` is damaged, and won't open as a picture."}
