@@ -90,9 +90,9 @@ def after(engine: Engine, cursor: Cursor) -> tuple[list[Happening], Cursor]:
         serial = events.c.serial + 0
         query = select(events).where(cursor.seen.lacks(), ~goal.lacks(), serial > cursor.serial)
         found = _read(connection, query.order_by(serial).limit(BATCH))
-    return found, Cursor(cursor.seen, goal, found[-1].serial) if found[BATCH - 1 :] else Cursor(
-        goal
-    )
+    if len(found) < BATCH:
+        return found, Cursor(goal)
+    return found, Cursor(cursor.seen, goal, found[-1].serial)
 
 
 def _read(connection: Connection, query: Select[Any]) -> list[Happening]:

@@ -6,6 +6,8 @@ from enum import StrEnum
 
 from shared.jobs.events import Event, Kind
 from shared.jobs.model import ACTIVE, CHANGES_SITE, Job, Stage, State
+from shared.settings import Settings
+from shared.site.paths import link
 
 
 class Action(StrEnum):
@@ -58,3 +60,11 @@ def time_taken(job: Job, events: Iterable[Event]) -> tuple[float, datetime]:
             seconds += (event.at - since).total_seconds()
         working = resumes
     return seconds, since
+
+
+def preview_link(job: Job, settings: Settings) -> str | None:
+    """Where a waiting draft can be looked at. The job's id is the unguessable part."""
+    if job.state is not State.WAITING or not job.work.page:
+        return None
+    address = settings.preview_url or settings.local_site_address
+    return link(address, f".preview/{job.id}/{job.work.page}")

@@ -79,8 +79,7 @@ class Desk:
         # After Retry or Publish, the job at work need not be the latest.
         if STOP.fullmatch(text) and (working := self._at_work(conversation)):
             return Action.STOP, self._jobs.get(working)
-        typed = steered(self._jobs, text, conversation, None)
-        return (Action(typed[0]), typed[1]) if typed else None
+        return steered(self._jobs, text, conversation, None)
 
     def _check_free(self, conversation: str) -> None:
         if self._at_work(conversation):

@@ -14,7 +14,7 @@ from shared.site.mirror import Commit
 SHOWN = 40
 
 
-class Happening(NamedTuple):
+class PastChange(NamedTuple):
     at: datetime
     commit: str
     what: str
@@ -24,7 +24,7 @@ class Happening(NamedTuple):
     undone: bool = False
 
 
-def history_of(connection: Connection, log: list[Commit], path: str) -> list[Happening]:
+def history_of(connection: Connection, log: list[Commit], path: str) -> list[PastChange]:
     """Newest first."""
     # Spelled as the index is.
     changed = jobs.c.work.op("->")(literal_column("'files'")).bool_op("?")(literal(path, Text))
@@ -34,14 +34,14 @@ def history_of(connection: Connection, log: list[Commit], path: str) -> list[Hap
     for job in map(Job.model_validate, rows):
         who = person(job.work.asker.user_id, job.work.asker.name) if job.work.asker else OPERATOR
         at = job.stopped_at or job.created_at
-        history.append(Happening(at, job.commit or "", job.text, who, job, job.id in undone))
+        history.append(PastChange(at, job.commit or "", job.text, who, job, job.id in undone))
         if job.id not in undone:
             undone.add(job.work.undoes)
-    ours = [happening.commit for happening in history]
+    ours = [change.commit for change in history]
     for commit in log:
         if path in commit.files and not any(full.startswith(commit.hash) for full in ours):
             # Git allows dates that Python does not.
             with contextlib.suppress(ValueError):
                 at = datetime.strptime(commit.date, "%Y-%m-%d %H:%M:%S %z")
-                history.append(Happening(at, commit.hash, commit.subject, commit.author))
-    return sorted(history, key=lambda happening: happening.at, reverse=True)[:SHOWN]
+                history.append(PastChange(at, commit.hash, commit.subject, commit.author))
+    return sorted(history, key=lambda change: change.at, reverse=True)[:SHOWN]

@@ -26,6 +26,8 @@ class Heard:
     bystander: bool = False
     # The thread has a story, which anyone may add to, or the speaker's own lesson.
     takes_part: bool = False
+    # A job of the speaker's is queued or running in the thread.
+    has_job_running: bool = False
     other_names: tuple[str, ...] = ()
 
 
@@ -57,7 +59,9 @@ _FILLER = (
     "ok|okay|alright|so|well|now|and|but|also|then|oh|um+|uh+|hm+|actually|wait|no|nah|yes|yeah"
     "|nice|cool|great|perfect|awesome|lol|maybe|just|hey|please|pls|thanks|love it|looks good"
 )
-_START = r"(?:^|[.!?]\s+)[^\w\n]*"
+# Every sentence is tried, so what may come before its first real word is bounded.
+_START = r"(?:^|[.!?]\s)[^\w\n]{0,40}+"
+_FILLERS = rf"(?:(?:{_FILLER})\W{{1,40}}+){{0,6}}"
 _BOT = r"bot(?![\w'/-]|\.\w)"
 _ABOUT_IT = (
     r"\s+(?:is|was|has|had|does|did|can|could|will|would|should|wo)(?:n?'?t)?\b"
@@ -66,13 +70,13 @@ _ABOUT_IT = (
 )
 _CALLS = _pattern(
     # "hey bot …", "bot, …", "ok bot make …", and "bot" alone.
-    rf"{_START}(?:(?:{_FILLER})\W+)*(?:"
+    rf"{_START}{_FILLERS}(?:"
     rf"(?:{_HELLO})(?: there)?[ ,!]+{_BOT}(?!{_ABOUT_IT})"
     rf"|{_BOT}(?:\s*[,:!?]|\s+[-–—]\s|\s+(?:{_CHANGE})\b(?!:|\s+(?:is|was)\b)"
     rf"|\s+(?:{_ASK})\b(?!\s+(?:is|was)\s+broken)))"
     rf"|\A\W*(?:(?:good|bad|ok|okay) )?bot\W*\Z"
     # "…, bot?" and "can you help me bot"
-    rf"|{_START}(?:(?:{_FILLER})\W+)*(?:{_CHANGE}|{_ASK}|nice|good|well done)\b[^\n,]*"
+    rf"|{_START}{_FILLERS}(?:{_CHANGE}|{_ASK}|nice|good|well done)\b[^\n,]{{0,400}}+"
     rf",\s*{_BOT}(?:[^\w\n,]*$|[.!?]|,\s*(?:please|pls|can|could|will|would)\b)"
     rf"|\A\W*(?:make|build|create|fix|undo|(?:what )?(?:can|could|will) (?:you|u))\b[^\n]*"
     rf"(?<!\ba)(?<!\bthe)(?<!\bmy)(?<!\byour)(?<!\bdiscord)(?<!\bchat)(?<!\bthis) {_BOT}\W*\Z"
@@ -80,7 +84,7 @@ _CALLS = _pattern(
     rf"(?: there| doing)?|you there|you think) {_BOT}[^\w\n]*$"
 )
 _QUOTED = re.compile(
-    r"```.*?```|`[^`\n]*`|\"[^\"\n]*\"|“[^”\n]*”|^>>> .*|^> [^\n]*|https?://\S+|<a?:\w+:\d+>",
+    r"```.*?```|`[^`\n]*`|\"[^\"\n]*\"|“[^“”\n]*”|^>>> .*|^> [^\n]*|https?://\S+|<a?:\w+:\d+>",
     re.DOTALL | re.MULTILINE,
 )
 
@@ -95,7 +99,7 @@ _IDIOM = (
     r"|turn(?:s|ed)? out|speed ?run|change of|use to"
 )
 _INSTRUCTS = _pattern(
-    rf"(?:{_START}|,\s*)(?:(?:{_FILLER})\W+)*"
+    rf"(?:{_START}|,\s*){_FILLERS}"
     r"(?:(?:can|could|would|will) (?:you|u|we) (?:please |also |just |maybe )*|let'?s )?"
     rf"(?!{_IDIOM})(?:{_CHANGE})\b(?!'|\s+(?:is|was|looks)\b)"
 )
@@ -160,6 +164,8 @@ def _follows_up(heard: Heard, words: str) -> bool:
     to_people = "<@" in words if heard.takes_part else _TO_PEOPLE.search(words)
     if heard.replies_to_another or to_people or _names_someone(heard, words):
         return False
+    if heard.has_job_running and STOP.fullmatch(words):
+        return True
     if heard.takes_part:
         return bool(
             heard.has_files or _SHORT_ANSWERS.match(words) or not _REACTS.fullmatch(heard.text)

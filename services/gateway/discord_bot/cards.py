@@ -11,9 +11,10 @@ import discord
 from services.gateway.discord_bot.controls import Control, controls_for
 from services.gateway.discord_bot.results import Result
 from services.gateway.discord_bot.splitting import MAX_CONTENT, closed, shorten, split
+from services.gateway.discord_bot.text import escaped
 from services.gateway.progress import shows_steps, steps_of
 from shared.jobs.events import Event
-from shared.jobs.model import STORIES, Job, Stage, State
+from shared.jobs.model import STORIES, Intent, Job, Stage, State
 
 MAX_STEPS_SHOWN = 10
 # An answer that needs more messages than this is attached instead.
@@ -58,7 +59,7 @@ def progress_card(job: Job, events: list[Event], so_far: str, *, listens: bool) 
     if so_far:
         content = shorten(closed(f"{so_far} …"))
     elif steps and shows_steps(job):
-        title = f": **{_plain(job.work.plan.title)}**" if job.work.plan else "."
+        title = f": **{escaped(job.work.plan.title)}**" if job.work.plan else "."
         done = [f"✓ {stage.doing}" for stage in steps[-MAX_STEPS_SHOWN:-1]]
         hint = [f"-# {NO_MENTION_NEEDED}"] if listens else []
         content = "\n".join([f"On the case, man{title}", *done, f"▸ {steps[-1].doing}…", *hint])
@@ -70,9 +71,9 @@ def progress_card(job: Job, events: list[Event], so_far: str, *, listens: bool) 
 def result_card(job: Job, result: Result, may: discord.Permissions, *, listens: bool) -> Card:
     reply = (job.reply or "").strip() or f"The job is {job.state}."
     # Small talk may use Markdown. Everywhere else, titles and error messages stay text.
-    text = reply if job.stage is Stage.AGENT else _plain_outside_code(reply)
+    text = reply if job.stage is Stage.AGENT else _escaped_outside_code(reply)
     # What people accept has to be just what they saw.
-    text = _plain(reply) if job.intent in STORIES else text
+    text = escaped(reply) if job.intent in STORIES else text
     url, picture, handout = result.url, result.picture, result.handout
     attached = [handout] if handout and may.attach_files else []
     # Only a finished answer is split, because nothing replaces it later.
@@ -113,7 +114,15 @@ def result_card(job: Job, result: Result, may: discord.Permissions, *, listens: 
 
 def ping_card(job: Job, user_id: int, url: str | None) -> Card:
     """It has the gist, because a phone's notification shows this and not the card."""
-    gist = _plain_outside_code((job.reply or "").partition("\n")[0]).removesuffix(" What failed:")
+    if job.work.proposes:
+        # Its first line may be about the proposal before.
+        gist = "There's a new proposal, man. Have a look, and accept or reject it."
+    elif job.intent is Intent.SEARCH and job.state is State.DONE:
+        # An answer must not be repeated without its sources, or the warning that it has none.
+        gist = "I'm back from that search, man. Have a look."
+    else:
+        first_line = (job.reply or "").partition("\n")[0]
+        gist = _escaped_outside_code(first_line).removesuffix(" What failed:")
     link = f"\n<{url}>" if url and is_public(url) else ""
     return Card(f"<@{user_id}> {shorten(gist, '…', 600)}{link}")
 
@@ -131,8 +140,10 @@ def is_public(url: str) -> bool:
 def _embed(job: Job, link: str | None, figures: dict[str, str], listens: bool) -> discord.Embed:
     entry = job.work.entry
     embed = discord.Embed(
-        title=f"{entry.icon if entry else ''} {_plain(job.work.title or 'The site')}".strip()[:256],
-        description=_plain(entry.description) if entry else None,
+        title=f"{entry.icon if entry else ''} {escaped(job.work.title or 'The site')}".strip()[
+            :256
+        ],
+        description=escaped(entry.description) if entry else None,
         url=link,
         colour=SKY_BLUE,
     )
@@ -155,10 +166,6 @@ def _figures(job: Job, result: Result) -> dict[str, str]:
     return figures
 
 
-def _plain(text: str) -> str:
-    return discord.utils.escape_markdown(text, ignore_links=False)
-
-
-def _plain_outside_code(text: str) -> str:
+def _escaped_outside_code(text: str) -> str:
     parts = re.split(r"(`[\w .-]+`)", text)
-    return "".join(part if number % 2 else _plain(part) for number, part in enumerate(parts))
+    return "".join(part if number % 2 else escaped(part) for number, part in enumerate(parts))

@@ -3,7 +3,9 @@
 import asyncio
 import contextlib
 import re
+from dataclasses import dataclass
 from datetime import timedelta
+from typing import Self
 
 import aiohttp
 import discord
@@ -15,6 +17,31 @@ REPLY_LENGTH = 2_000
 # Context is worth having, but not worth keeping someone waiting for.
 PATIENCE_SECONDS = 3
 UNREACHABLE = (discord.HTTPException, aiohttp.ClientError, OSError)
+
+
+@dataclass
+class Around:
+    client: discord.Client
+    message: discord.Message
+    # The message that it replies to.
+    parent: discord.Message | None
+    _recent: list[discord.Message] | None = None
+
+    @classmethod
+    async def of(cls, client: discord.Client, message: discord.Message) -> Self:
+        return cls(client, message, await _replied_to(message))
+
+    @property
+    def bot_id(self) -> int:
+        assert self.client.user, "messages come only after the login"
+        return self.client.user.id
+
+    async def recent(self) -> list[discord.Message]:
+        """People's messages before it, oldest first. Asked of Discord once, and only if needed."""
+        if self._recent is None:
+            readable = self.client.intents.message_content or not self.message.guild
+            self._recent = await _messages_before(self.message) if readable else []
+        return self._recent
 
 
 def is_from_a_person(message: discord.Message) -> bool:
@@ -52,8 +79,8 @@ def line_of(message: discord.Message, bot_id: int, length: int = LINE_LENGTH) ->
     return f"{message.author.display_name}: {text[:length]}{'…' if len(text) > length else ''}"
 
 
-async def messages_before(message: discord.Message) -> list[discord.Message]:
-    """People's, oldest first. None without permission to read the history."""
+async def _messages_before(message: discord.Message) -> list[discord.Message]:
+    """There are none without permission to read the history."""
     found: list[discord.Message] = []
     with contextlib.suppress(*UNREACHABLE):
         async with asyncio.timeout(PATIENCE_SECONDS):
@@ -63,7 +90,7 @@ async def messages_before(message: discord.Message) -> list[discord.Message]:
     return [m for m in reversed(found) if is_from_a_person(m) and m.created_at > since]
 
 
-async def replied_to(message: discord.Message) -> discord.Message | None:
+async def _replied_to(message: discord.Message) -> discord.Message | None:
     reference = message.reference
     if message.type is not discord.MessageType.reply or not (reference and reference.message_id):
         return None

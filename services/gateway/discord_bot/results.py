@@ -5,8 +5,7 @@ from datetime import datetime
 
 from sqlalchemy.dialects.postgresql import insert
 
-from services.gateway.previews import preview_link
-from services.gateway.progress import time_taken
+from services.gateway.progress import preview_link, time_taken
 from shared.db.facts import recall
 from shared.db.tables import facts
 from shared.jobs.diffs import diff_of

@@ -4,6 +4,7 @@ import discord
 import structlog
 
 from services.gateway.discord_bot.messages import Channel, is_passing, permissions_in
+from services.gateway.discord_bot.text import fit
 from services.gateway.earlier_requests import key_of
 from shared.jobs.model import LASTING, Intent, Job, Stage
 
@@ -35,10 +36,8 @@ async def open_thread(channel: Channel, request_id: int, job: Job) -> int | None
     if not (isinstance(channel, discord.TextChannel) and thread_from(channel, request_id)):
         return None
     name = " ".join((job.work.plan.title if job.work.plan else job.text).split()) or "A new page"
-    if len(name) > MAX_NAME:
-        name = f"{name[: MAX_NAME - 1]}…"
     try:
-        await channel.create_thread(name=name, message=discord.Object(request_id))
+        await channel.create_thread(name=fit(name, MAX_NAME), message=discord.Object(request_id))
     except discord.HTTPException as error:
         if is_passing(error):
             raise

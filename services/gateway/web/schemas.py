@@ -7,7 +7,7 @@ from uuid import UUID
 from pydantic import AfterValidator, BaseModel, Field
 from sqlalchemy import bindparam, func, select, true
 
-from services.gateway.previews import preview_link
+from services.gateway.progress import preview_link
 from shared.db.engine import autocommit
 from shared.db.tables import deployments, model_calls
 from shared.db.tables import jobs as job_rows

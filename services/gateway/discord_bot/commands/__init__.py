@@ -1,4 +1,8 @@
-"""Slash commands. They obey the same servers, channels and roles as messages."""
+"""Slash commands. They obey the same servers, channels and roles as messages.
+
+A command is one function in the `add_commands` of a module in `GROUPS`. It is synced at the next
+start, and /help lists it with its description.
+"""
 
 import asyncio
 
@@ -15,6 +19,8 @@ from shared.settings import Settings
 
 log = structlog.get_logger()
 
+# In the order of /help.
+GROUPS = (requests, commit, site, poll, logs, about)
 # Logging in waits for the sync, and a rate limit on it can last for hours.
 SYNC_SECONDS = 10
 
@@ -24,7 +30,7 @@ async def register(client: discord.Client, intake: Intake, jobs: Jobs, settings:
     tree = app_commands.CommandTree(client, allowed_contexts=contexts)
     tree.error(_not_run)
     desk = Desk(intake, jobs, settings)
-    for group in (requests, commit, site, poll, logs, about):
+    for group in GROUPS:
         group.add_commands(tree, desk)
     try:
         await asyncio.wait_for(tree.sync(), SYNC_SECONDS)

@@ -6,16 +6,18 @@ import discord
 from discord import app_commands
 
 from services.gateway.discord_bot.commands.desk import Call, Desk, Refused
-from services.gateway.discord_bot.commands.text import plain
+from services.gateway.discord_bot.text import plain
 from shared.access import Asker, Level
 from shared.models import choose_model, chosen_model, offered_menu
 from shared.spending import Spend, in_dollars, usage_today
 
 INTRODUCTION = (
     "Hey, man. Doc Sportello. Mention me to chat, or to ask for a page, a game or a change to one. "
-    "I test it in a browser and publish it, and the site is public. A build gets a thread, where "
-    "you can just keep talking."
+    "I test it in a browser and publish it, for anyone who can reach the site to see. A build gets "
+    "a thread, where you can just keep talking."
 )
+NO_MODEL = "I've got no model here, so I can build only my stock pages: no talk, edits or search."
+NO_SEARCH = "My model here can't search the web, so `/search` is off, and research may be too."
 LEVELS = {
     Level.CHAT: "Here you may chat and search.",
     Level.BUILD: "Here you may chat, search and build, and publish or undo your own work.",
@@ -54,11 +56,18 @@ def add_commands(tree: app_commands.CommandTree, desk: Desk) -> None:
     async def help_(interaction: discord.Interaction) -> None:
         commands = tree.get_commands(type=discord.AppCommandType.chat_input)
         lines = [f"`/{command.name}` {command.description}" for command in commands]
-        await desk.tell(
-            interaction,
-            Level.CHAT,
-            lambda asker: "\n".join([INTRODUCTION, *lines, LEVELS[asker.level]]),
-        )
+        await desk.tell(interaction, Level.CHAT, lambda asker: _help(desk, asker, lines))
+
+
+def _help(desk: Desk, asker: Asker, commands: list[str]) -> str:
+    with desk.jobs.engine.connect() as connection:
+        menu = offered_menu(connection)
+    lines = [INTRODUCTION, *commands, LEVELS[asker.level]]
+    if menu is None:
+        lines.append(NO_MODEL)
+    elif not menu.searches:
+        lines.append(NO_SEARCH)
+    return "\n".join(lines)
 
 
 def _choose(desk: Desk, asker: Asker, wish: str) -> str:

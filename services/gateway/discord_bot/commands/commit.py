@@ -10,7 +10,7 @@ from discord.app_commands import Range
 
 from services.gateway.discord_bot.commands import proposals
 from services.gateway.discord_bot.commands.desk import Call, Desk
-from services.gateway.discord_bot.commands.text import listing, plain
+from services.gateway.discord_bot.text import listing, plain
 from shared.access import Asker, Level
 from shared.jobs.commits import MAX_SUBJECT, paths_of
 from shared.jobs.model import Job

@@ -11,8 +11,8 @@ from discord import app_commands
 from sqlalchemy.exc import SQLAlchemyError
 
 from services.gateway.discord_bot.commands.reply import Reply
-from services.gateway.discord_bot.commands.text import fit
 from services.gateway.discord_bot.intake import Intake
+from services.gateway.discord_bot.text import fit
 from shared.access import Asker, Level, refusal
 from shared.errors import first_line
 from shared.jobs.store import Conflict, Jobs, Recipient

@@ -8,7 +8,8 @@ from discord import app_commands
 from sqlalchemy import Connection, func, select
 
 from services.gateway.discord_bot.commands.desk import Desk
-from services.gateway.discord_bot.commands.text import listing, plain, without_secrets
+from services.gateway.discord_bot.splitting import MAX_CONTENT
+from services.gateway.discord_bot.text import listing, plain, without_secrets
 from shared.access import Asker, Level
 from shared.db.tables import events, jobs, model_calls
 from shared.jobs.events import Kind
@@ -28,7 +29,7 @@ def add_commands(tree: app_commands.CommandTree, desk: Desk) -> None:
                 lines = _stats(connection, asker)
             else:
                 lines = (_errors if view == "errors" else _recent)(connection, desk.settings, asker)
-        return "\n".join(listing(lines, 2000))
+        return "\n".join(listing(lines, MAX_CONTENT))
 
     @tree.command(description="This server's latest requests, errors or figures (admins)")
     @app_commands.describe(view="What to show")

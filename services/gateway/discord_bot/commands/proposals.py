@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from sqlalchemy import Connection, Text, cast, delete, select
 
 from services.gateway.discord_bot.commands.desk import Refused
-from services.gateway.discord_bot.commands.text import plain
+from services.gateway.discord_bot.text import plain
 from shared.access import Asker, refusal_to_steer
 from shared.db import tables
 from shared.db.facts import recall, remember

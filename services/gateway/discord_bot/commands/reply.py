@@ -6,7 +6,7 @@ from typing import Any
 
 import discord
 
-from services.gateway.discord_bot.commands.text import fit
+from services.gateway.discord_bot.text import fit
 
 # Discord allows three seconds, and that includes the way there and back.
 DEFER_AFTER_SECONDS = 1.5

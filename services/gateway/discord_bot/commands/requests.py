@@ -8,11 +8,13 @@ from discord import app_commands
 from discord.app_commands import Range
 
 from services.gateway.discord_bot.commands.desk import Call, Desk, Refused
-from services.gateway.discord_bot.commands.text import plain
+from services.gateway.discord_bot.text import plain
 from services.gateway.discord_bot.threads import thread_from
+from services.gateway.earlier_requests import key_of
 from shared.access import Level
 from shared.jobs.model import Intent, Work
 from shared.jobs.permissions import BUILDS
+from shared.secrets import hide_keys
 
 MAX_ECHO = 800
 
@@ -29,12 +31,12 @@ def add_commands(tree: app_commands.CommandTree, desk: Desk) -> None:
             await desk.check_limits(call, needs)
             # The job answers this message, because an interaction lasts only fifteen minutes.
             message_id = await call.reply.publicly(
-                f"{interaction.user.mention} wants {wants}: {plain(text, MAX_ECHO)}"
+                f"{interaction.user.mention} wants {wants}: {plain(hide_keys(text), MAX_ECHO)}"
             )
             await asyncio.to_thread(
                 desk.jobs.submit,
                 text.strip(),
-                key=f"discord:{message_id}",
+                key=key_of(message_id),
                 conversation=call.conversation,
                 intent=intent,
                 recipient=call.recipient(message_id),

@@ -63,3 +63,10 @@ def test_players_tips_are_no_requests_and_the_askers_wishes_are():
     wishes = ["blue background please", "can I get a reset button", "still not fixed", "stop"]
     assert not any(is_for_the_bot(Heard(t, in_own_thread=True, bystander=True)) for t in tips)
     assert all(is_for_the_bot(Heard(t, in_own_thread=True, asked_last=True)) for t in wishes)
+
+
+@pytest.mark.parametrize("noise", [". ", "ok. ", "ok, ", "ok\n", "make. ", "“"])
+def test_a_message_of_nothing_but_false_starts_is_read_to_its_end(noise):
+    talk = "the bot is slow. " + noise * (20_000 // len(noise))
+    assert not is_for_the_bot(Heard(f"{talk} well"))
+    assert is_for_the_bot(Heard(f"{talk} well\nhey bot"))

@@ -1,5 +1,8 @@
+from services.gateway.discord_bot.cards import ping_card
+from shared.jobs.model import Intent, Work
 from tests.support.discord import delivered, finish, job_of, online
 from tests.support.pages import script_a_build
+from tests.support.records import ended
 
 
 def test_a_long_answer_is_attached_whole(discord, jobs, bot):
@@ -39,3 +42,13 @@ def test_the_link_arrives_without_permission_to_embed_attach_or_reply(
     with online(discord, jobs):
         card = published(discord, jobs, workshop, model, "https://arcade.example")
     assert card.content.endswith("\nhttps://arcade.example/src/wave-counter.html")
+
+
+def test_a_ping_repeats_no_line_that_would_mislead_by_itself(jobs):
+    def ping(reply, **options):
+        job = ended(jobs, **options).model_copy(update={"reply": reply})
+        return ping_card(job, 7, None).content
+
+    assert ping("It is live.\nMore.") == "<@7> It is live."
+    assert "new proposal" in ping("✓ Accepted and saved.\nThe cast:", work=Work(proposes=True))
+    assert "6°C" not in ping("Leeds is 6°C.\n\nTake that as unverified.", intent=Intent.SEARCH)

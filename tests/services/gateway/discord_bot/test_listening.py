@@ -1,3 +1,6 @@
+import pytest
+
+from shared.jobs.model import Intent
 from tests.support.discord import column, job_of, online
 from tests.support.waiting import eventually
 
@@ -59,3 +62,19 @@ def test_a_reply_says_which_job_it_is_about_and_members_are_not_admins(discord, 
     reply = discord.say(discord.user("another"), "@Sportello make it green", reply_to=status)
     assert job_of(jobs, reply).work.about == job_of(jobs, first).id
     assert not job_of(jobs, reply).work.admin
+
+
+@pytest.mark.parametrize("words", ["nvm", "oops cancel that"])
+def test_a_change_of_mind_in_a_thread_stops_that_persons_job_whoever_asked_last(
+    discord, jobs, bot, scene, words
+):
+    request, build = scene.ask(Intent.CREATE)
+    scene.set(build, stage="builder")
+    scene.card(request, "▸ Building it")
+    mia = discord.user("mia")
+    pink = job_of(jobs, discord.say(mia, "make the frog pink", request.id))
+    job_of(jobs, discord.say(discord.member, "make it faster", request.id))
+    discord.say(mia, words, request.id)
+    eventually(lambda: jobs.get(pink.id).state == "cancelled")
+    states = column(jobs, "SELECT state FROM jobs ORDER BY number")
+    assert states == ["queued", "cancelled", "queued"]

@@ -9,6 +9,17 @@ def test_help_lists_every_command(discord, bot):
     assert [name for name in discord.commands if f"`/{name}`" not in helped] == []
 
 
+def test_help_says_what_is_off(discord, jobs, bot):
+    assert "no model here" in told(discord.command(discord.member, "help"))
+    for settings, is_off in (
+        ({"llm_base_url": "http://localhost:1/v1", "llm_model": "own"}, True),
+        ({"openrouter_api_key": "key"}, False),
+    ):
+        with jobs.engine.begin() as connection:
+            offer_menu(connection, Settings(**settings))
+        assert ("`/search` is off" in told(discord.command(discord.member, "help"))) is is_off
+
+
 def test_an_admin_chooses_among_the_models_on_offer(discord, jobs, bot):
     member = discord.member
     assert "no model" in told(discord.command(discord.owner, "set-model", model="kimi"))

@@ -12,7 +12,7 @@ def test_logs_and_status_keep_to_this_server_and_hide_secrets(discord, jobs):
 
     for _ in range(40):
         jobs.submit("@everyone " + "_" * 500, work=work_of(member, discord.guild_id))
-    key = "sk-or-v1-0123456789abcdef"
+    key = "sk-or-v1-" + "0123456789abcdef" * 4
     fail(f"{key} https://me:hunter2@x.example", work_of(member, discord.guild_id))
     fail(f"mine {discord.token}", work_of(member, discord.guild_id))
     fail("theirs", work_of(discord.owner, other_guild))

@@ -1,11 +1,16 @@
+from types import SimpleNamespace
+
 import pytest
 from structlog.testing import capture_logs
 
+from services.gateway.discord_bot import commands
+from shared.access import Level
 from tests.fakes.discord.errors import Refusal
 from tests.fakes.discord.interactions import Interactions
 from tests.support.discord import (
     job_for,
     online,
+    told,
 )
 
 
@@ -21,3 +26,20 @@ def test_a_failed_sync_is_logged_and_messages_still_work(refusing_sync, discord,
     with capture_logs() as logs, online(discord, jobs):
         assert job_for(jobs, discord.say(discord.member, "@Sportello hello")).text == "hello"
     assert any("could not be synced" in line["event"] for line in logs)
+
+
+def test_one_function_makes_a_command_that_is_synced_guarded_and_in_help(
+    discord, jobs, monkeypatch
+):
+    def add_commands(tree, desk):
+        @tree.command(description="Say who is asking")
+        async def whoami(interaction):
+            await desk.tell(interaction, Level.ADMIN, lambda asker: f"You're {asker.name}, man.")
+
+    group = SimpleNamespace(add_commands=add_commands)
+    monkeypatch.setattr(commands, "GROUPS", (*commands.GROUPS, group))
+    admin = discord.user("Bigfoot", manage_server=True)
+    with online(discord, jobs):
+        assert told(discord.command(admin, "whoami")) == "You're Bigfoot, man."
+        assert "only an admin" in told(discord.command(discord.member, "whoami"))
+        assert "`/whoami` Say who is asking" in told(discord.command(admin, "help"))

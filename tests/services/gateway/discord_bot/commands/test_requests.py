@@ -27,6 +27,11 @@ def test_commands_start_jobs_and_obey_channels_roles_and_limits(discord, jobs):
         assert job_for(jobs, asked).intent == "search"
 
 
+def test_a_pasted_key_is_not_repeated_in_the_channel(discord, bot):
+    asked = discord.command(discord.member, "search", query=f"is ghp_{'a1' * 18} valid?")
+    assert shown(asked, private=False).content.endswith("is [hidden] valid?")
+
+
 def test_discord_is_told_how_long_a_request_may_be(discord, bot):
     for name in ("build", "cowrite", "tutor", "search", "deep-research"):
         assert discord.commands[name]["options"][0]["max_length"] <= MAX_REQUEST_LENGTH

@@ -2,24 +2,28 @@
 
 import re
 from collections.abc import Sequence
-from urllib.parse import urlsplit
 
 import discord
-from pydantic import SecretStr
 
+from services.gateway.discord_bot.splitting import MAX_CONTENT
+from shared.secrets import HIDDEN, Secrets
 from shared.settings import Settings
 
-MAX_CONTENT = 2000
-HIDDEN = "[hidden]"
-# The gateway is not told the other services' secrets, so it goes by their looks as well.
-SECRET_LOOKING = re.compile(
-    r"\b(?:sk-|gh[pousr]_|github_pat_)[\w-]{12,}"
-    r"|\b[\w-]{23,28}\.[\w-]{6,7}\.[\w-]{27,}"
-    r"|(?<=://)[^\s/@]+(?=@)"
+_MARKS = re.compile(r"[\\_~|*`]")
+_LINE_MARKS = re.compile(r"^([^\S\n]*+)(?=[>#-])", re.MULTILINE)
+# An error may quote a login that is no key of a known shape.
+_LOGINS = re.compile(
+    r"(?<=://)[^\s/@]+(?=@)"
     r"|(?:(?<=Bearer )|(?<=Basic ))[\w.+/=-]{16,}"
     r"|(?:(?<=token=)|(?<=key=)|(?<=password=)|(?<=secret=))[^\s&]+",
     re.IGNORECASE,
 )
+
+
+def escaped(text: str) -> str:
+    """Not discord.py's, which is cubic, and leaves live whatever stands between two links."""
+    text = _LINE_MARKS.sub(r"\1\\", _MARKS.sub(r"\\\g<0>", text))
+    return text.replace("[", "\\[") if "](" in text else text
 
 
 def fit(text: str, limit: int = MAX_CONTENT) -> str:
@@ -28,7 +32,7 @@ def fit(text: str, limit: int = MAX_CONTENT) -> str:
 
 def plain(text: str, limit: int = 100) -> str:
     """One line that is neither Markdown nor a mention."""
-    line = discord.utils.escape_markdown(fit(" ".join(text.split()), limit), ignore_links=False)
+    line = escaped(fit(" ".join(text.split()), limit))
     return discord.utils.escape_mentions(line).replace("<", "\\<")
 
 
@@ -43,9 +47,4 @@ def listing(lines: Sequence[str], room: int) -> list[str]:
 
 def without_secrets(text: str, settings: Settings) -> str:
     """Comes before shortening or escaping, either of which would disguise a secret."""
-    secrets = [value.get_secret_value() for _, value in settings if isinstance(value, SecretStr)]
-    for url in filter(None, (settings.database_url, settings.redis_url)):
-        secrets += [url, urlsplit(url).password or ""]
-    for secret in filter(None, secrets):
-        text = text.replace(secret, HIDDEN)
-    return SECRET_LOOKING.sub(HIDDEN, text)
+    return _LOGINS.sub(HIDDEN, Secrets.of(settings).hide(text))
