@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -33,19 +34,10 @@ class Shell:
         self.limits = limits
         self.mirror = Mirror(jobs.engine)
         self._navigation = navigation
-        self._templates = jinja2.Environment(
-            loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-            autoescape=True,
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            auto_reload=False,
-        )
-        self._templates.filters.update(FILTERS)
 
     def render(self, template: str, /, **values: Any) -> str:
         """A part of a page."""
-        return self._templates.get_template(template).render(values)
+        return templates().get_template(template).render(values)
 
     def page(
         self, request: Request, template: str, status: int = 200, /, **values: Any
@@ -72,6 +64,20 @@ class Shell:
         if not re.fullmatch(r"[\w.:-]+", host, re.ASCII):
             return self.settings.local_site_address
         return f"http://{f'[{host}]' if ':' in host else host}:{self.settings.site_port}"
+
+
+@cache
+def templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters.update(FILTERS)
+    return environment
 
 
 def _policy(site: str) -> str:

@@ -32,7 +32,12 @@ def create_api(jobs: Jobs, news: News, settings: Settings) -> FastAPI:
     app.openapi = cache(partial(describe, app, has_token=bool(token)))  # type: ignore[method-assign]
     # The last to be added is the first to see a request, so no stranger's body is read.
     app.add_middleware(BodyLimits)
-    app.add_middleware(Guard, token=token, public=not is_loopback(settings.gui_host))
+    app.add_middleware(
+        Guard,
+        token=token,
+        public=not is_loopback(settings.gui_host),
+        has_dashboard=not settings.no_gui,
+    )
 
     app.include_router(job_routes(jobs, news, settings, limits))
     app.include_router(overview_routes(jobs))

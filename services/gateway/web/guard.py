@@ -1,7 +1,7 @@
 """Keep other websites, generated pages and strangers away from the API."""
 
 import secrets
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 
 from starlette.requests import Request, cookie_parser
 from starlette.responses import JSONResponse, RedirectResponse, Response
@@ -22,13 +22,17 @@ SHIELDS = [
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, token: str | None, public: bool) -> None:
+    def __init__(self, app: ASGIApp, token: str | None, public: bool, has_dashboard: bool) -> None:
         self._app = app
         self._token = token
         self._public = public
+        self._has_dashboard = has_dashboard
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = self._intercept(Request(scope)) if scope["type"] == "http" else None
+        refusal = None
+        if scope["type"] == "http":
+            request = Request(scope)
+            refusal = self._check_origin(request) or self._check_token(request)
 
         async def send_shielded(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -37,7 +41,7 @@ class Guard:
 
         await (refusal or self._app)(scope, receive, send_shielded)
 
-    def _intercept(self, request: Request) -> Response | None:
+    def _check_origin(self, request: Request) -> Response | None:
         host = request.headers.get("host", "")
         # A foreign name that resolves to loopback is how a website reaches a local server.
         # Beyond loopback any name may be ours, and the token does this job.
@@ -46,21 +50,29 @@ class Guard:
         origin = request.headers.get("origin")
         if (origin is not None and origin.partition("://")[2] != host) or _is_foreign(request):
             return _refuse(403, "Requests from other origins are refused.")
+        return None
 
+    def _check_token(self, request: Request) -> Response | None:
         path = request.scope["path"]
         if self._token is None or path == "/healthz":
             return None
-        if path == "/" and self._matches(request.query_params.get("token")):
-            signed_in = RedirectResponse("/", 303)
+        is_page = request.method == "GET" and not path.startswith("/api/")
+        if is_page and self._matches(request.query_params.get("token", "").strip()):
+            signed_in = RedirectResponse(_without_token(request), 303)
             signed_in.set_cookie(COOKIE, self._token, httponly=True, samesite="lax")
             return signed_in
         bearer = request.headers.get("authorization", "").partition(" ")[2]
         if any(self._matches(offered) for offered in (bearer, *_cookies(request))):
             return None
+        if is_page and self._has_dashboard and "text/html" in request.headers.get("accept", ""):
+            # Imported only when wanted, like the rest of the dashboard.
+            from services.gateway.dashboard.sign_in import sign_in_page
+
+            return sign_in_page(request)
         return _refuse(401, "Send GUI_TOKEN as a bearer token, or open the login link.")
 
-    def _matches(self, offered: str | None) -> bool:
-        return secrets.compare_digest((offered or "").encode(), (self._token or "").encode())
+    def _matches(self, offered: str) -> bool:
+        return secrets.compare_digest(offered.encode(), (self._token or "").encode())
 
 
 def _is_foreign(request: Request) -> bool:
@@ -70,6 +82,13 @@ def _is_foreign(request: Request) -> bool:
         return False
     is_link = request.method == "GET" and headers.get("sec-fetch-dest") == "document"
     return not is_link or request.scope["path"].startswith("/api/")
+
+
+def _without_token(request: Request) -> str:
+    # With two slashes in front, or a backslash, a path would name another host.
+    path = "/" + quote(request.scope["path"].lstrip("/"))
+    query = urlencode([pair for pair in request.query_params.multi_items() if pair[0] != "token"])
+    return f"{path}?{query}" if query else path
 
 
 def _cookies(request: Request) -> list[str]:

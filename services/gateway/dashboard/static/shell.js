@@ -4,7 +4,7 @@ const TOAST_MS = 8000;
 const RECONNECT_MS = 1000;
 const UNREACHABLE = "Sportello isn't answering. Is it still running?";
 const DROPPED = "The line dropped. Reconnecting…";
-const SIGNED_OUT = "You are signed out. Open the login link that Sportello prints.";
+const SIGNED_OUT = "You are signed out. Reload the page to sign in.";
 
 /** The answer's JSON. Throws an Error fit to show, with a `status` if the server answered. */
 export async function request(url, options) {
@@ -13,8 +13,8 @@ export async function request(url, options) {
   });
   const body = await response.json().catch(() => null);
   if (response.ok) return body;
-  const detail = body?.detail?.[0]?.msg ?? body?.detail ?? `Sportello answered ${response.status}.`;
-  throw Object.assign(new Error(detail), { status: response.status });
+  const detail = response.status === 401 ? SIGNED_OUT : body?.detail;
+  throw Object.assign(new Error(detail ?? `Sportello answered ${response.status}.`), { status: response.status });
 }
 
 export function post(url, body = {}) {

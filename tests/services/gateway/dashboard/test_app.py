@@ -100,6 +100,17 @@ def test_an_open_view_says_when_the_token_has_changed_and_goes_on_after_a_login(
     expect(page.locator("#offline")).to_be_hidden()
 
 
+def test_a_signed_out_browser_signs_in_and_lands_where_it_was_going(page, gateway):
+    gateway.configure(gui_token="ses&me+")
+    assert page.goto("/jobs?q=owls").status == 401
+    for token in ("guess", " ses&me+ "):
+        page.get_by_label("Token").fill(token)
+        with page.expect_navigation():
+            page.get_by_role("button", name="Sign in").click()
+    expect(page.get_by_role("searchbox")).to_have_value("owls")
+    assert page.url == f"{gateway.url}/jobs?q=owls"
+
+
 def test_every_view_opens_empty_on_a_phone(page):
     page.set_viewport_size(PHONE)
     for view in VIEWS:
