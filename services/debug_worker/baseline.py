@@ -7,18 +7,10 @@ from sqlalchemy import select
 from sqlalchemy.dialects.postgresql import insert
 
 from services.debug_worker.checking.checker import Checker
+from services.debug_worker.codes import traits
 from shared.db.tables import page_checks
 from shared.site.findings import Finding, blocking
 from shared.site.mirror import Snapshot
-
-# A page can have several faults of these kinds, and the message tells them apart.
-TOLD_APART = frozenset(
-    {
-        *("SYNTAX_ERROR", "JS_ERROR", "UNHANDLED_REJECTION"),
-        *("MISSING_FILE", "DEAD_LINK", "MISSING_LIBRARY", "HOST_NOT_ALLOWED", "OUTSIDE_MEDIA"),
-        *(f"{kind}_NOT_FOUND" for kind in ("TEXTURE", "FRAME", "ANIMATION", "AUDIO", "SCENE")),
-    }
-)
 
 
 def earlier_findings(
@@ -52,9 +44,9 @@ def is_among(finding: Finding, earlier: list[Finding]) -> bool:
 
     # What was only suspected before does not excuse what is now certain.
     for old in (old for old in blocking(earlier) if old.code == finding.code):
-        if finding.code in ("DEAD_CONTROL", "COVERED_CONTROL"):
+        if traits(finding.code).lists_controls:
             # An edit may have relabelled a dead button; one more of them is its own doing.
             return finding.message.count("“") <= old.message.count("“")
-        if finding.code not in TOLD_APART or gist(old.message) == gist(finding.message):
+        if not traits(finding.code).told_apart or gist(old.message) == gist(finding.message):
             return True
     return False

@@ -1,6 +1,7 @@
 """Whether a draft that passed its test has to wait for a person, and why."""
 
 from shared.jobs.run import Run
+from shared.site.findings import Finding
 from shared.site.mirror import Snapshot
 
 # Below this, halving a file is an ordinary edit.
@@ -9,10 +10,8 @@ SMALL_FILE = 400
 
 def reason_to_hold(run: Run, site: Snapshot, *, review: bool) -> str | None:
     work = run.work
-    if work.untested and all(f.code != "LIBRARY_UNDELIVERED" for f in work.findings):
-        return "I couldn't test it, because it changes parts of the browser that my test needs"
     if work.untested:
-        return "I couldn't test it, because the network didn't deliver a library that it needs"
+        return f"I couldn't test it, because {_why_untested(work.findings)}"
     # An undo was asked for by name, and can itself be undone.
     if work.undoes:
         return None
@@ -30,3 +29,12 @@ def reason_to_hold(run: Run, site: Snapshot, *, review: bool) -> str | None:
     if work.amends:
         return "it builds on a draft that was waiting"
     return "every change is reviewed here first" if review else None
+
+
+def _why_untested(findings: list[Finding]) -> str:
+    by_code = {finding.code: finding for finding in findings}
+    if "TOO_LARGE" in by_code:
+        return f"{by_code['TOO_LARGE'].file} is too large to play"
+    if "LIBRARY_UNDELIVERED" in by_code:
+        return "the network didn't deliver a library that it needs"
+    return "it changes parts of the browser that my test needs"

@@ -8,6 +8,7 @@ from dataclasses import replace
 from services.debug_worker.baseline import earlier_findings, is_among
 from services.debug_worker.checking.checker import Checker, Report
 from services.debug_worker.clips import order_clip
+from services.debug_worker.codes import traits
 from services.debug_worker.files import Files, own_texts
 from services.debug_worker.holding import reason_to_hold
 from services.debug_worker.page_reports import keep_report
@@ -28,15 +29,6 @@ from shared.site.paths import is_page
 from shared.site.plan import Collection, ContentType
 
 FINDINGS_IN_A_REPLY = 4
-# A house rule gives way to a request that is about the very thing it rules on.
-ASKED_FOR = {
-    "MISSING_HOME_LINK": r"\b(home|back)[ -]?(link|button|arrow)",
-    "MISSING_THEME": r"\b(theme|stylesheet|unstyled)\b",
-    "MISSING_DPAD": r"\b(no|without)( an?| the)? d-?pad\b|\bkeyboard only\b",
-    "UNWANTED_DPAD": r"\b(with|add)( an?)? d-?pad\b",
-    "UNWANTED_GAME_CONTROLS": r"\b(with|add)( an?)? (d-?pad|joystick)\b",
-    "SIDEWAYS_SCROLL": r"\bscrolls? (sideways|horizontally)\b|\b(sideways|horizontal) scroll",
-}
 
 
 def reproduce(run: Run, checker: Checker, mirror: Mirror) -> Outcome:
@@ -81,7 +73,7 @@ def check_draft(run: Run, checker: Checker, mirror: Mirror, *, review: bool) -> 
         if work.repairs >= MAX_REPAIRS and {f.code for f in blocking(findings)} == {UNMET}:
             # The step may be what is wrong, and only a person can say.
             unmet = True
-            findings = [_as_hint(f) if f.code == UNMET else f for f in findings]
+            findings = [f.as_hint() if f.code == UNMET else f for f in findings]
         work.findings, work.used = [*work.findings, *findings], report.used
         work.untested |= report.untested
         work.relies_on |= {path: site.tree.get(path) for path in report.touched - set(draft)}
@@ -211,16 +203,12 @@ def _answerable(
         if finding.code == "OUTSIDE_MEDIA" and finding.message.split()[0] in run.job.request:
             return True
         if finding.severity is Severity.STYLE:
-            pattern = ASKED_FOR.get(finding.code)
+            pattern = traits(finding.code).asked_for
             if work.undoes or (pattern and re.search(pattern, run.job.request, re.IGNORECASE)):
                 return True
         return is_among(finding, earlier)
 
-    return [_as_hint(finding) if is_excused(finding) else finding for finding in findings]
-
-
-def _as_hint(finding: Finding) -> Finding:
-    return finding.model_copy(update={"severity": Severity.HINT})
+    return [finding.as_hint() if is_excused(finding) else finding for finding in findings]
 
 
 def _page_to_fix(run: Run) -> str:

@@ -28,6 +28,9 @@ class Finding(BaseModel, frozen=True):
         after = f" after: {self.steps[-1]}" if self.steps else ""
         return f"{self.message}{where}{after}"
 
+    def as_hint(self) -> "Finding":
+        return self.model_copy(update={"severity": Severity.HINT})
+
     def explained(self, path: str, text: str) -> str:
         """For a model that has been shown `text`, the file at `path`."""
         lines, source = [f"- {self.code}: {self.message}"], text.split("\n")
@@ -57,3 +60,7 @@ def blocking(findings: Iterable[Finding]) -> list[Finding]:
     """Those that keep a page from being published, the gravest first."""
     stopping = [finding for finding in findings if finding.severity is not Severity.HINT]
     return sorted(stopping, key=lambda finding: finding.severity is not Severity.BROKEN)
+
+
+def any_broken(findings: Iterable[Finding]) -> bool:
+    return any(finding.severity is Severity.BROKEN for finding in findings)

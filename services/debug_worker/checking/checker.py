@@ -13,6 +13,7 @@ from playwright.async_api import Dialog, Error, Page
 
 from services.debug_worker.checking.browser import WarmBrowser
 from services.debug_worker.checking.libraries import Libraries
+from services.debug_worker.checking.size import too_large_to_play
 from services.debug_worker.checking.tab import Tab
 from services.debug_worker.checking.visit import Visit
 from services.debug_worker.files import Files
@@ -37,7 +38,7 @@ class Report:
     screenshot: bytes | None
     # Site files that the page loaded or linked to, whether or not they exist.
     touched: set[str]
-    # The page was not really played: a script did not arrive, or the page disabled the probe.
+    # The page was not really played: it is too large, lacks a library, or disabled the probe.
     untested: bool
     # The labels of the controls that could be used.
     used: list[str]
@@ -77,7 +78,12 @@ class Checker:
 
         No other check waits for one that takes no turn.
         """
+        html = files.read(path) or b""
+        if why := too_large_to_play(html):
+            refusal = Finding(code="TOO_LARGE", severity=Severity.BROKEN, message=why, file=path)
+            return Report([refusal], screenshot=None, touched={path}, untested=True, used=[])
         visit = Visit(files, path, self._libraries, at_root=at_root)
+        visit.read(html)
 
         async def check() -> None:
             turn = self._turn() if takes_turn else contextlib.nullcontext()

@@ -2,7 +2,9 @@
 
 import asyncio
 import contextlib
+from collections import defaultdict
 from collections.abc import Callable
+from functools import cached_property
 from urllib.parse import unquote, urlsplit
 
 from playwright.async_api import Error, Request, Route
@@ -17,11 +19,14 @@ from shared.site.paths import content_type, file_at, has_jekyll_front_page, is_p
 HOST = "pages.sportello.invalid"
 # Below a sub-path, as on GitHub Pages, so that root-absolute links fail here as they would there.
 SITE = f"https://{HOST}/site/"
+# Of one code.
+MAX_FAULTS = 100
 
 
 def site_path(url: str) -> str | None:
     """The file that a URL names, or None if it lies outside the site."""
-    bare = urlsplit(url)._replace(query="", fragment="").geturl()
+    # A link may be no URL at all, which `urlsplit` would refuse.
+    bare = url.partition("#")[0].partition("?")[0]
     return file_at(unquote(bare.removeprefix(SITE))) if bare.startswith(SITE) else None
 
 
@@ -46,6 +51,7 @@ class Network:
         # The page asked another host for data, which a visitor may well get.
         self.data_refused = False
         self.served: dict[str, bytes] = {}
+        self._faults: dict[str, set[str]] = defaultdict(set)
 
     async def answer(self, route: Route) -> None:
         # The page may be closed at any moment, with requests still open.
@@ -121,8 +127,11 @@ class Network:
             )
 
     def _fault(self, url: str, code: str, severity: Severity, message: str) -> None:
+        # Each takes a search of the whole page, which may have fifty thousand dead links.
+        if len(self._faults[code]) >= MAX_FAULTS:
+            return
         parts = urlsplit(url)
-        name = (parts.path.rpartition("/")[2] or parts.netloc).encode()
+        name = (parts.path.rpartition("/")[2] or parts.netloc).encode(errors="replace")
         html = self.served.get(self._page, b"")
         # The theme and the like, which a page has to load and cannot mend.
         inherited = name not in html and any(
@@ -130,10 +139,18 @@ class Network:
             for path, body in self.served.items()
             if self._page.startswith("src/") and not path.startswith("src/")
         )
-        # A picture with a stand-in, or an icon, leaves no hole in the page.
-        spare = LexborHTMLParser(html).css("img[onerror], link[rel*=icon], link[rel=manifest]")
-        unseen = code == "MISSING_FILE" and any(name.decode() in (tag.html or "") for tag in spare)
-        self._report(code, Severity.HINT if inherited or unseen else severity, message)
+        if inherited or (code == "MISSING_FILE" and name in self._dispensable):
+            severity = Severity.HINT
+        else:
+            self._faults[code].add(message)
+        self._report(code, severity, message)
+
+    @cached_property
+    def _dispensable(self) -> bytes:
+        """The tags of icons, and of pictures with a stand-in, which leave no hole in the page."""
+        page = LexborHTMLParser(self.served.get(self._page, b""))
+        tags = page.css("img[onerror], link[rel*=icon], link[rel=manifest]")
+        return "\n".join(tag.html or "" for tag in tags).encode()
 
     def _refused(self, url: str, kind: str) -> None:
         if kind in ("script", "stylesheet"):

@@ -4,8 +4,11 @@ import json
 import time
 from typing import Any
 
+from pydantic import BaseModel
+
 from services.debug_worker.checking.seen import Control
 from services.debug_worker.checking.tab import ProbeFailed, Tab
+from shared.json_text import parse_json
 from shared.site.acceptance import Route, steps_in
 
 MAX_RELOADS = 6
@@ -14,6 +17,16 @@ PLAY_SECONDS, MOVE_SECONDS = 30, 8
 STEPS_KEPT = 12
 # With more, they are a board's cells, which were left out on purpose.
 MAX_ON_A_FIRST_SCREEN = 16
+
+
+class _Reply(BaseModel):
+    # The probe's record of each control, which is handed back to it with the next move.
+    memory: dict[str, dict[str, Any]]
+    # The address at which the page wants to be loaded again.
+    again: str | None = None
+    answer: str | None = None
+    stopped: bool = False
+    late: bool = False
 
 
 class Player:
@@ -142,28 +155,38 @@ class Player:
         await self._tab.load(self._url)
         await self._move("arrive")
 
-    async def _move(self, name: str, /, **options: Any) -> Any:
+    async def _move(self, name: str, /, **options: Any) -> str | None:
         if self._stopped:
             return None
         seconds = min(MOVE_SECONDS, self._until - time.monotonic())
         state = self._state | {"seconds": seconds, "reloads": self._reloads < MAX_RELOADS}
         try:
             said = await self._tab.ask(f"__probe.move(...{json.dumps([name, options, state])})")
+            # With no reply, the page went away in the middle of the move.
+            reply = _read(said) if said else _Reply(again=self._url, memory=state["memory"])
         except ProbeFailed as failure:
             self.failures.append(str(failure).partition("\n")[0])
             return None
-        reply: dict[str, Any] = (
-            json.loads(said) if said else {"again": self._url, "memory": state["memory"]}
-        )
-        self._state["memory"] = reply["memory"]
-        self.cut_short |= reply.get("late", False)
-        if not reply["again"]:
-            self._stopped = reply["stopped"]
-            return reply.get("answer")
+        self._state["memory"] = reply.memory
+        self.cut_short |= reply.late
+        if not reply.again:
+            self._stopped = reply.stopped
+            return reply.answer
         self._reloads += 1
         self.bounces += name == "arrive"
         self._stopped = self._reloads > MAX_RELOADS + 2
-        await self._tab.load(reply["again"])
+        await self._tab.load(reply.again)
         await self._move("arrive")
         # The control that reloaded the page has had its turn, and the others are still to come.
         return await self._move(name, **options) if name == "explore" else None
+
+
+def _read(said: Any) -> _Reply:
+    """A page can garble a reply, as one does that gives every object a `toJSON`."""
+    try:
+        reply = _Reply.model_validate(parse_json(said))
+        for record in reply.memory.values():
+            Control.model_validate(record)
+    except (ValueError, TypeError):
+        raise ProbeFailed("The page has changed how JSON is written") from None
+    return reply

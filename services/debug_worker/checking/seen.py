@@ -1,8 +1,12 @@
 """What the probe says of a page."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import BaseModel
+
+from services.debug_worker.checking.source import PageSource
+from shared.site.plan import Pattern
 
 
 class Control(BaseModel):
@@ -53,3 +57,35 @@ class Value(BaseModel):
     # False if the page had been given nothing sensible to work with.
     fair: bool
     steps: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Played:
+    """All that is known of a page once it has been played."""
+
+    source: PageSource
+    # None for a page that has no plan.
+    pattern: Pattern | None
+    looks: list[Look]
+    controls: list[Control]
+    values: list[Value]
+    # The site's files that it asked for, whether or not they exist.
+    asked_for: set[str]
+
+    @property
+    def phone(self) -> list[Look]:
+        """Never empty."""
+        return [look for look in self.looks if not look.desktop]
+
+    @property
+    def directions(self) -> set[str]:
+        """Those for which a phone shows a control."""
+        return {direction for look in self.phone for direction in look.directions}
+
+    @property
+    def links(self) -> list[str]:
+        return list(dict.fromkeys(url for look in self.looks for url in look.links))
+
+    @property
+    def media(self) -> list[str]:
+        return list(dict.fromkeys(url for look in self.looks for url in look.media))

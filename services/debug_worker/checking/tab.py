@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import json
 import time
 from collections.abc import Callable
 from functools import cache
@@ -10,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from playwright.async_api import CDPSession, Error, Page
+
+from shared.json_text import parse_json
 
 PROBE = (
     *("base", "clock", "errors", "device", "canvas", "wiring"),
@@ -48,7 +49,7 @@ class Tab:
             tab.last_heard = time.monotonic()
             # The page can tamper with the probe, so a message may be anything.
             with contextlib.suppress(ValueError, TypeError, KeyError):
-                said = json.loads(call["payload"])
+                said = parse_json(call["payload"])
                 tab._secret |= said["kind"] == "secret"
                 hear(said)
 

@@ -5,12 +5,12 @@ Names are compared across the whole page, not by scope, which misses some faults
 """
 
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from functools import cached_property
+from itertools import islice
 
-from tree_sitter import Node
-
-from services.debug_worker.checking.source import Script, Source, walk, words_of
+from services.debug_worker.checking.source import PageSource
+from services.debug_worker.syntax import Code
 from shared.site.findings import Finding, Severity
 
 # There in a worker, under a bundler, or in another browser.
@@ -51,128 +51,113 @@ CHANGES = {
     "augmented_assignment_expression": "left",
     "update_expression": "argument",
 }
-NOTE = "on a line that play did not reach"
+# `id = name`, `id="cell" + n` or `setAttribute("id", …)`: an id is put together as the page runs.
+COMPUTED_ID = re.compile(r"""\bid\s*=\s*(?!["'][\w-]+["'](?!\s*\+))(?![\w-]+[\s>])|["']id["']""")
+# Up to the dot that would fail, were there no such element.
+LOOKUP = re.compile(
+    rb"""document\.(?:getElementById\(["']|querySelector\(["']#)([A-Za-z][\w-]*)["']\)\."""
+)
+MAX_SUSPECTS = 1_000
 
 
 class Unreached:
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self._uses: list[tuple[Script, Node]] = []
-        self._declared: dict[str, list[Node]] = {}
-        self._words = Counter(re.findall(r"[\w$]+", "\n".join(source.texts.values())))
-        unsure = DYNAMIC.search(source.code) or any(s.root.has_error for s in source.scripts)
-        for script in [] if unsure else source.scripts:
-            for node in walk(script.root):
-                if node.type == "shorthand_property_identifier_pattern" or _declares(node):
-                    self._declared.setdefault(words_of(node), []).append(node)
-                elif node.type == "identifier" and _is_own(script, source):
-                    self._uses.append((script, node))
+    def __init__(self, page: PageSource) -> None:
+        self._page = page
+        self._text = "\n".join(page.texts.values())
+        self._words = Counter(re.findall(r"[\w$]+", self._text))
+        self._switched_off = {"false", *re.findall(r"const ([\w$]+) = false", page.code)}
+        self._uses: list[Code] = []
+        self._declared: dict[str, list[Code]] = defaultdict(list)
+        if DYNAMIC.search(page.code) or not all(script.is_understood for script in page.scripts):
+            return
+        for script in page.scripts:
+            for name in script.find("identifier", "shorthand_property_identifier_pattern"):
+                if _declares(name):
+                    self._declared[name.text].append(name)
+                elif self._is_own(script.path):
+                    self._uses.append(name)
 
     def unknown_names(self) -> list[str]:
         """Those that the page never declares. The browser has to say which of them are its own."""
-        code = self._source.code
-        assigned = {words_of(n) for _, n in self._uses if _is(n, {"assignment_expression": "left"})}
+        code = self._page.code
+        assigned = {use.text for use in self._uses if _is(use, {"assignment_expression": "left"})}
         tested = re.findall(r"(?:\btypeof[\s(]+|\b(?:window|globalThis|self)\??\.)([\w$]+)", code)
-        ids = re.findall(r"""\b(?:id|name)\s*=\s*\\?["']?([\w$]+)""", self._source.html + code)
-        names = {words_of(node) for _, node in self._uses}
-        names -= {*self._declared, *assigned, *tested, *ids}
+        ids = re.findall(r"""\b(?:id|name)\s*=\s*\\?["']?([\w$]+)""", self._page.html + code)
+        names = {use.text for use in self._uses} - {*self._declared, *assigned, *tested, *ids}
         return sorted(
             name
             for name in names
             if re.fullmatch(r"[\w$]+", name) and not ELSEWHERE.fullmatch(name)
         )
 
-    def findings(self, undefined: set[str]) -> Iterator[Finding]:
-        for script, node in self._uses:
-            name = words_of(node)
-            if name in undefined:
-                message = f"ReferenceError: {name} is not defined"
-            elif _is(node, CHANGES) and self._is_constant(name, node):
-                message = "TypeError: Assignment to constant variable."
-            elif name == "document" and (missing := self._missing_element(node)):
-                message = (
-                    f"TypeError: Cannot read properties of null: no element has id '{missing}'"
-                )
-            else:
-                continue
-            if self._can_run(node):
-                yield Finding(
-                    code="JS_ERROR",
-                    severity=Severity.BROKEN,
-                    message=message,
-                    file=script.file,
-                    line=script.line_of(node),
-                    steps=(f"read the code: the error is {NOTE}",),
-                )
-
-    def _is_constant(self, name: str, use: Node) -> bool:
-        [declared] = self._declared[name] if len(self._declared.get(name, [])) == 1 else [None]
-        statement = declared.parent.parent if declared and declared.parent else None
-        if not statement or not words_of(statement).startswith("const "):
-            return False
-        return any(above == statement.parent for above in _above(use))
-
-    def _missing_element(self, document: Node) -> str | None:
-        """The id in `document.getElementById("id").something`, if nothing ever gives it."""
-        use = next((n for n in _above(document) if n.type == "call_expression"), None)
-        found = re.fullmatch(
-            r"""document\.(?:getElementById\(["']|querySelector\(["']#)([A-Za-z][\w-]*)["']\)""",
-            words_of(use),
-        )
-        if not (found and use and words_of(use.parent)[len(words_of(use)) :].startswith(".")):
-            return None
-        text = "\n".join(self._source.texts.values())
-        # Ids may be put together as the page runs.
-        if re.search(
-            r"""\bid\s*=\s*(?!["'][\w-]+["']\s*(?!\s*\+))(?![\w-]+[\s>])|["']id["']""", text
-        ):
-            return None
-        given = re.search(rf"""\bid\s*[=:]\s*\\?["'`]?{re.escape(found[1])}(?![\w-])""", text)
-        checked = re.search(rf"""["'#]{re.escape(found[1])}["']\s*\)(?!\s*\.)""", text)
-        return None if given or checked else found[1]
-
-    def _can_run(self, node: Node) -> bool:
-        """Not if the error would be caught, or if nothing calls the function that it is in."""
-        for above in _above(node):
-            if above.type == "try_statement" and above.child_by_field_name("handler"):
-                return False
-            condition = (
-                above.child_by_field_name("condition") if above.type == "if_statement" else None
+    def findings(self, undefined: set[str]) -> list[Finding]:
+        errors = ((use, error) for use in self._uses if (error := self._error_at(use, undefined)))
+        return [
+            Finding(
+                code="JS_ERROR",
+                severity=Severity.BROKEN,
+                message=error,
+                file=use.source.path,
+                line=use.line,
+                steps=("read the code: the error is on a line that play did not reach",),
             )
-            if words_of(condition) == "(false)" or self._is_switched_off(words_of(condition)[1:-1]):
+            for use, error in islice(errors, MAX_SUSPECTS)
+            if self._can_run(use)
+        ]
+
+    def _error_at(self, use: Code, undefined: set[str]) -> str | None:
+        if use.text in undefined:
+            return f"ReferenceError: {use.text} is not defined"
+        if _is(use, CHANGES) and self._is_constant(use):
+            return "TypeError: Assignment to constant variable."
+        lookup = LOOKUP.match(use.source.content, use.start)
+        if lookup and self._lacks_element(wanted := lookup[1].decode()):
+            return f"TypeError: Cannot read properties of null: no element has id '{wanted}'"
+        return None
+
+    def _is_constant(self, use: Code) -> bool:
+        declared = self._declared.get(use.text, [])
+        if len(declared) != 1 or declared[0].parent.type != "variable_declarator":
+            return False
+        statement = declared[0].parent.parent
+        return statement.field_text("kind") == "const" and statement.parent in use.ancestors()
+
+    def _lacks_element(self, wanted: str) -> bool:
+        return self._possible_ids is not None and wanted not in self._possible_ids
+
+    @cached_property
+    def _possible_ids(self) -> set[str] | None:
+        """Those that are given, or whose lookup may be tested. None if any is possible."""
+        if COMPUTED_ID.search(self._text):
+            return None
+        given = re.findall(r"""\bid\s*[=:]\s*\\?["'`]?(?=([\w-]+))""", self._text)
+        tested = re.findall(r"""["'#]([\w-]+)["']\s*\)(?!\s*\.)""", self._text)
+        return {*given, *tested}
+
+    def _can_run(self, use: Code) -> bool:
+        """Not if the error would be caught, or if nothing calls the function that it is in."""
+        for above in use.ancestors():
+            if above.type == "try_statement" and above.field("handler"):
+                return False
+            condition = above.field_text("condition") if above.type == "if_statement" else ""
+            if condition[1:-1] in self._switched_off:
                 return False
             if above.type in FUNCTIONS or above.type == "class_declaration":
-                owner = above if above.child_by_field_name("name") else above.parent
-                name = owner and (
-                    owner.child_by_field_name("name") or owner.child_by_field_name("key")
-                )
-                if name and words_of(name) != "constructor" and self._words[words_of(name)] == 1:
+                owner = above if above.field("name") else above.parent
+                name = owner.field_text("name") or owner.field_text("key")
+                if name != "constructor" and self._words[name] == 1:
                     return False
         return True
 
-    def _is_switched_off(self, name: str) -> bool:
-        return bool(name) and f"const {name} = false" in self._source.code
+    def _is_own(self, path: str) -> bool:
+        """A shared script or a library has code for other pages in it, too."""
+        return path == self._page.path or (path.startswith("src/") and not path.endswith(".min.js"))
 
 
-def _is_own(script: Script, source: Source) -> bool:
-    """A shared script or a library has code for other pages in it, too."""
-    return script.file == source.page or (
-        script.file.startswith("src/") and not script.file.endswith(".min.js")
-    )
+def _is(name: Code, places: dict[str, str]) -> bool:
+    parent = name.parent
+    return parent.type in places and parent.field(places[parent.type]) == name
 
 
-def _above(node: Node) -> Iterator[Node]:
-    while node.parent:
-        yield (node := node.parent)
-
-
-def _is(node: Node, places: dict[str, str]) -> bool:
-    parent = node.parent
-    field = places.get(parent.type) if parent else None
-    return bool(parent and field and parent.child_by_field_name(field) == node)
-
-
-def _declares(node: Node) -> bool:
-    if node.type != "identifier" or not node.parent:
-        return False
-    return node.parent.type in DECLARES_ALL or _is(node, DECLARES)
+def _declares(name: Code) -> bool:
+    return name.type != "identifier" or name.parent.type in DECLARES_ALL or _is(name, DECLARES)

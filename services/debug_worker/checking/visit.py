@@ -2,31 +2,29 @@
 
 import asyncio
 import posixpath
-from collections.abc import Sequence
-from typing import Any
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
-from services.debug_worker.checking import verdict
-from services.debug_worker.checking.house_rules import controls_for_the_pattern, house_rules
+from services.debug_worker.checking import checks
 from services.debug_worker.checking.libraries import Libraries
 from services.debug_worker.checking.network import SITE, Network, site_path
 from services.debug_worker.checking.player import MAX_RELOADS, Player
-from services.debug_worker.checking.seen import Look, Value
-from services.debug_worker.checking.source import Source
+from services.debug_worker.checking.seen import Look, Played, Value
+from services.debug_worker.checking.source import PageSource
 from services.debug_worker.checking.tab import Frame, ProbeFailed, Tab
 from services.debug_worker.checking.unreached import Unreached
+from services.debug_worker.codes import traits
 from services.debug_worker.files import Files
 from shared.site.acceptance import Route
-from shared.site.findings import UNMET, Finding, Severity
-from shared.site.markup import ends_early
+from shared.site.findings import UNMET, Finding, Severity, any_broken
 from shared.site.paths import link
 from shared.site.plan import Pattern
 
+T = TypeVar("T")
+
 MAX_OF_A_KIND = 30
-# A script or an answer that never arrived explains nothing of these.
-OWN_FAULTS = frozenset(
-    {"CUT_OFF", "SYNTAX_ERROR", "MISSING_FILE", "MISSING_LIBRARY", "HOST_NOT_ALLOWED", "DEAD_LINK"}
-    | {"MARKDOWN_FENCE", "MISSING_VIEWPORT", "MISSING_THEME"}
-)
+MAX_LOOKS = MAX_VALUES = 500
 
 
 class Visit:
@@ -35,17 +33,14 @@ class Visit:
 
     def __init__(self, files: Files, path: str, libraries: Libraries, *, at_root: bool) -> None:
         self.network = Network(files, path, libraries, self.note, at_root=at_root)
-        html = (files.read(path) or b"").decode(errors="replace")
         self._path = path
         self._findings: dict[tuple[str, str], Finding] = {}
         self._looks: list[Look] = []
         self._values: list[Value] = []
-        if ends_early(html):
-            message = "The document stops before </html>"
-            line = html.rstrip().count("\n") + 1
-            self._keep(
-                Finding(code="CUT_OFF", severity=Severity.BROKEN, message=message, line=line)
-            )
+
+    def read(self, html: bytes) -> None:
+        for finding in checks.before_play.run(PageSource(self._path, {self._path: html})):
+            self._keep(finding)
 
     def begin(self, tab: Tab) -> None:
         self.tab, self.player = tab, Player(tab, link(SITE, self._path))
@@ -73,9 +68,9 @@ class Visit:
         match said["kind"]:
             case "step":
                 self.player.step(text)
-            case "look" if len(self._looks) < 500:
+            case "look" if len(self._looks) < MAX_LOOKS:
                 self._looks.append(Look.model_validate(said | {"steps": self.player.steps}))
-            case "value" if len(self._values) < 500:
+            case "value" if len(self._values) < MAX_VALUES:
                 fair = said["code"] == "fair"
                 self._values.append(Value(text=text, fair=fair, steps=self.player.steps))
             case "link":
@@ -95,68 +90,63 @@ class Visit:
             followed = player.follow(each) if isinstance(each, str) else player.reach(each)
             if failure := await followed:
                 self.note(UNMET, Severity.BROKEN, failure)
-        await self.player.play()
-        if self.player.bounces >= MAX_RELOADS:
+        await player.play()
+        if player.bounces >= MAX_RELOADS:
             self.note("HANG", Severity.BROKEN, "The page reloads itself without end")
-        if self.player.failures:
-            why = self.player.failures[0]
+        if player.failures:
+            why = player.failures[0]
             self.note("NOT_CHECKED", Severity.HINT, f"Part of the page could not be played. {why}")
-        if self.player.cut_short:
+        if player.cut_short:
             self.note("NOT_CHECKED", Severity.HINT, "The page is too slow to be played to the end")
         if any(not look.desktop for look in self._looks):
             await self._judge(pattern)
 
     def findings(self) -> list[Finding]:
-        excused = self.network.script_undelivered
-        findings = [
-            finding.model_copy(
-                update={"file": finding.file or self._path}
-                | (
-                    {"severity": Severity.HINT}
-                    if excused and finding.code not in OWN_FAULTS
-                    else {}
-                )
-            )
-            for finding in self._findings.values()
-        ]
+        findings = []
+        for finding in self._findings.values():
+            excused = self.network.script_undelivered and not traits(finding.code).needs_no_library
+            placed = finding.model_copy(update={"file": finding.file or self._path})
+            findings.append(placed.as_hint() if excused else placed)
         return sorted(findings, key=lambda finding: list(Severity).index(finding.severity))
 
     async def _judge(self, pattern: Pattern | None) -> None:
-        looks, controls = self._looks, self.player.controls
-        source = Source(self._path, self.network.served)
-        found = [
-            *verdict.what_shows(looks),
-            *verdict.bad_values(self._values, source),
-            *verdict.dead_controls(controls, source),
-            *verdict.covered_controls(controls),
-            *house_rules(looks, source, self.network.touched),
-        ]
-        # After an error, names and controls are missing that would have been there.
-        if all(f.severity is not Severity.BROKEN for f in (*self._findings.values(), *found)):
-            found += controls_for_the_pattern(looks, source, pattern)
+        network = self.network
+        source = PageSource(self._path, network.served)
+        looks, values, controls = list(self._looks), list(self._values), self.player.controls
+        played = Played(source, pattern, looks, controls, values, set(network.touched))
+        found = await self._aside(lambda: checks.after_play.run(played))
+        if not any_broken([*self._findings.values(), *found]):
+            found += await self._aside(lambda: checks.if_nothing_is_broken.run(played))
             found += await self._unreached(source)
         for finding in found:
-            # Without its data, a page may well have nothing to show.
-            weak = self.network.data_refused and finding.code.startswith(("BLANK", "BAD", "DEAD_C"))
-            self._keep(finding.model_copy(update={"severity": Severity.HINT}) if weak else finding)
+            excused = network.data_refused and traits(finding.code).needs_data
+            self._keep(finding.as_hint() if excused else finding)
         self.player.forget_steps()
-        for url in dict.fromkeys(url for look in looks for url in look.links):
-            self.network.check_link(url)
-        for url in dict.fromkeys(url for look in looks for url in look.media):
-            self.network.check_link(url, "MISSING_FILE")
+        for url in played.links:
+            network.check_link(url)
+        for url in played.media:
+            network.check_link(url, "MISSING_FILE")
 
-    async def _unreached(self, source: Source) -> list[Finding]:
-        unreached = await asyncio.to_thread(Unreached, source)
+    async def _unreached(self, source: PageSource) -> list[Finding]:
+        unreached = await self._aside(lambda: Unreached(source))
         # `typeof` also sees what a library has declared with `let`, `const` or `class`.
         tests = (
             f"typeof {name} === 'undefined' && !('{name}' in window) && '{name}'"
-            for name in unreached.unknown_names()
+            for name in await self._aside(unreached.unknown_names)
         )
         try:
             undefined = await self.tab.ask(f"[{', '.join(tests)}]")
         except ProbeFailed:
             return []
-        return list(unreached.findings(set(undefined or [])))
+        return await self._aside(lambda: unreached.findings(set(undefined or [])))
+
+    async def _aside(self, work: Callable[[], T]) -> T:
+        """Reading a long page takes seconds. Other tabs go on, and this one has not hung."""
+        reading = asyncio.create_task(asyncio.to_thread(work))
+        while not reading.done():
+            await asyncio.wait([reading], timeout=1)
+            self.tab.last_heard = time.monotonic()
+        return reading.result()
 
     def _place(self, frames: Sequence[Frame]) -> tuple[str | None, int | None]:
         """The innermost call in the page's own files: a helper is seldom the one at fault."""

@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterator
 
 from rapidfuzz import fuzz
-from tree_sitter import Node
 
-from services.debug_worker.checking.source import scripts_in, walk, words_of
-from services.debug_worker.files import Files, text_of
+from services.debug_worker.files import Files
 from services.debug_worker.mending import page_fixes
 from services.debug_worker.mending.patches import apply_patch, word_swap
 from services.debug_worker.project.fixes import FIXES
 from services.debug_worker.protocol.model import Entry
+from services.debug_worker.syntax import Code, draft_of, scripts_in
 from shared.site.edits import BadEdit
 from shared.site.findings import Finding
 from shared.site.mirror import Draft
@@ -46,34 +45,30 @@ def learned(entry: Entry, finding: Finding, files: Files, main: str) -> Iterator
             yield draft
     except BadEdit:
         pass
-    swap, text = word_swap(entry.fix.patch), text_of(files, main)
-    if swap and text and (changed := _swapped(*swap, finding, main, text)) != text:
-        yield {main: changed.encode()}
+    swap = word_swap(entry.fix.patch)
+    if swap and (swapped := _swapped(*swap, finding, main, files.read(main) or b"")):
+        yield swapped
 
 
-def _swapped(old: str, new: str, finding: Finding, path: str, text: str) -> str:
+def _swapped(old: str, new: str, finding: Finding, path: str, content: bytes) -> Draft | None:
     """Only in code, and only in the expression that the error blames."""
     uses = [
-        (script, node)
-        for script in scripts_in(path, text)
-        for node in walk(script.root)
-        if node.type in ("identifier", "property_identifier") and words_of(node) == old
+        name
+        for script in scripts_in(path, content)
+        for name in script.find("identifier", "property_identifier")
+        if name.text == old
     ]
 
-    def expression(node: Node) -> str:
-        return words_of(node.parent) if node.type == "property_identifier" else old
+    def expression(name: Code) -> str:
+        return name.parent.text if name.type == "property_identifier" else old
 
     # A slip is the same slip in any page. Another name may there be another thing.
     is_slip = fuzz.ratio(old.lower(), new.lower()) >= SLIP_LIKENESS
     blamed = {
-        expression(node)
-        for script, node in uses
-        if script.line_of(node) == finding.line
-        and (is_slip or node.type == "property_identifier")
-        and (old in finding.message or expression(node) != old)
+        expression(name)
+        for name in uses
+        if name.line == finding.line
+        and (is_slip or name.type == "property_identifier")
+        and (old in finding.message or expression(name) != old)
     }
-    for script, node in reversed(uses):
-        if expression(node) in blamed:
-            at = script.start + len(script.source[: node.start_byte].decode(errors="replace"))
-            text = text[:at] + new + text[at + len(old) :]
-    return text
+    return draft_of(name.replace(new) for name in uses if expression(name) in blamed)

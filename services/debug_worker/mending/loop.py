@@ -83,9 +83,7 @@ class Loop:
         return trace
 
     def _project(self, folder: Folder, trace: Trace) -> list[Finding]:
-        entries = self.store.load().entries
-        checks = {entry.signature.error_code for entry in entries if entry.kind == "proactive"}
-        bench = ProjectBench(folder, self.checker, checks, dev=self.dev)
+        bench = ProjectBench(folder, self.checker, dev=self.dev)
         findings = self._mend(bench, folder.root.name, trace)
         if bench.build_is_stale:
             run_script(folder.root, "build")

@@ -3,30 +3,18 @@
 import re
 from dataclasses import dataclass
 
+from services.debug_worker.codes import Gravity, traits
 from services.debug_worker.diffs import differences
 from services.debug_worker.files import Files, text_of
 from services.debug_worker.protocol.diagnoser import stage_of
-from shared.site.findings import Finding, Severity, blocking
+from shared.site.findings import UNMET, Finding, Severity, blocking
 from shared.site.mirror import Draft
 
-# Behind these the page ran on, so they cannot have hidden another fault.
-HIDE_NOTHING = frozenset({"DEAD_LINK", "MARKDOWN_FENCE"})
-_GRAVITY = {
-    **dict.fromkeys(("CUT_OFF", "SYNTAX_ERROR"), 0),
-    **dict.fromkeys(("TEST_FAILED", "DEV_SERVER_FAILED"), 1),
-    **dict.fromkeys(("MISSING_FILE", "MISSING_LIBRARY", "HOST_NOT_ALLOWED"), 2),
-    **dict.fromkeys(("HANG", "RUNAWAY_MEMORY"), 2),
-    # What follows from an error, as often as not.
-    **dict.fromkeys(("BLANK_PAGE", "BLANK_CANVAS", "DEAD_CONTROL", "COVERED_CONTROL"), 4),
-    **dict.fromkeys(("BAD_VALUE", "ACCEPTANCE_FAILED"), 4),
-}
 
-
-def gravity(finding: Finding) -> int:
-    """Lower is graver: such a fault keeps those of a higher number from being seen."""
+def gravity(finding: Finding) -> Gravity:
     if finding.severity is not Severity.BROKEN:
-        return 5
-    return 0 if stage_of(finding) == "build" else _GRAVITY.get(finding.code, 3)
+        return Gravity.NOT_BROKEN
+    return Gravity.PARSING if stage_of(finding) == "build" else traits(finding.code).gravity
 
 
 def gravest_first(findings: list[Finding]) -> list[Finding]:
@@ -52,7 +40,7 @@ def compare(before: list[Finding], after: list[Finding], files: Files, draft: Dr
     def lasts(old: Finding, new: Finding) -> bool:
         if old.code != new.code:
             return False
-        if old.code in ("DEAD_CONTROL", "COVERED_CONTROL"):
+        if traits(old.code).lists_controls:
             return _labels(old) <= _labels(new)
         if _gist(old) != _gist(new):
             return False
@@ -71,24 +59,30 @@ def compare(before: list[Finding], after: list[Finding], files: Files, draft: Dr
     brought = [new for new in news if not was_there(new)]
 
     def is_caused(new: Finding) -> bool:
-        hider = next((old for old in cleared if old.code not in HIDE_NOTHING), None)
-        if new.severity is not Severity.BROKEN:
-            return bool(cleared) and gravity(cleared[0]) > 4
-        if hider is None:
-            return True
-        written = bool(new.line) and line_before(new) is None
-        if hider.code == "MISSING_FILE" and new.code != "MISSING_FILE":
-            # The file that now loads may have faults of any kind.
-            return written and gravity(new) == 0
-        if gravity(new) != gravity(hider):
-            # Once a control works, whatever is behind it runs for the first time.
-            return gravity(new) < gravity(hider) and (
-                written or gravity(new) < 2 or gravity(hider) != 4
-            )
-        swapped = not new.line and new.code == hider.code
-        return hider.code != "CUT_OFF" and (written or swapped or len(new.steps) < len(hider.steps))
+        return _is_caused(new, cleared, on_a_new_line=bool(new.line) and line_before(new) is None)
 
     return Progress(cleared, brought, next(filter(is_caused, brought), None))
+
+
+def _is_caused(new: Finding, cleared: list[Finding], *, on_a_new_line: bool) -> bool:
+    """Whether the repair brought the fault, rather than what it cleared having hidden it."""
+    if new.severity is not Severity.BROKEN:
+        return bool(cleared) and gravity(cleared[0]) is Gravity.NOT_BROKEN
+    hider = next((old for old in cleared if not traits(old.code).hides_nothing), None)
+    if hider is None:
+        return True
+    if hider.code == "MISSING_FILE" and new.code != "MISSING_FILE":
+        # The file that now loads may have faults of any kind.
+        return on_a_new_line and gravity(new) is Gravity.PARSING
+    if gravity(new) > gravity(hider):
+        return False
+    if gravity(new) < gravity(hider):
+        # Once a control works, whatever is behind it runs for the first time.
+        newly_reached = gravity(hider) is Gravity.SYMPTOM and gravity(new) >= Gravity.LOADING
+        return on_a_new_line or not newly_reached
+    swapped = not new.line and new.code == hider.code
+    comes_sooner = len(new.steps) < len(hider.steps)
+    return hider.code != "CUT_OFF" and (on_a_new_line or swapped or comes_sooner)
 
 
 def _lines_kept(old: str | None, new: bytes | None) -> dict[int, int]:
@@ -103,11 +97,11 @@ def _lines_kept(old: str | None, new: bytes | None) -> dict[int, int]:
 
 
 def _gist(finding: Finding) -> str:
-    if finding.code == "ACCEPTANCE_FAILED":
+    if finding.code == UNMET:
         return "”".join(finding.message.split("”")[:2])
     return re.sub(r"\b\d+\b", "#", finding.message)
 
 
 def _labels(finding: Finding) -> set[str]:
-    is_listing = finding.code in ("DEAD_CONTROL", "COVERED_CONTROL")
+    is_listing = traits(finding.code).lists_controls
     return set(re.findall("“(.*?)”", finding.message)) if is_listing else set()

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 
 from services.debug_worker.checking.checker import Checker
 from services.debug_worker.files import Folder, text_of
@@ -28,12 +28,9 @@ class ProjectBench(Bench):
     mode, page = "repair_project", "index.html"
     files: Folder
 
-    def __init__(
-        self, files: Folder, checker: Checker, checks: Container[str], *, dev: bool
-    ) -> None:
+    def __init__(self, files: Folder, checker: Checker, *, dev: bool) -> None:
         self.files = files
         self._checker = checker
-        self._checks = [check for code, check in CHECKS.items() if code in checks]
         self._dev = dev
         # The build folder holds the build of a repair that was rolled back.
         self.build_is_stale = False
@@ -78,7 +75,7 @@ class ProjectBench(Bench):
 
     def _run(self) -> Trial:
         root = self.files.root
-        checked = [finding for check in self._checks for finding in check(self.files)]
+        checked = [finding for check in CHECKS.values() for finding in check(self.files)]
         failed = run_script(root, "build") or run_script(root, "test")
         if failed or (self._dev and (failed := probe_dev(root))):
             return Trial([*failed, *checked])

@@ -7,6 +7,7 @@ from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
+from services.debug_worker.codes import traits
 from services.debug_worker.files import Files, Overlay, text_of
 from services.debug_worker.mending.element_ids import missing_ids
 from services.debug_worker.mending.patches import TOKEN, without_comments
@@ -29,12 +30,6 @@ _NEVER_WORKS = re.compile(
 )
 # Words with which code can be skipped, but not be put right.
 _IDLE_WORDS = frozenset({*"(){};,?.!&|=<>'\"`", "if", "return", "undefined", "null", "void", "0"})
-# For these, taking a little out is often the very cure.
-CURED_BY_LESS = frozenset(
-    {"SYNTAX_ERROR", "BUILD_ERROR", "MARKDOWN_FENCE", "HANG", "RUNAWAY_MEMORY", "COVERED_CONTROL"}
-    | {"MISSING_FILE", "DEAD_LINK", "MISSING_LIBRARY", "HOST_NOT_ALLOWED", "BLANK_PAGE", "CUT_OFF"}
-    | {"BLANK_CANVAS", "TS6133", "TS6192", "TS6196", "TS2300", "TS2393", "TS2451", "TS2554"}
-)
 # How many more words may vanish from a file than are new to it.
 MAX_WORDS_LOST = 8
 
@@ -89,7 +84,7 @@ def why_refused(
     gained = set(WORD.findall(change.new)) - set(WORD.findall(change.old))
     if len(lost) - len(gained) > MAX_WORDS_LOST and fault.code != "MARKDOWN_FENCE":
         return f"It drops parts that were not at fault, such as “{max(sorted(lost), key=len)}”."
-    if fault.severity is not Severity.BROKEN or fault.code in CURED_BY_LESS:
+    if fault.severity is not Severity.BROKEN or traits(fault.code).cured_by_less:
         return None
     line = "".join(
         (text_of(files, fault.file or "") or "").split("\n")[(fault.line or 0) - 1 :][:1]
@@ -158,7 +153,7 @@ def control_lost(
     fault: Finding, used_before: Sequence[str], used_after: Sequence[str]
 ) -> str | None:
     """Hiding or disabling a control shows only when the page is played."""
-    said = fault.message if fault.code.endswith("_CONTROL") else "".join(fault.steps[-1:])
+    said = fault.message if traits(fault.code).lists_controls else "".join(fault.steps[-1:])
     gone = [label for label in re.findall("“(.*?)”", said) if label not in used_after]
     if gone and (len(used_after) < len(used_before) or fault.code == "COVERED_CONTROL"):
         return f"After it, “{gone[0]}” cannot be used."

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from services.debug_worker.project.keys import Defined, Kind, Use, key_in, uses_at
 from services.debug_worker.project.names import FIELDS, library_base, lineage, value_of
 from services.debug_worker.project.program import Program
-from services.debug_worker.project.syntax import CLASSES, Code
+from services.debug_worker.syntax import CLASSES, Code
 
 # Methods of the loader, which are also the types in a pack file.
 _LOADERS = {
@@ -41,7 +41,7 @@ def defined_assets(program: Program) -> dict[Kind, Defined]:
     for call in program.find("call_expression"):
         for kind, key in _made_by(program, call):
             defined[kind].add(program, key)
-    if any(source.root.node.has_error for source in (*program.scripts, *program.data)):
+    if not all(source.is_understood for source in (*program.scripts, *program.data)):
         for each in defined.values():
             each.add(program, None)
     return defined

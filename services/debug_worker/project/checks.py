@@ -1,4 +1,7 @@
-"""What can be told about a game project without running it, by the code of its findings."""
+"""What can be told about a game project without running it, by the code of its findings.
+
+To add a check, write a function from the project's files to its findings, and give it a row here.
+"""
 
 from collections.abc import Callable
 

@@ -1,17 +1,18 @@
 """Fields that the code reads and `gameConfig.json` does not have."""
 
-import json
 import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from services.debug_worker.files import Files
 from services.debug_worker.project.key_checks import invalid_json
 from services.debug_worker.project.names import MAX_HOPS, binding
 from services.debug_worker.project.near_miss import only_near_miss
-from services.debug_worker.project.program import Program, locate, project
-from services.debug_worker.project.syntax import Code, draft_of
+from services.debug_worker.project.program import MAX_FINDINGS, Program, locate, project
+from services.debug_worker.syntax import Code, draft_of
+from shared.json_text import parse_json
 from shared.site.findings import Finding
 from shared.site.mirror import Draft
 
@@ -61,13 +62,13 @@ def check_config_fields(files: Files) -> list[Finding]:
             f"Field '{each.dotted}' is not in {CONFIG}",
             certain=program.runs(each.name) and not each.has_fallback,
         )
-        for each in _missing(program)
+        for each in islice(_missing(program), MAX_FINDINGS)
     ]
 
 
 def fix_config_field(finding: Finding, files: Files) -> Draft | None:
     edits = []
-    for each in _missing(project(files)):
+    for each in islice(_missing(project(files)), MAX_FINDINGS):
         name = each.name.name
         named = f"'{each.dotted}'" in finding.message or f"Property '{name}'" in finding.message
         fields = each.owner.value if isinstance(each.owner.value, dict) else ()
@@ -163,7 +164,7 @@ def _imported(program: Program, item: Code) -> _Place | None:
         return None
     path = locate(program.files, item.source.path, name)
     try:
-        return _Place((), json.loads(program.files.read(path) or b"")) if path else None
+        return _Place((), parse_json(program.files.read(path) or b"")) if path else None
     except ValueError:
         return None
 

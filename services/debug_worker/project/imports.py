@@ -16,7 +16,7 @@ from services.debug_worker.project.program import (
     relative,
     specifiers,
 )
-from services.debug_worker.project.syntax import TYPESCRIPT, Code, Source, draft_of, parse
+from services.debug_worker.syntax import TYPESCRIPT, Code, Source, draft_of, parse
 from shared.site.findings import Finding
 from shared.site.mirror import Draft
 

@@ -1,20 +1,21 @@
 """Keys that a game asks for and never makes."""
 
-import json
 import posixpath
 from collections.abc import Iterator
+from json import JSONDecodeError
 
 from services.debug_worker.files import Files
 from services.debug_worker.project.assets import defined_assets, used_assets
 from services.debug_worker.project.keys import Defined, Kind, Use, uses_at
 from services.debug_worker.project.near_miss import only_near_miss
-from services.debug_worker.project.program import Program, project
+from services.debug_worker.project.program import MAX_FINDINGS, Program, project
 from services.debug_worker.project.scenes import (
     level_orders,
     registered_scenes,
     scene_classes,
     started_scenes,
 )
+from shared.json_text import parse_json
 from shared.site.findings import Finding, Severity
 
 # As the subject of a test, these ask whether a key exists.
@@ -76,11 +77,14 @@ def invalid_json(program: Program, name: str, code: str) -> list[Finding]:
         if posixpath.basename(path) != name:
             continue
         try:
-            json.loads((program.files.read(path) or b"").decode("utf-8-sig", "replace"))
-        except json.JSONDecodeError as error:
+            parse_json((program.files.read(path) or b"").decode("utf-8-sig", "replace"))
+        except ValueError as error:
+            why, line = (
+                (error.msg, error.lineno) if isinstance(error, JSONDecodeError) else (error, None)
+            )
             read = any(name.encode() in s.content for s in (*program.scripts, *program.data))
             severity = Severity.BROKEN if read else Severity.HINT
-            message, line = f"{name} is not valid JSON: {error.msg}", error.lineno
+            message = f"{name} is not valid JSON: {why}"
             findings.append(
                 Finding(code=code, severity=severity, message=message, file=path, line=line)
             )
@@ -108,19 +112,18 @@ def _is_animation(use: Use) -> bool:
 def _undefined(program: Program, uses: list[Use], defined: Defined) -> Iterator[tuple[Use, bool]]:
     """Each use of an unknown key that is worth a word, and whether it is sure to fail."""
     unknown = [use for use in uses if use.key not in defined.keys]
-    asked = _asked_about(program) if unknown else set()
-    spelled = {use.literal for use in uses}
-    for use in unknown:
-        if use.key in asked:
-            continue
-        slip = only_near_miss(use.key, defined.keys)
+    if not unknown:
+        return
+    optional, spelled = _asked_about(program), {use.literal for use in uses}
+    elsewhere = {each.string for each in program.find("string") if each not in spelled}
+    for use in [use for use in unknown if use.key not in optional][:MAX_FINDINGS]:
         if not use.certain:
-            if slip:
+            if only_near_miss(use.key, defined.keys):
                 yield use, False
         elif not defined.might_compute(use.key):
             yield use, program.runs(use.at)
         # A key that is also spelled in some list is probably one of the computed ones.
-        elif not any(s.string == use.key and s not in spelled for s in program.find("string")):
+        elif use.key not in elsewhere:
             yield use, False
 
 

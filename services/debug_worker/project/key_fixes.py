@@ -18,7 +18,7 @@ from services.debug_worker.project.scenes import (
     scene_lists,
     started_scenes,
 )
-from services.debug_worker.project.syntax import Code, Edit, draft_of
+from services.debug_worker.syntax import Code, Edit, draft_of
 from shared.site.findings import Finding
 from shared.site.mirror import Draft
 
@@ -145,7 +145,7 @@ def _bring_in(program: Program, scene: Code, place: Code) -> list[Edit] | None:
             typed = any(each.has_keyword("type") for each in (found, *found.ancestors()))
             return [] if not typed and value_of(program, names[0]) == scene else None
         # A class cannot be named before its declaration has run.
-        early = home.path == there.path and place.node.start_byte < scene.node.start_byte
+        early = home.path == there.path and place.start < scene.start
         late_script = program.page and program.scripts.index(there) > program.scripts.index(home)
         deferred = place.inside("statement_block")
         return [] if found == scene and (deferred or not (early or late_script)) else None
@@ -170,7 +170,7 @@ def _bring_in(program: Program, scene: Code, place: Code) -> list[Edit] | None:
 def _line_break(code: Code) -> str:
     """A new line, indented as the one that `code` is on."""
     content = code.source.content
-    start = content.rfind(b"\n", 0, code.node.start_byte) + 1
-    line = content[start : code.node.start_byte]
+    start = content.rfind(b"\n", 0, code.start) + 1
+    line = content[start : code.start]
     indent = line[: len(line) - len(line.lstrip())].decode()
     return ("\r\n" if b"\r\n" in content else "\n") + indent

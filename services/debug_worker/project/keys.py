@@ -1,12 +1,13 @@
 """The keys by which a Phaser game names its textures, sounds, animations and scenes."""
 
-import re
+import glob
 from dataclasses import dataclass, field
 from enum import StrEnum
+from fnmatch import fnmatchcase
 
 from services.debug_worker.project.names import value_of
 from services.debug_worker.project.program import Program
-from services.debug_worker.project.syntax import Code
+from services.debug_worker.syntax import Code
 
 
 class Kind(StrEnum):
@@ -21,7 +22,7 @@ class Defined:
     """The keys of one kind that a game makes."""
 
     keys: set[str] = field(default_factory=set)
-    # For each computed key, a regular expression for what it could come to.
+    # For each computed key, a glob for what it could come to. A regular expression would backtrack.
     patterns: set[str] = field(default_factory=set)
 
     def add(self, program: Program, key: Code | None, prefix: str = "") -> None:
@@ -29,10 +30,10 @@ class Defined:
         if key and (text := value_of(program, key).string) is not None:
             self.keys.add(prefix + text)
         else:
-            self.patterns.add(re.escape(prefix) + (_pattern(program, key) if key else ".*"))
+            self.patterns.add(glob.escape(prefix) + (_pattern(program, key) if key else "*"))
 
     def might_compute(self, key: str) -> bool:
-        return any(re.fullmatch(pattern, key) for pattern in self.patterns)
+        return any(fnmatchcase(key, pattern) for pattern in self.patterns)
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,15 @@ class Use:
 
 def uses_at(program: Program, kind: Kind, at: Code | None, *, certain: bool = True) -> list[Use]:
     """None for a computed key, and two for a choice between two."""
-    if at is None:
-        return []
-    if at.bare.type == "ternary_expression":
-        branches = (at.bare.field("consequence"), at.bare.field("alternative"))
-        return [use for each in branches for use in uses_at(program, kind, each, certain=certain)]
-    literal = value_of(program, at)
-    return [Use(kind, literal.string, at, literal, certain)] if literal.string else []
+    uses, waiting = [], [at]
+    while waiting:
+        if (each := waiting.pop()) is None:
+            continue
+        if each.bare.type == "ternary_expression":
+            waiting += [each.bare.field("alternative"), each.bare.field("consequence")]
+        elif key := (literal := value_of(program, each)).string:
+            uses.append(Use(kind, key, each, literal, certain))
+    return uses
 
 
 def key_in(program: Program, given: Code) -> Code | None:
@@ -66,10 +69,10 @@ def key_in(program: Program, given: Code) -> Code | None:
 def _pattern(program: Program, key: Code, depth: int = 0) -> str:
     key = value_of(program, key)
     if key.string is not None:
-        return re.escape(key.string)
-    pieces = [".*"]
+        return glob.escape(key.string)
+    pieces = ["*"]
     if key.type == "template_string":
-        pieces = [re.escape(p.text) if p.type == "string_fragment" else ".*" for p in key.children]
+        pieces = [glob.escape(p.text) if p.type == "string_fragment" else "*" for p in key.children]
     elif key.type == "binary_expression" and key.has_keyword("+") and depth < 4:
         pieces = [_pattern(program, side, depth + 1) for side in key.children]
-    return re.sub(r"(?:\.\*)+", ".*", "".join(pieces))
+    return "".join(pieces)

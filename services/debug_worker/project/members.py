@@ -8,7 +8,7 @@ from services.debug_worker.files import Files, text_of
 from services.debug_worker.project.names import FIELDS, TYPES, library_base, lineage
 from services.debug_worker.project.near_miss import only_near_miss
 from services.debug_worker.project.program import Program, load, project
-from services.debug_worker.project.syntax import CLASSES, Code, draft_of
+from services.debug_worker.syntax import CLASSES, Code, draft_of
 from shared.site.findings import Finding
 from shared.site.mirror import Draft
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
+from services.debug_worker.project.program import MAX_FINDINGS
 from shared.site.findings import Finding, Severity
 
 MAX_LINE = 1_000
@@ -73,7 +74,7 @@ def parse_output(output: str, root: Path) -> list[Finding]:
     for block in _blocks([line[:MAX_LINE].rstrip() for line in text.split("\n")]):
         if finding := _read(block):
             found.setdefault((finding.code, finding.message), []).append(finding)
-    return [finding for alike in found.values() for finding in _distinct(alike)]
+    return [finding for alike in found.values() for finding in _distinct(alike)][:MAX_FINDINGS]
 
 
 def _distinct(alike: list[Finding]) -> list[Finding]:

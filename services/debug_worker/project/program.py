@@ -8,12 +8,14 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from services.debug_worker.files import Files
-from services.debug_worker.project.syntax import TYPESCRIPT, Code, Source, page_scripts, parse
+from services.debug_worker.syntax import TYPESCRIPT, Code, Source, page_scripts, parse
 from shared.site.paths import is_page
 
 SCRIPTS = (*TYPESCRIPT, ".js", ".jsx", ".mjs")
 # A larger script is a bundle or a library.
 MAX_SCRIPT_BYTES = 400_000
+# Of one check, or one run of a tool. The rest come up as these are mended.
+MAX_FINDINGS = 200
 
 _GENERATED = re.compile(r"(^|/)(node_modules|dist|coverage)/|^(build|out)/")
 _LIBRARY = re.compile(r"\.min\.js$|(^|/)phaser(\.esm|-arcade-physics)?\.js$")

@@ -3,7 +3,7 @@
 from services.debug_worker.project.keys import Defined, Kind, Use, key_in, uses_at
 from services.debug_worker.project.names import FIELDS, library_base, lineage, value_of
 from services.debug_worker.project.program import Program
-from services.debug_worker.project.syntax import CLASSES, Code
+from services.debug_worker.syntax import CLASSES, Code
 
 _GAME_SETTINGS = ("type", "width", "height", "parent", "scale", "physics", "backgroundColor")
 _STARTERS = ("start", "launch", "run", "switch", "transition")
@@ -48,7 +48,7 @@ def registered_scenes(program: Program) -> Defined:
         # Phaser prefers the key that a scene gives itself.
         defined.add(program, own if own and own.string else given)
     grown = any(_grows_list(program, call, lists) for call in program.find("call_expression"))
-    unreadable = any(source.root.node.has_error for source in program.scripts)
+    unreadable = not all(source.is_understood for source in program.scripts)
     if grown or unreadable or "scene" in _assigned_settings(program) or not (lists or additions):
         defined.add(program, None)
     return defined
@@ -129,8 +129,9 @@ def _assigned_settings(program: Program) -> set[str]:
 
 
 def _super_call(declared: Code) -> Code | None:
-    calls = declared.source.find("call_expression")
-    ours = (c for c in calls if c.field_text("function") == "super")
+    calls = (word.parent for word in declared.source.find("super"))
+    within = (call for call in calls if declared.start <= call.start < declared.end)
+    ours = (call for call in within if call.type == "call_expression")
     return next((call for call in ours if call.inside(*CLASSES) == declared), None)
 
 

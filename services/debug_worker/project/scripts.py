@@ -1,7 +1,6 @@
 """Running a project's npm scripts."""
 
 import contextlib
-import json
 import os
 import re
 import shutil
@@ -18,6 +17,7 @@ import psutil
 
 from services.debug_worker.project.output import last_words, parse_output, without_colour
 from shared.errors import SetupError, first_line
+from shared.json_text import parse_json
 from shared.site.findings import Finding, Severity
 
 INSTALL_SECONDS = 600
@@ -103,7 +103,7 @@ def _prepare(root: Path, script: str) -> bool:
 def _package(root: Path) -> dict[str, Any]:
     path = root / "package.json"
     try:
-        package = json.loads(path.read_bytes())
+        package = parse_json(path.read_bytes())
     except (OSError, ValueError) as error:
         raise SetupError(f"Cannot read {path}: {first_line(error)}. Correct that file.") from error
     if not isinstance(package, dict) or not isinstance(package.get("scripts", {}), dict):

@@ -11,7 +11,7 @@ from tests.support.protocol import found
 
 def test_every_starting_check_and_action_exists():
     entries = starting_entries()
-    assert {e.signature.error_code for e in entries if e.kind == "proactive"} == set(CHECKS)
+    assert {e.signature.error_code for e in entries if e.kind == "proactive"} <= set(CHECKS)
     assert {action for e in entries for action in e.fix.actions or []} == {*FIXES, *PAGE_FIXES}
 
 

@@ -26,29 +26,51 @@ _WRAPPERS = (
     "satisfies_expression",
     "non_null_expression",
 )
-_SCRIPT_TAG = re.compile(rb"<!--.*?-->|<script\b([^>]*)>(.*?)</script\s*>", re.DOTALL | re.I)
+# Whatever is left open runs to the end of the page, as it does for a browser.
+_SCRIPT_TAG = re.compile(
+    rb"<!--.*?(?:-->|\Z)|<script\b([^>]*)>?(.*?)(?:</script\s*>|\Z)", re.DOTALL | re.IGNORECASE
+)
+_ADDRESS = re.compile(rb"""\ssrc\s*=\s*["']?([^"'\s>?#]+)""", re.IGNORECASE)
+_IS_DATA = re.compile(rb"""\stype\s*=(?!["'\s]*(module|\w+/javascript))""", re.IGNORECASE)
+# Finding a node's parent takes a step for each level above it.
+MAX_DEPTH = 500
 
 
 class Source:
-    """One script. If it is inline, positions still count from the top of its page."""
+    """One script: all of a file's `content`, or the `span` of it that begins at `line`."""
 
-    def __init__(self, path: str, content: bytes, span: tuple[int, int] | None = None) -> None:
-        self.path, self.content = path, content
-        script = content
-        if span:
-            script = b" " * span[0] + content[span[0] : span[1]]
+    def __init__(
+        self, path: str, content: bytes, span: tuple[int, int] | None = None, line: int = 1
+    ) -> None:
+        self.path, self.content, self.line = path, content, line
+        self.start, self.end = span or (0, len(content))
         typed = _TSX if path.endswith(".tsx") else _TYPESCRIPT
-        language = typed if path.endswith(TYPESCRIPT) else _JAVASCRIPT
-        self.root = Code(self, Parser(language).parse(script).root_node)
-        self._by_type: dict[str, list[Node]] = defaultdict(list)
-        waiting = [self.root.node]
-        while waiting:
-            node = waiting.pop()
-            self._by_type[node.type].append(node)
-            waiting += reversed(node.named_children)
+        parser = Parser(typed if path.endswith(TYPESCRIPT) else _JAVASCRIPT)
+        root = parser.parse(content[self.start : self.end]).root_node
+        nodes = _by_type(root)
+        # If not, nothing may be concluded from what seems to be missing in it.
+        self.is_understood = nodes is not None and not root.has_error
+        self.root = Code(self, root if nodes else parser.parse(b"").root_node)
+        self._nodes = nodes or {}
+
+    @property
+    def text(self) -> str:
+        return self.content[self.start : self.end].decode(errors="replace")
 
     def find(self, *types: str) -> list["Code"]:
-        return [Code(self, node) for kind in types for node in self._by_type.get(kind, ())]
+        return [Code(self, node) for kind in types for node in self._nodes.get(kind, ())]
+
+
+def _by_type(root: Node) -> dict[str, list[Node]] | None:
+    """None if they are nested too deeply."""
+    nodes, waiting = defaultdict(list), [(root, 0)]
+    while waiting:
+        node, depth = waiting.pop()
+        if depth > MAX_DEPTH:
+            return None
+        nodes[node.type].append(node)
+        waiting += [(child, depth + 1) for child in reversed(node.named_children)]
+    return nodes
 
 
 @lru_cache(maxsize=1024)
@@ -57,16 +79,27 @@ def parse(path: str, content: bytes) -> Source:
     return Source(path, content)
 
 
+def scripts_in(path: str, content: bytes) -> list[Source]:
+    """The file itself if it is a script, or else those written into it."""
+    return (
+        [Source(path, content)]
+        if path.endswith((".js", ".mjs"))
+        else page_scripts(path, content)[0]
+    )
+
+
 def page_scripts(path: str, content: bytes) -> tuple[list[Source], list[str]]:
     """A page's inline scripts, and the addresses of those it loads."""
     inline, addresses = [], []
+    line, counted = 1, 0
     for tag in _SCRIPT_TAG.finditer(content):
         if tag[1] is None:
             continue
-        if address := re.search(rb"""\ssrc\s*=\s*["']?([^"'\s>?#]+)""", tag[1], re.I):
+        if address := _ADDRESS.search(tag[1]):
             addresses.append(address[1].decode(errors="replace"))
-        elif not re.search(rb"""\stype\s*=\s*(?!["'\s]*(module|\w+/javascript))""", tag[1], re.I):
-            inline.append(Source(path, content, tag.span(2)))
+        elif tag[2] and not _IS_DATA.search(tag[1]):
+            line, counted = line + content.count(b"\n", counted, tag.start(2)), tag.start(2)
+            inline.append(Source(path, content, tag.span(2), line))
     return inline, addresses
 
 
@@ -82,14 +115,21 @@ class Code:
         return self.node.type
 
     @property
+    def start(self) -> int:
+        """In the file's bytes, as `end` is."""
+        return self.source.start + self.node.start_byte
+
+    @property
+    def end(self) -> int:
+        return self.source.start + self.node.end_byte
+
+    @property
     def text(self) -> str:
-        return self.source.content[self.node.start_byte : self.node.end_byte].decode(
-            errors="replace"
-        )
+        return self.source.content[self.start : self.end].decode(errors="replace")
 
     @property
     def line(self) -> int:
-        return self.source.content.count(b"\n", 0, self.node.start_byte) + 1
+        return self.source.line + self.node.start_point[0]
 
     @property
     def children(self) -> list["Code"]:
@@ -186,13 +226,13 @@ class Code:
         return Finding(code=code, severity=severity, message=message, file=path, line=line)
 
     def replace(self, text: str) -> "Edit":
-        return Edit(self.source, self.node.start_byte, self.node.end_byte, text)
+        return Edit(self.source, self.start, self.end, text)
 
     def prepend(self, text: str) -> "Edit":
-        return Edit(self.source, self.node.start_byte, self.node.start_byte, text)
+        return Edit(self.source, self.start, self.start, text)
 
     def append(self, text: str) -> "Edit":
-        return Edit(self.source, self.node.end_byte, self.node.end_byte, text)
+        return Edit(self.source, self.end, self.end, text)
 
     def rename(self, name: str) -> "Edit":
         """A string keeps its own quotes."""
@@ -212,8 +252,15 @@ class Edit:
 
 def draft_of(edits: Iterable[Edit]) -> Draft | None:
     """None if there are no edits. Bytes outside them stay as they were."""
-    draft: dict[str, bytes] = {}
-    for edit in sorted(set(edits), key=lambda edit: edit.start, reverse=True):
-        content = draft.get(edit.source.path, edit.source.content)
-        draft[edit.source.path] = content[: edit.start] + edit.text.encode() + content[edit.end :]
-    return draft or None
+    by_file: dict[str, list[Edit]] = defaultdict(list)
+    for edit in sorted(set(edits), key=lambda edit: (edit.start, edit.end)):
+        by_file[edit.source.path].append(edit)
+    return {path: _edited(its_edits) for path, its_edits in by_file.items()} or None
+
+
+def _edited(edits: list[Edit]) -> bytes:
+    content, pieces, done = edits[0].source.content, [], 0
+    for edit in edits:
+        pieces += [content[done : edit.start], edit.text.encode()]
+        done = edit.end
+    return b"".join(pieces) + content[done:]

@@ -1,0 +1,92 @@
+"""How the Tester and the debug loop treat each code of a finding.
+
+A code needs a row here only where it differs from the defaults of `Traits`.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+
+class Gravity(IntEnum):
+    """Lower is graver: such a fault keeps those of a higher number from being seen."""
+
+    PARSING = 0
+    TESTING = 1
+    LOADING = 2
+    RUNNING = 3
+    # What follows from an error, as often as not.
+    SYMPTOM = 4
+    NOT_BROKEN = 5
+
+
+@dataclass(frozen=True)
+class Traits:
+    # When it is broken.
+    gravity: Gravity = Gravity.RUNNING
+    # A page can have several, which the message tells apart. Otherwise an old one excuses any.
+    told_apart: bool = False
+    # The message lists controls, each in “quotes”.
+    lists_controls: bool = False
+    # It stands even if a library did not arrive. Any other is then only a hint.
+    needs_no_library: bool = False
+    # It is only a hint if the page asked another host for data, and so has nothing to show.
+    needs_data: bool = False
+    # The page runs on behind it, so a fault that comes with its repair is the repair's doing.
+    hides_nothing: bool = False
+    # Taking a little out is often the very cure.
+    cured_by_less: bool = False
+    # A house rule gives way to a request that matches this, being about the very thing it rules on.
+    asked_for: str | None = None
+
+
+_NOT_LOADED = Traits(Gravity.LOADING, told_apart=True, needs_no_library=True, cured_by_less=True)
+_NOT_ENDING = Traits(Gravity.LOADING, cured_by_less=True)
+_BLANK = Traits(Gravity.SYMPTOM, needs_data=True, cured_by_less=True)
+_PHASERS = ("TEXTURE", "FRAME", "ANIMATION", "AUDIO", "SCENE")
+_UNUSED_OR_TWICE = ("TS6133", "TS6192", "TS6196", "TS2300", "TS2393", "TS2451", "TS2554")
+
+_TRAITS = {
+    "TOO_LARGE": Traits(Gravity.PARSING),
+    "CUT_OFF": Traits(Gravity.PARSING, needs_no_library=True, cured_by_less=True),
+    "SYNTAX_ERROR": Traits(
+        Gravity.PARSING, told_apart=True, needs_no_library=True, cured_by_less=True
+    ),
+    "MISSING_FILE": _NOT_LOADED,
+    "MISSING_LIBRARY": _NOT_LOADED,
+    "HOST_NOT_ALLOWED": _NOT_LOADED,
+    "HANG": _NOT_ENDING,
+    "RUNAWAY_MEMORY": _NOT_ENDING,
+    "JS_ERROR": Traits(told_apart=True),
+    "UNHANDLED_REJECTION": Traits(told_apart=True),
+    **{f"{kind}_NOT_FOUND": Traits(told_apart=True) for kind in _PHASERS},
+    "DEAD_LINK": Traits(
+        told_apart=True, needs_no_library=True, hides_nothing=True, cured_by_less=True
+    ),
+    "MARKDOWN_FENCE": Traits(needs_no_library=True, hides_nothing=True, cured_by_less=True),
+    "BLANK_PAGE": _BLANK,
+    "BLANK_CANVAS": _BLANK,
+    "BAD_VALUE": Traits(Gravity.SYMPTOM, needs_data=True),
+    "DEAD_CONTROL": Traits(Gravity.SYMPTOM, lists_controls=True, needs_data=True),
+    "COVERED_CONTROL": Traits(Gravity.SYMPTOM, lists_controls=True, cured_by_less=True),
+    "ACCEPTANCE_FAILED": Traits(Gravity.SYMPTOM),
+    # House rules
+    "OUTSIDE_MEDIA": Traits(told_apart=True),
+    "MISSING_VIEWPORT": Traits(needs_no_library=True),
+    "MISSING_THEME": Traits(needs_no_library=True, asked_for=r"\b(theme|stylesheet|unstyled)\b"),
+    "MISSING_HOME_LINK": Traits(asked_for=r"\b(home|back)[ -]?(link|button|arrow)"),
+    "MISSING_DPAD": Traits(asked_for=r"\b(no|without)( an?| the)? d-?pad\b|\bkeyboard only\b"),
+    "UNWANTED_DPAD": Traits(asked_for=r"\b(with|add)( an?)? d-?pad\b"),
+    "UNWANTED_GAME_CONTROLS": Traits(asked_for=r"\b(with|add)( an?)? (d-?pad|joystick)\b"),
+    "SIDEWAYS_SCROLL": Traits(
+        asked_for=r"\bscrolls? (sideways|horizontally)\b|\b(sideways|horizontal) scroll"
+    ),
+    # Projects
+    "TEST_FAILED": Traits(Gravity.TESTING),
+    "DEV_SERVER_FAILED": Traits(Gravity.TESTING),
+    "BUILD_ERROR": Traits(cured_by_less=True),
+    **dict.fromkeys(_UNUSED_OR_TWICE, Traits(cured_by_less=True)),
+}
+
+
+def traits(code: str) -> Traits:
+    return _TRAITS.get(code, Traits())
