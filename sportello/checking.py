@@ -17,7 +17,7 @@ from services.debug_worker.files import Folder
 from shared.errors import SetupError
 from shared.settings import Settings, load_settings
 from shared.site.acceptance import read_scenarios
-from shared.site.findings import Finding, Severity, score
+from shared.site.findings import Finding, any_broken, score
 from shared.site.paths import METADATA, THEME, is_page
 from shared.site.plan import Pattern
 from sportello.terminal import say
@@ -60,7 +60,7 @@ def check(
             pool.shutdown(cancel_futures=True)
     if as_json:
         print(json.dumps([_as_json(name, findings) for name, findings in results], indent=2))
-    return int(any(f.severity is Severity.BROKEN for _, findings in results for f in findings))
+    return int(any(any_broken(findings) for _, findings in results))
 
 
 @contextlib.contextmanager

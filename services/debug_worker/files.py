@@ -9,6 +9,7 @@ from typing import Protocol
 from urllib.parse import unquote
 
 from shared.errors import SetupError
+from shared.site.limits import MAX_PAGE_BYTES
 from shared.site.mirror import Draft
 from shared.site.paths import is_private
 
@@ -113,12 +114,16 @@ class Folder:
 
 
 def own_texts(files: Files, page: str) -> dict[str, str]:
-    """The page, then the scripts, styles and data that it names, or that those name."""
+    """The page, then the scripts, styles and data that it names, or that those name.
+
+    Without any that is too large to be changed.
+    """
     others = [p for p in files.paths() if _TEXT.search(p) and not p.endswith(".min.js")]
     texts: dict[str, str] = {}
     waiting = [page]
     while waiting and len(texts) < MAX_OWN_FILES:
-        if (text := text_of(files, path := waiting.pop(0))) is None:
+        text = text_of(files, path := waiting.pop(0))
+        if text is None or len(text) > MAX_PAGE_BYTES:
             continue
         texts[path] = text
         # Styles and imports count from their own file, and all else from the page.

@@ -1,7 +1,7 @@
 """Whether a draft that passed its test has to wait for a person, and why."""
 
 from shared.jobs.run import Run
-from shared.site.findings import Finding
+from shared.site.findings import UNMET, Finding
 from shared.site.mirror import Snapshot
 
 # Below this, halving a file is an ordinary edit.
@@ -12,6 +12,8 @@ def reason_to_hold(run: Run, site: Snapshot, *, review: bool) -> str | None:
     work = run.work
     if work.untested:
         return f"I couldn't test it, because {_why_untested(work.findings)}"
+    if unmet := next((finding for finding in work.findings if finding.code == UNMET), None):
+        return f"it runs, but I can't show that it does what was planned ({unmet.message})"
     # An undo was asked for by name, and can itself be undone.
     if work.undoes:
         return None

@@ -40,7 +40,7 @@ def repair_draft(run: Run, model: Model | None, mirror: Mirror, checker: Checker
     if mender.faults and model:
         if not bench.sources(mender.faults):
             raise StageFailed(
-                f"{failed} I'm not allowed to change {page}, or it is not UTF-8 text."
+                f"{failed} I'm not allowed to change {page}, or it is too large or not UTF-8."
             )
         turn = work.repairs if work.plan else None
         try:

@@ -1,14 +1,12 @@
 """The Tester's stages: play a draft on the site's newest commit, and look for a reported fault."""
 
 import contextlib
-import re
 import time
 from dataclasses import replace
 
-from services.debug_worker.baseline import earlier_findings, is_among
 from services.debug_worker.checking.checker import Checker, Report
 from services.debug_worker.clips import order_clip
-from services.debug_worker.codes import traits
+from services.debug_worker.excuses import earlier_findings, excuse, page_to_fix
 from services.debug_worker.files import Files, own_texts
 from services.debug_worker.holding import reason_to_hold
 from services.debug_worker.page_reports import keep_report
@@ -24,11 +22,14 @@ from shared.jobs.waiting import waiting_reply
 from shared.site.changes import changes_in
 from shared.site.findings import UNMET, Finding, Severity, blocking, score
 from shared.site.metadata import list_pages
-from shared.site.mirror import Mirror, Snapshot
+from shared.site.mirror import Draft, Mirror, Snapshot
 from shared.site.paths import is_page
 from shared.site.plan import Collection, ContentType
 
 FINDINGS_IN_A_REPLY = 4
+UNCONFIRMED = (
+    "I changed the page, but I couldn't make the fault happen here, so the fix is unconfirmed."
+)
 
 
 def reproduce(run: Run, checker: Checker, mirror: Mirror) -> Outcome:
@@ -54,10 +55,7 @@ def check_draft(run: Run, checker: Checker, mirror: Mirror, *, review: bool) -> 
     head = mirror.at(run.site(mirror).head)
     draft = run.jobs.draft(run.job.id)
     if not work.plan:
-        there = head.read_all(draft)
-        draft = {
-            p: new for p, new in draft.items() if new != there.get(p) or (new is None and p in head)
-        }
+        draft = _real_changes(draft, head)
         work.base = {path: work.base.get(path) for path in draft}
         if not draft and not work.entries:
             return _nothing_left(run)
@@ -66,34 +64,20 @@ def check_draft(run: Run, checker: Checker, mirror: Mirror, *, review: bool) -> 
     pages = _pages_to_play(run, site)
     _name_the_page(run, site, pages)
     work.findings, work.relies_on, work.untested, work.pages_tested = [], {}, False, len(pages)
-    screenshot, unmet = None, False
+    screenshot = None
     for page in pages:
-        report = play_page(run, checker, head, site, page)
-        findings = report.findings + (_suspected(run, site, page) if page in draft else [])
-        if work.repairs >= MAX_REPAIRS and {f.code for f in blocking(findings)} == {UNMET}:
-            # The step may be what is wrong, and only a person can say.
-            unmet = True
-            findings = [f.as_hint() if f.code == UNMET else f for f in findings]
-        work.findings, work.used = [*work.findings, *findings], report.used
-        work.untested |= report.untested
-        work.relies_on |= {path: site.tree.get(path) for path in report.touched - set(draft)}
+        report = _test_page(run, checker, site, page)
         if page == work.page:
-            screenshot, work.score = report.screenshot, score(findings)
-        _record(run, findings, report.screenshot if blocking(findings) else None)
-        if faults := blocking(findings):
+            screenshot, work.score = report.screenshot, score(report.findings)
+        if faults := blocking(report.findings):
             work.faulty_page = page
-            return Outcome(
-                Result.FAULTY, _giving_up(run, faults), draft=draft, screenshot=screenshot
-            )
+            reply = _giving_up(run, faults)
+            return Outcome(Result.FAULTY, reply, draft=draft, screenshot=screenshot)
 
-    if run.job.intent is Intent.FIX:
-        _caveat(run, _fix_verdict(run, pages))
-    if work.routes and not work.untested:
-        endings = f"each of its {len(work.routes)} endings" if work.routes[1:] else "its ending"
-        _caveat(run, f"I played it to {endings}.")
+    _say_what_was_shown(run, pages)
     work.changes = changes_in(site)
-    hold = _unmet(run) if unmet else reason_to_hold(run, site, review=review)
     order_clip(run, wanted=_is_a_game(run, site))
+    hold = reason_to_hold(run, site, review=review)
     # A confirmation covers the reason that was given for it, and no new one.
     work.hold, work.confirmed = hold, work.confirmed and hold == work.hold
     return Outcome(reply=waiting_reply(work), draft=draft, screenshot=screenshot)
@@ -102,20 +86,40 @@ def check_draft(run: Run, checker: Checker, mirror: Mirror, *, review: bool) -> 
 def play_page(run: Run, checker: Checker, head: Snapshot, files: Files, page: str) -> Report:
     """The check of one page, with what the job does not answer for turned into hints."""
     plan, began = run.work.plan, time.monotonic()
-    report = checker.check(
-        files,
-        page,
-        plan.pattern if plan else None,
-        run.stop,
-        scenarios=plan.acceptance if plan else run.work.routes if page == run.work.page else (),
-    )
+    if plan:
+        report = checker.check(files, page, plan.pattern, run.stop, scenarios=plan.acceptance)
+    else:
+        routes = run.work.routes if page == run.work.page else []
+        report = checker.check(files, page, None, run.stop, scenarios=routes)
     seconds = round(time.monotonic() - began, 3)
     # A repair's trials are overlays, and most of them come to nothing.
     if isinstance(files, Snapshot) and page in files.draft:
         with files.engine.begin() as connection:
             keep_report(connection, files, page, report)
         run.record(Kind.NOTE, f"Played {page} in {seconds:.1f} s", played_seconds=seconds)
-    return replace(report, findings=_answerable(run, checker, head, page, report.findings))
+    return replace(report, findings=excuse(run, checker, head, page, report.findings))
+
+
+def _real_changes(draft: Draft, head: Snapshot) -> dict[str, bytes | None]:
+    there = head.read_all(draft)
+    return {
+        p: new for p, new in draft.items() if new != there.get(p) or (new is None and p in head)
+    }
+
+
+def _test_page(run: Run, checker: Checker, site: Snapshot, page: str) -> Report:
+    """Play it, run the rules over it, and add the result to the job's."""
+    work = run.work
+    report = play_page(run, checker, site.without_draft(), site, page)
+    findings = report.findings + (_suspected(run, site, page) if page in site.draft else [])
+    if work.repairs >= MAX_REPAIRS and {f.code for f in blocking(findings)} == {UNMET}:
+        # The step may be what is wrong, and only a person can say, so the draft will wait.
+        findings = [finding.as_hint() for finding in findings]
+    work.findings, work.used = [*work.findings, *findings], report.used
+    work.untested |= report.untested
+    work.relies_on |= {path: site.tree.get(path) for path in report.touched - set(site.draft)}
+    _record(run, findings, report.screenshot if blocking(findings) else None)
+    return replace(report, findings=findings)
 
 
 def _suspected(run: Run, site: Snapshot, page: str) -> list[Finding]:
@@ -125,11 +129,6 @@ def _suspected(run: Run, site: Snapshot, page: str) -> list[Finding]:
     hits = apply_rules(rules, {p: t for p, t in own_texts(site, page).items() if p in site.draft})
     store.count_hits(hits, str(run.job.id), page)
     return list(hits.values())
-
-
-def _unmet(run: Run) -> str:
-    failure = next(finding for finding in run.work.findings if finding.code == UNMET)
-    return f"it runs, but I can't show that it does what was planned ({failure.message})"
 
 
 def _is_a_game(run: Run, site: Snapshot) -> bool:
@@ -155,8 +154,8 @@ def _nothing_left(run: Run) -> Outcome:
 def _pages_to_play(run: Run, site: Snapshot) -> list[str]:
     """The drafted pages, then those that use a changed script or link to a page that is gone."""
     own = [path for path in site.draft if is_page(path) and path in site]
-    if run.work.reproduced and _page_to_fix(run) in site:
-        own.append(_page_to_fix(run))
+    if run.work.reproduced and page_to_fix(run.work) in site:
+        own.append(page_to_fix(run.work))
     shared = [p for p in site.draft if not (p.startswith("thumbs/") or (is_page(p) and p in site))]
     users: set[str] = set()
     # The list grows as it is walked: a script may be loaded by another script.
@@ -175,61 +174,21 @@ def _name_the_page(run: Run, site: Snapshot, played: list[str]) -> None:
     work.page = next((page for page in (*work.targets[:1], *changed) if page in changed), None)
     renamed = {entry.moved_to or entry.path: entry.fields.get("title") for entry in work.entries}
     titles = {page.path: page.title for page in list_pages(site)}
-    title = (
-        work.plan.title
-        if work.plan
-        else renamed.get(work.page or "") or titles.get(work.page or "")
-    )
+    path = work.page or ""
+    title = work.plan.title if work.plan else renamed.get(path) or titles.get(path)
     work.title = str(title) if title else work.page
 
 
-def _answerable(
-    run: Run, checker: Checker, head: Snapshot, page: str, findings: list[Finding]
-) -> list[Finding]:
-    """The findings, with those that the draft does not answer for turned into hints."""
-    work = run.work
-    earlier = []
-    if blocking(findings) and not work.plan:
-        was = next((entry.path for entry in work.entries if entry.moved_to == page), page)
-        if work.undoes and was not in head and run.jobs.get(work.undoes).work.page in head:
-            # The undo of a move: the page's earlier self is the one that is being taken away.
-            was = run.jobs.get(work.undoes).work.page or was
-        earlier = earlier_findings(checker, head, was, run.stop)
-
-    def is_excused(finding: Finding) -> bool:
-        if is_among(finding, work.reproduced) and page == _page_to_fix(run):
-            return False
-        # A picture whose address the person gave is not one that the model made up.
-        if finding.code == "OUTSIDE_MEDIA" and finding.message.split()[0] in run.job.request:
-            return True
-        if finding.severity is Severity.STYLE:
-            pattern = traits(finding.code).asked_for
-            if work.undoes or (pattern and re.search(pattern, run.job.request, re.IGNORECASE)):
-                return True
-        return is_among(finding, earlier)
-
-    return [finding.as_hint() if is_excused(finding) else finding for finding in findings]
-
-
-def _page_to_fix(run: Run) -> str:
-    """Wherever the draft has moved it."""
-    page = run.work.targets[0]
-    for entry in run.work.entries:
-        page = entry.moved_to if entry.moved_to and entry.path == page else page
-    return page
-
-
-def _fix_verdict(run: Run, played: list[str]) -> str:
-    if run.work.reproduced and not run.work.untested and _page_to_fix(run) in played:
-        return f"The fault that I found is gone: {run.work.reproduced[0].message}"
-    return (
-        "I changed the page, but I couldn't make the fault happen here, so the fix is unconfirmed."
-    )
-
-
-def _caveat(run: Run, text: str) -> None:
-    if text not in run.work.caveats:
-        run.work.caveats.append(text)
+def _say_what_was_shown(run: Run, played: list[str]) -> None:
+    work, shown = run.work, []
+    if run.job.intent is Intent.FIX:
+        is_gone = work.reproduced and not work.untested and page_to_fix(work) in played
+        gone = f"The fault that I found is gone: {work.reproduced[0].message}" if is_gone else None
+        shown.append(gone or UNCONFIRMED)
+    if work.routes and not work.untested:
+        endings = f"each of its {len(work.routes)} endings" if work.routes[1:] else "its ending"
+        shown.append(f"I played it to {endings}.")
+    work.caveats += [text for text in shown if text not in work.caveats]
 
 
 def _record(run: Run, findings: list[Finding], screenshot: bytes | None = None) -> None:

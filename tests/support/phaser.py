@@ -21,6 +21,11 @@ def copy_game(dest: Path) -> Path:
     return dest
 
 
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new, 1))
+
+
 def changed_game(*edits: tuple[str, str, str], new: dict[str, str | None] | None = None) -> Files:
     """The game in memory, with `new` files (None deletes one) and (path, old, new) edits."""
     draft = {path: text and text.encode() for path, text in (new or {}).items()}

@@ -2,14 +2,15 @@
 
 import re
 
-from services.debug_worker.mending.patches import without_comments
+from services.debug_worker.mending.comments import without_comments
 
 _GIVEN = re.compile(r"""(?:(?<![\w-])id\s*[=:]|["']id["']\s*,)\s*\\?["'`]?([\w:.-]+)""")
 # Most pages shorten the lookup: `const $ = (id) => document.getElementById(id)`.
 _HELPER = re.compile(
-    r"([\w$]+)\s*(?:=\s*(?:function\s*)?)?\(?\s*(\w+)\s*\)?\s*(?:=>|\{)[\s{]*(?:return\s+)?"
-    r"document\.getElementById\(\s*\2\s*\)"
+    r"(?<![\w$])([\w$]++)\s*+(?:=\s*+(?:function\s*+)?)?\(?\s*+(\w++)\s*+\)?\s*+(?:=>|\{)"
+    r"[\s{]{0,200}+(?:return\s+)?document\.getElementById\(\s*\2\s*\)"
 )
+MAX_HELPERS = 10
 
 
 def given_ids(text: str) -> set[str]:
@@ -18,7 +19,8 @@ def given_ids(text: str) -> set[str]:
 
 def lookups(text: str) -> re.Pattern[str]:
     """Matches each lookup in `text`: the call up to the id, and the id."""
-    helpers = ["getElementById", "Kit.text", *(name for name, _ in _HELPER.findall(text))]
+    own = list(dict.fromkeys(name for name, _ in _HELPER.findall(text)))
+    helpers = ["getElementById", "Kit.text", *own[:MAX_HELPERS]]
     by_id = (
         rf"""(?<![\w$])(?:{"|".join(map(re.escape, helpers))})\(\s*["'`](?=[\w-]+["'`]\s*[,)])"""
     )

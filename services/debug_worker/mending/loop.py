@@ -21,7 +21,7 @@ from services.debug_worker.protocol.traces import Iteration, Trace
 from shared.errors import SetupError
 from shared.llm.calls import Model
 from shared.llm.errors import ModelError
-from shared.site.findings import Finding, Severity
+from shared.site.findings import Finding, Severity, any_broken
 from shared.site.mirror import Draft
 from shared.site.paths import HUB, THEME, is_page
 
@@ -43,10 +43,9 @@ class _PageOnDisk(PageBench):
         others = [p for p in self._folder.paths() if shared and is_page(p) and p != self.page]
         for page in (page for page in others if shared & set(own_texts(self._folder, page))):
             after = self._play_page(page, Overlay(self._folder, draft)).findings
-            if broken := [finding for finding in after if finding.severity is Severity.BROKEN]:
-                before = self._play_page(page, self._folder).findings
-                if all(finding.severity is not Severity.BROKEN for finding in before):
-                    return replace(trial, harm=broken[0])
+            broken = [finding for finding in after if finding.severity is Severity.BROKEN]
+            if broken and not any_broken(self._play_page(page, self._folder).findings):
+                return replace(trial, harm=broken[0])
         return trial
 
     def keep(self, draft: Draft) -> None:
@@ -77,7 +76,7 @@ class Loop:
             trace.findings = self._project(folder, trace)
         else:
             trace.findings = self._site(folder, pages, trace)
-        trace.success = all(finding.severity is not Severity.BROKEN for finding in trace.findings)
+        trace.success = not any_broken(trace.findings)
         trace.completed_at, trace.total_iterations = now(), len(trace.iterations)
         trace.total_duration_ms = round((time.monotonic() - began) * 1000)
         return trace
@@ -118,29 +117,34 @@ class Loop:
         suspected = apply_rules(self.store.rules_in_force(), bench.sources([]))
         self.store.count_hits(suspected, self._task_id, name)
         first = bench.try_out({})
-        first = Trial([*first.findings, *suspected.values()], first.used, first.untested)
+        first = replace(first, findings=[*first.findings, *suspected.values()])
         mender = Mender(bench, first, self.store, (self._task_id, name))
         self.say(f"{name}: {'' if mender.faults else 'healthy'}".strip())
         for finding in (*mender.faults, *suspected.values()):
             self.say(f"  {finding.severity}: {finding}")
 
-        useless, last_time = 0, None
-        for _ in range(self.max_iterations):
-            if not mender.faults:
-                break
-            attempt = mender.try_known()
-            if attempt is None:
-                if useless == NO_PROGRESS:
-                    self.say(f"  Stopping: {NO_PROGRESS} repairs in a row made no progress.")
-                    break
-                if (attempt := self._ask(mender, last_time, trace)) is None:
-                    break
-                useless, last_time = (useless + 1 if attempt.failure else 0), attempt.failure
-            self._note(attempt, trace)
+        if mender.faults and not bench.sources(mender.faults):
+            self.say("  It cannot be repaired here: it is too large, or is not UTF-8 text.")
+        else:
+            self._try_repairs(mender, trace)
         for command in mender.advice():
             self.say(f"  Not run, for you to judge: {command}")
         trace.lessons = [*(trace.lessons or []), *mender.lessons]
         return mender.trial.findings
+
+    def _try_repairs(self, mender: Mender, trace: Trace) -> None:
+        useless, last_time = 0, None
+        for _ in range(self.max_iterations):
+            if not mender.faults:
+                return
+            if (attempt := mender.try_known()) is None:
+                if useless == NO_PROGRESS:
+                    self.say(f"  Stopping: {NO_PROGRESS} repairs in a row made no progress.")
+                    return
+                if (attempt := self._ask(mender, last_time, trace)) is None:
+                    return
+                useless, last_time = (useless + 1 if attempt.failure else 0), attempt.failure
+            self._note(attempt, trace)
 
     def _ask(self, mender: Mender, last_time: str | None, trace: Trace) -> Attempt | None:
         if self.model is None:

@@ -21,7 +21,7 @@ from services.debug_worker.protocol.recorder import record
 from services.debug_worker.protocol.store import Store
 from shared.prompts import prompt
 from shared.site.edits import BadEdit
-from shared.site.findings import Finding, Severity
+from shared.site.findings import Finding, Severity, any_broken
 from shared.site.mirror import Draft
 from shared.site.paths import is_page
 
@@ -242,7 +242,7 @@ class Mender:
         self.trial = trial
         self._unproven += lessons
         # The last fix alone is proven if it brought nothing up, and all are if nothing is broken.
-        if all(finding.severity is not Severity.BROKEN for finding in trial.findings):
+        if not any_broken(trial.findings):
             proven = self._unproven
         else:
             proven = [] if progress.new else lessons

@@ -25,6 +25,17 @@ _BARE_REFERENCE = re.compile(r"""(?:(?<=href=)|(?<=src=))[^"'`<>\s?#]+""")
 _IN_SRCSET = re.compile(r"""(?<=["', ])[^"'\s,<>]+\.\w+(?= +[\d.]+[xw]\b)""")
 _WITH_BRACKETS = re.compile(r"""(?<=["'])[\w./% -]*\(\w+\)[\w -]*\.\w+""")
 _FENCE = r"^[ \t]*```\w*[ \t]*(?:\r?\n|\Z)"
+_FENCE_AT_AN_END = re.compile(rf"\A\s*{_FENCE}|{_FENCE}\s*\Z", re.MULTILINE)
+_FENCE_AT_AN_EDGE = re.compile(
+    rf"(<(?:script|style)\b[^<>]*>\s*?){_FENCE}|{_FENCE}(?=\s*</(?:script|style))",
+    re.MULTILINE | re.IGNORECASE,
+)
+_LOOSE_FENCE = re.compile(
+    rf"(<(pre|code|textarea|script|style)\b.*?(?:</\2\s*>|\Z))|{_FENCE}",
+    re.MULTILINE | re.DOTALL | re.IGNORECASE,
+)
+# Each is compared with every id that the page has.
+MAX_LOST_IDS = 30
 
 
 def fix_local_path(finding: Finding, files: Files, page: str) -> Draft | None:
@@ -91,8 +102,11 @@ def fix_element_id(finding: Finding, files: Files, page: str) -> Draft | None:
     everything = "\n".join(texts.values())
     ids, lookup = given_ids(everything), lookups(everything)
 
+    lost = dict.fromkeys(name for _, name in lookup.findall(everything) if name not in ids)
+    meant = {name: only_near_miss(name, ids) for name in list(lost)[:MAX_LOST_IDS]}
+
     def corrected(found: re.Match[str]) -> str:
-        return found[1] + (only_near_miss(found[2], ids) or found[2])
+        return found[1] + (meant.get(found[2]) or found[2])
 
     return _changed(files, {path: lookup.sub(corrected, text) for path, text in texts.items()})
 
@@ -102,21 +116,22 @@ def fix_fences(finding: Finding, files: Files, page: str) -> Draft | None:
 
     def unfenced(path: str, text: str) -> str:
         if not is_page(path):
-            return re.sub(rf"\A\s*{_FENCE}|{_FENCE}\s*\Z", "", text, flags=re.MULTILINE)
-        # With them goes whatever a model said before and after the document.
-        around = re.fullmatch(
-            r"(.*?)((?:<!doctype|<html).*</html\s*>)(.*)", text, re.DOTALL | re.IGNORECASE
-        )
-        if around and is_whole(text):
-            before, after = ("" if "```" in around[n] else around[n] for n in (1, 3))
-            text = before + around[2] + (after or "\n" * bool(around[3]))
-        edges = rf"(<(?:script|style)\b[^>]*>\s*?){_FENCE}|{_FENCE}(?=\s*</(?:script|style))"
-        text = re.sub(edges, lambda found: found[1] or "", text, flags=re.MULTILINE | re.IGNORECASE)
-        loose = rf"(<(pre|code|textarea|script|style)\b.*?</\2\s*>)|{_FENCE}"
-        flags = re.MULTILINE | re.DOTALL | re.IGNORECASE
-        return re.sub(loose, lambda found: found[1] or "", text, flags=flags)
+            return _FENCE_AT_AN_END.sub("", text)
+        text = _FENCE_AT_AN_EDGE.sub(lambda found: found[1] or "", _without_talk(text))
+        return _LOOSE_FENCE.sub(lambda found: found[1] or "", text)
 
     return _changed(files, {p: unfenced(p, text) for p, text in own_texts(files, page).items()})
+
+
+def _without_talk(html: str) -> str:
+    """With a fence goes whatever else a model said before the document, or after it."""
+    start = re.search(r"<!doctype|<html", html, re.IGNORECASE)
+    ends = list(re.finditer(r"</html\s*>", html, re.IGNORECASE))
+    if not (start and ends and start.end() <= ends[-1].start() and is_whole(html)):
+        return html
+    before, after = html[: start.start()], html[ends[-1].end() :]
+    document = html[start.start() : ends[-1].end()]
+    return ("" if "```" in before else before) + document + ("\n" if "```" in after else after)
 
 
 def fix_viewport(finding: Finding, files: Files, page: str) -> Draft | None:

@@ -13,6 +13,7 @@ from typing import Any
 from services.debug_worker.diffs import differences
 from services.debug_worker.files import Files, Overlay, text_of
 from services.debug_worker.protocol.model import FixType
+from shared.json_text import parse_json
 from shared.llm.replies import one_line
 from shared.site.edits import BadEdit, apply_edit
 from shared.site.markup import page_in
@@ -21,9 +22,8 @@ from shared.site.patches import Block, apply_reply, blocks_in, check_result, out
 from shared.site.paths import is_page
 
 TOKEN = re.compile(r"[\w$]+|\S")
-_COMMENT = re.compile(r"<!--.*?-->|/\*.*?\*/|(?<![:\"'\\])//[^\n]*", re.DOTALL)
 _ORDER = re.compile(r"^(FILE|CONFIG|DELETE|SHELL): *(.+)$", re.MULTILINE)
-_CAUSE = re.compile(r"^\W*Cause\W*:\W*(.+)$", re.MULTILINE | re.IGNORECASE)
+_CAUSE = re.compile(r"^[^\w\n]*Cause[^\w:]*:\W*(.+)$", re.MULTILINE | re.IGNORECASE)
 
 
 @dataclass
@@ -33,23 +33,6 @@ class Patched:
     cause: str = ""
     # To be logged, never run.
     commands: list[str] = field(default_factory=list)
-
-
-def without_comments(text: str) -> str:
-    return _COMMENT.sub("", text)
-
-
-def in_the_files_style(draft: Draft, files: Files) -> Draft:
-    """With the byte-order mark and the line endings that each file had."""
-
-    def styled(old: bytes | None, new: bytes | None) -> bytes | None:
-        if not old or new is None:
-            return new
-        if old.count(b"\r\n") == old.count(b"\n") > 0:
-            new = re.sub(rb"\r?\n", b"\r\n", new)
-        return BOM_UTF8 + new.removeprefix(BOM_UTF8) if old.startswith(BOM_UTF8) else new
-
-    return {path: styled(files.read(path), new) for path, new in draft.items()}
 
 
 def apply_patch(patch: str, files: Files, main: str) -> Patched:
@@ -114,6 +97,19 @@ def word_swap(patch: str) -> tuple[str, str] | None:
     return (old, new) if re.fullmatch(r"[A-Za-z_$][\w$]+", old) and new else None
 
 
+def in_the_files_style(draft: Draft, files: Files) -> Draft:
+    """With the byte-order mark and the line endings that each file had."""
+
+    def styled(old: bytes | None, new: bytes | None) -> bytes | None:
+        if not old or new is None:
+            return new
+        if old.count(b"\r\n") == old.count(b"\n") > 0:
+            new = re.sub(rb"\r?\n", b"\r\n", new)
+        return BOM_UTF8 + new.removeprefix(BOM_UTF8) if old.startswith(BOM_UTF8) else new
+
+    return {path: styled(files.read(path), new) for path, new in draft.items()}
+
+
 def _swaps(block: Block) -> list[tuple[str, str]]:
     old, new = TOKEN.findall(block.old), TOKEN.findall(block.new)
     return [(" ".join(old[a:b]), "".join(new[c:d])) for a, b, c, d in differences(old, new)]
@@ -143,8 +139,8 @@ def _configured(text: str, change: str) -> bytes:
         return {key: item for key, item in both.items() if patch.get(key, True) is not None}
 
     try:
-        result = merged(json.loads(text), json.loads(change))
-    except (ValueError, RecursionError) as error:
+        result = merged(parse_json(text.removeprefix("\ufeff")), parse_json(change))
+    except ValueError as error:
         raise BadEdit(f"CONFIG needs a JSON file and one line of JSON: {error}.") from None
     indent = found[1] if (found := re.search(r"^([ \t]+)\S", text, re.MULTILINE)) else "  "
     return _bytes(json.dumps(result, indent=indent, ensure_ascii=False) + "\n")

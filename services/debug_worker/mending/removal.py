@@ -1,6 +1,5 @@
 """Tell a repair from the silencing of an error. Each test gives the reason to refuse, or None."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Sequence, Set
@@ -9,9 +8,11 @@ from typing import Any
 
 from services.debug_worker.codes import traits
 from services.debug_worker.files import Files, Overlay, text_of
+from services.debug_worker.mending.comments import without_comments
 from services.debug_worker.mending.element_ids import missing_ids
-from services.debug_worker.mending.patches import TOKEN, without_comments
+from services.debug_worker.mending.patches import TOKEN
 from services.debug_worker.protocol.diagnoser import stage_of
+from shared.json_text import parse_json
 from shared.site.findings import Finding, Severity
 from shared.site.mirror import Draft
 from shared.site.paths import is_page
@@ -23,11 +24,13 @@ _CATCH = re.compile(r"\bcatch\b|\bonerror\b|unhandledrejection|Listener\(\s*.err
 _QUIET = re.compile(r"@ts-(?:ignore|nocheck|expect-error)|\bas (?:any|unknown)\b|\.(?:skip|todo)\b")
 _OFF = re.compile(r"\b(?:if|while)\s*\(\s*(?:false|0)\s*\)|\bfalse\s*&&")
 _GUARD = re.compile(r"\?[.?]|\btypeof\b|\bif\b|&&|\|\||\breturn\b")
-_CONSOLE = re.compile(r"\bconsole\.\w+\([^\n;]*\);?")
+_CONSOLE = re.compile(r"\bconsole\.\w+\([^\n;]{0,500}\);?")
 _IS_TEST = re.compile(r"(^|/)(tests?|__tests__)/|\.(test|spec)\.\w+$")
 _NEVER_WORKS = re.compile(
-    r"([\w$]+) is not (?:defined|a function)|(?:Cannot find name|Property) '([\w$]+)'"
+    r"(?<![\w$])([\w$]+) is not (?:defined|a function)|(?:Cannot find name|Property) '([\w$]+)'"
 )
+# Stored or typed data can be anything, and then catching the error is right.
+_FROM_OUTSIDE = re.compile(r"JSON|Storage|Quota|URI|regular expression|fetch|atob")
 # Words with which code can be skipped, but not be put right.
 _IDLE_WORDS = frozenset({*"(){};,?.!&|=<>'\"`", "if", "return", "undefined", "null", "void", "0"})
 # How many more words may vanish from a file than are new to it.
@@ -47,17 +50,6 @@ class _Change:
     def added(self) -> set[str]:
         return set(Counter(TOKEN.findall(self.new)) - Counter(TOKEN.findall(self.old)))
 
-    def statements(self) -> tuple[list[str], list[str]]:
-        old, new = (
-            [
-                part.strip()
-                for part in re.split(r"[;{}\n]", text)
-                if WORD.search(part) or "(" in part
-            ]
-            for text in (self.old, self.new)
-        )
-        return old, new
-
 
 def why_refused(
     findings: Sequence[Finding], files: Files, draft: Draft, taken_out: Set[str] = frozenset()
@@ -71,30 +63,32 @@ def why_refused(
     written = _Change(*("\n".join(text_of(f, p) or "" for p in kept) for f in (files, after)))
     change = _Change(*(_CONSOLE.sub("", without_comments(t)) for t in (written.old, written.new)))
     fault = findings[0]
-    lost = set(WORD.findall(change.old)) - set(WORD.findall(change.new))
+    old_words, new_words = set(WORD.findall(change.old)), set(WORD.findall(change.new))
+    lost, gained = old_words - new_words, new_words - old_words
 
     if written.more(_QUIET) > 0 or change.more(_OFF) > 0:
         return "It switches a check or a piece of code off instead of mending it."
-    if is_leftover(fault, change.old, taken_out, lost):
+    if _is_leftover(fault, change.old, taken_out, lost):
         return None
     if any(finding.code.startswith("UNWANTED_") for finding in findings):
         return None
     if change.more(_CONTROL) < 0:
         return "It removes a control instead of mending it."
-    gained = set(WORD.findall(change.new)) - set(WORD.findall(change.old))
     if len(lost) - len(gained) > MAX_WORDS_LOST and fault.code != "MARKDOWN_FENCE":
         return f"It drops parts that were not at fault, such as “{max(sorted(lost), key=len)}”."
     if fault.severity is not Severity.BROKEN or traits(fault.code).cured_by_less:
         return None
-    line = "".join(
-        (text_of(files, fault.file or "") or "").split("\n")[(fault.line or 0) - 1 :][:1]
-    )
-    return _silences(fault, without_comments(line).strip() if fault.line else "", change)
+    return _silences(fault, without_comments(_line_of(fault, files)).strip(), change)
 
 
-def is_leftover(fault: Finding, text: str, taken_out: Set[str], lost: Set[str]) -> bool:
+def _line_of(fault: Finding, files: Files) -> str:
+    lines = (text_of(files, fault.file or "") or "").split("\n")
+    return lines[fault.line - 1] if fault.line and fault.line <= len(lines) else ""
+
+
+def _is_leftover(fault: Finding, text: str, taken_out: Set[str], lost: Set[str]) -> bool:
     named = {
-        *filter(None, _never_works(fault)),
+        _never_works(fault),
         *(missing_ids(text) if "null" in fault.message else ()),
     }
     if fault.code == "DEAD_CONTROL":
@@ -103,50 +97,57 @@ def is_leftover(fault: Finding, text: str, taken_out: Set[str], lost: Set[str]) 
 
 
 def _silences(fault: Finding, line: str, change: _Change) -> str | None:
-    # Stored or typed data can be anything, and then catching the error is right.
-    from_outside = re.search(r"JSON|Storage|Quota|URI|regular expression|fetch|atob", fault.message)
-    name = next(filter(None, _never_works(fault)), None)
-    used = re.compile(rf"(?<![\w$]){re.escape(name or '?')}(?![\w$])")
-    defined = re.compile(
-        rf"(?:function|let|const|var|class|import[\s{{]+)\s*{used.pattern}|{used.pattern}\s*(?:=(?!=)|[!]?:|\([^()]*\)\s*(?::[^{{\n]+)?\{{)"
-    )
-    still_missing = bool(name and change.more(used) >= 0 and change.more(defined) <= 0)
+    """`line` is the one that the fault blames."""
+    name = _never_works(fault)
+    word = rf"(?<![\w$]){re.escape(name or '?')}(?![\w$])"
+    defines_it = change.more(_definition(word)) > 0
+    still_missing = bool(name) and change.more(re.compile(word)) >= 0 and not defines_it
     if "null" in fault.message and (ids := missing_ids(change.old)):
         still_missing = ids <= missing_ids(change.new)
 
-    if change.more(_CATCH) > 0 and not from_outside:
-        same = "".join(line.split()) in "".join(change.new.split()) if line else False
-        if (
-            still_missing
-            or (same and change.more(defined) <= 0)
-            or not WORD.search(" ".join(change.added() - {"try", "catch", "error", "err"}))
-        ):
+    if change.more(_CATCH) > 0 and not _FROM_OUTSIDE.search(fault.message):
+        line_stays = bool(line) and "".join(line.split()) in "".join(change.new.split())
+        adds_more = WORD.search(" ".join(change.added() - {"try", "catch", "error", "err"}))
+        if still_missing or (line_stays and not defines_it) or not adds_more:
             return "It catches the error instead of mending its cause."
     if still_missing and change.more(_GUARD) > 0:
         return "It skips the code that fails, so that feature would never work."
-    stub = re.compile(
-        rf"{used.pattern}\s*(?:=\s*(?:function\s*)?)?\([^()]*\)\s*(?:=>\s*)?\{{\s*(?:return;?\s*)?\}}"
-    )
-    if name and change.more(stub) > 0:
+    if name and change.more(_empty_function(word)) > 0:
         return f"It makes {name} a function that does nothing."
-
-    old, new = change.statements()
-    # What comes too early may go, if it is done again later. So may a call that never returns.
-    done_later = not fault.steps and set(old) <= set(new)
-    takes_out = len(new) < len(old) or change.more(_HANDLER) < 0
-    if (
-        takes_out
-        and change.added() <= _IDLE_WORDS
-        and not done_later
-        and "call stack" not in fault.message
-    ):
+    if _only_takes_out(fault, change):
         return "It takes out the code that fails instead of mending it."
     return None
 
 
-def _never_works(fault: Finding) -> tuple[str | None, ...]:
+def _only_takes_out(fault: Finding, change: _Change) -> bool:
+    old, new = _statements(change.old), _statements(change.new)
+    # What comes too early may go, if it is done again later. So may a call that never returns.
+    if (not fault.steps and set(old) <= set(new)) or "call stack" in fault.message:
+        return False
+    return (len(new) < len(old) or change.more(_HANDLER) < 0) and change.added() <= _IDLE_WORDS
+
+
+def _statements(text: str) -> list[str]:
+    parts = (part.strip() for part in re.split(r"[;{}\n]", text))
+    return [part for part in parts if WORD.search(part) or "(" in part]
+
+
+def _definition(word: str) -> re.Pattern[str]:
+    declared = rf"(?:function|let|const|var|class|import[\s{{]++)\s*{word}"
+    given_a_value = rf"{word}\s*(?:=(?!=)|!?:)"
+    method = rf"{word}\s*\([^()]*\)\s*(?::[^{{\n]{{1,200}})?\{{"
+    return re.compile(f"{declared}|{given_a_value}|{method}")
+
+
+def _empty_function(word: str) -> re.Pattern[str]:
+    head = rf"{word}\s*(?:=\s*(?:function\s*)?)?\([^()]*\)\s*(?:=>\s*)?"
+    return re.compile(head + r"\{\s*(?:return;?\s*)?\}")
+
+
+def _never_works(fault: Finding) -> str | None:
+    """The name that the fault says is missing."""
     found = _NEVER_WORKS.search(fault.message)
-    return found.groups() if found else ()
+    return (found[1] or found[2]) if found else None
 
 
 def control_lost(
@@ -182,6 +183,6 @@ def _out_of_bounds(path: str, files: Files, after: Files, faults: Sequence[Findi
 
 def _scripts(files: Files, path: str) -> dict[str, Any] | None:
     try:
-        return dict(json.loads(files.read(path) or b"")["scripts"])
+        return dict(parse_json(files.read(path) or b"")["scripts"])
     except (ValueError, KeyError, TypeError):
         return None

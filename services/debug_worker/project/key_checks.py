@@ -82,7 +82,8 @@ def invalid_json(program: Program, name: str, code: str) -> list[Finding]:
             why, line = (
                 (error.msg, error.lineno) if isinstance(error, JSONDecodeError) else (error, None)
             )
-            read = any(name.encode() in s.content for s in (*program.scripts, *program.data))
+            readers = (program.content, *(pack.content for pack in program.data))
+            read = any(name.encode() in content for content in readers)
             severity = Severity.BROKEN if read else Severity.HINT
             message = f"{name} is not valid JSON: {why}"
             findings.append(

@@ -36,8 +36,13 @@ class Program:
         return [code for source in self.scripts for code in source.find(*types)]
 
     @cached_property
+    def content(self) -> bytes:
+        """Of the scripts' files, each once: a page may hold any number of scripts."""
+        return b"\n".join({source.path: source.content for source in self.scripts}.values())
+
+    @cached_property
     def uses_phaser(self) -> bool:
-        return any(re.search(rb"\bPhaser\b|['\"]phaser['\"]", s.content) for s in self.scripts)
+        return bool(re.search(rb"\bPhaser\b|['\"]phaser['\"]", self.content))
 
     @cached_property
     def assigned(self) -> set[str]:
@@ -54,7 +59,7 @@ class Program:
             if path.endswith(".json") and _KEY_DATA.search(content := self.files.read(path) or b"")
         }
         if self.page:
-            text = b"".join(source.content for source in self.scripts)
+            text = self.content
             text += b"".join(found[path] for path in found if _is_named(path, text))
             found = {path: found[path] for path in found if _is_named(path, text)}
         return [parse(path, content) for path, content in found.items()]

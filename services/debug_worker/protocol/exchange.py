@@ -22,7 +22,9 @@ Kind = TypeVar("Kind", bound=BaseModel)
 def read_file(path: Path, kind: type[Kind]) -> Kind:
     what = f"{path} is not a {kind.__name__.lower()}"
     try:
-        return kind.model_validate(parse_json(path.read_bytes(), parse_constant=lambda _: None))
+        content = path.read_bytes()
+        written = parse_json(content, parse_constant=lambda _: None, object_hook=_without_nulls)
+        return kind.model_validate(written)
     except OSError as error:
         raise SetupError(f"Cannot read {path}: {error.strerror}.") from None
     except ValidationError as error:
@@ -75,6 +77,11 @@ def export(protocol: Protocol, folder: Path) -> list[Path]:
     except OSError as error:
         raise SetupError(f"Cannot write to {folder}: {error.strerror}.") from None
     return list(written)
+
+
+def _without_nulls(fields: dict[str, object]) -> dict[str, object]:
+    """Other programs write null for a field that they have no value for."""
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def _merge_entry(change: Change, entry: Entry) -> bool:

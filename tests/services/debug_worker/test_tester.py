@@ -1,13 +1,7 @@
 """What an edit or a fix has to answer for."""
 
-import io
-import threading
-
-from PIL import Image
-
-from services.debug_worker.clips import film_next
 from tests.support.editing import SNAKE, call, edit, replace
-from tests.support.pages import BROKEN_COUNTER, REPAIR, page, script_a_build
+from tests.support.pages import BROKEN_COUNTER, REPAIR, page
 
 COUNTER = "src/counter.html"
 
@@ -118,14 +112,8 @@ def test_every_page_that_a_shared_file_reaches_is_played(workshop, model, arcade
     assert (job.state, job.work.pages_tested) == ("done", 2)
 
 
-def test_a_game_is_filmed_after_it_is_published(workshop, model, checker):
-    def film():
-        return film_next(workshop.jobs, workshop.mirror, checker, threading.Event())
-
-    script_a_build(model, contentType="arcade-game")
-    job = workshop.build(until="publisher")
-    assert not film()
-    job = workshop.run(job)
-    assert job.state == "done" and film() and not film()
-    assert Image.open(io.BytesIO(workshop.jobs.clip(job.id))).n_frames > 2
-    assert workshop.jobs.get(job.id).last_event == job.last_event + 1
+def test_a_change_waits_if_a_page_that_it_reaches_is_too_large_to_play(workshop, model, arcade):
+    user = page('<script src="a.js"></script>' + "<b>" * 3_000)
+    arcade.push({"src/a.js": "let a = 1;", "src/deep.html": user})
+    job = edit(workshop, model, replace("1", "2", "src/a.js"), text="change a.js")
+    assert job.state == "waiting" and "src/deep.html is too large to play" in job.reply

@@ -12,9 +12,11 @@ const [styleOf, scrollWindow] = ["getComputedStyle", "scrollTo"].map(bound);
 const [realTimeout, realFrame] = ["setTimeout", "requestAnimationFrame"].map(bound);
 const realNow = performance.now.bind(performance);
 const { addEventListener: nativeListen } = EventTarget.prototype;
-const { stringify } = JSON;
+const { stringify: nativeStringify } = JSON;
 delete window.__tell;
 
+// Text that is cut to a length may end in half an emoji, which could not be stored or printed.
+const stringify = (value) => nativeStringify(value, (_, each) => (typeof each === "string" ? each.toWellFormed() : each));
 const tell = (kind, facts) => binding(stringify({ kind, ...facts }));
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 // A form's field called "matches" would hide the form's own method.

@@ -6,6 +6,7 @@ from services.debug_worker.checking.libraries import Libraries
 from services.pipeline_worker.architect import read_plan
 from services.pipeline_worker.builder import shell_for
 from shared.site.findings import blocking, score
+from shared.site.limits import MAX_PAGE_BYTES
 from shared.site.plan import Pattern
 from tests.support.checking import button, check, faults
 from tests.support.pages import BROKEN_COUNTER, COUNTER, NEEDS_LIBRARY, page
@@ -263,3 +264,30 @@ def test_allowed_libraries_are_fetched_once_and_missing_ones_are_faults(chromium
         assert "MISSING_LIBRARY" in faults(online, NEEDS_LIBRARY.replace("1.0.0", "9.9.9"))
     finally:
         online.close()
+
+
+def test_a_link_that_is_no_address_does_not_stop_the_check(checker):
+    html = page(TEXT).replace("<body>", '<body><a href="http://[your-site/">Mine</a>')
+    assert faults(checker, html) == set()
+
+
+def test_a_label_that_is_cut_in_the_middle_of_an_emoji_is_still_reported(checker):
+    [finding] = blocking(check(checker, page(f"<button>a{'🌊' * 30}</button>")).findings)
+    assert finding.code == "DEAD_CONTROL" and "🌊".encode() in finding.message.encode()
+
+
+def test_a_page_that_garbles_the_probes_replies_is_untested(checker):
+    report = check(checker, page(TEXT, "Object.prototype.toJSON = () => 1;"))
+    assert report.untested and [finding.code for finding in report.findings] == ["NOT_CHECKED"]
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [("a" * MAX_PAGE_BYTES, "a page may be 2,000,000"), ("<div>" * 300_000, "nested more than")],
+    ids=["long", "deep"],
+)
+def test_a_page_that_is_too_large_is_refused_unplayed(checker, body, cause):
+    report = check(checker, page(body))
+    [finding] = report.findings
+    assert (finding.code, finding.severity, report.untested) == ("TOO_LARGE", "broken", True)
+    assert cause in finding.message

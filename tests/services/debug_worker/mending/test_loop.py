@@ -9,9 +9,10 @@ from services.debug_worker.protocol.generalizer import generalize
 from services.debug_worker.protocol.store import Store
 from shared.llm.calls import Model
 from shared.settings import Settings
+from shared.site.limits import MAX_PAGE_BYTES
 from tests.support.checking import PAGE, Site, block, button
 from tests.support.pages import BROKEN_COUNTER, COUNTER, REPAIR, page
-from tests.support.phaser import GAME, copy_game
+from tests.support.phaser import GAME, copy_game, edit
 
 
 class Debugger:
@@ -132,6 +133,11 @@ def test_a_repair_to_a_shared_file_must_not_break_another_page(debug, model):
     assert (debug.site / "src/a.js").read_text() == shared["src/a.js"]
 
 
+def test_no_model_is_asked_about_a_page_that_is_too_large(debug):
+    trace, _ = debug(page("a" * MAX_PAGE_BYTES))
+    assert (trace.success, trace.model_calls) == (False, 0) and "too large" in debug.said[-1]
+
+
 def test_a_package_file_does_not_keep_plain_pages_from_being_played(debug):
     debug.loop.model = None
     trace, _ = debug(BROKEN_COUNTER, {"package.json": "{}"})
@@ -159,11 +165,6 @@ def test_a_command_is_logged_and_never_run_and_no_file_outside_is_written(debug,
     trace, _ = debug(BROKEN_COUNTER)
     assert f"touch {tmp_path}/made" in trace.iterations[0].repair_action
     assert not (tmp_path / "made").exists() and not (debug.site / ".env").exists()
-
-
-def edit(path, old, new):
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new, 1))
 
 
 @pytest.mark.slow

@@ -78,3 +78,9 @@ def test_fences_go_from_around_a_page_and_its_script_but_not_from_what_it_shows(
 
 def test_a_wrong_viewport_is_replaced():
     assert fixed("viewport", COUNTER.replace("device-width, initial-scale=1", "980")) == COUNTER
+
+
+@pytest.mark.parametrize("piece", ["a", " ", "<html", "<pre", "<script "])
+def test_a_page_made_of_one_piece_does_not_hold_the_fixes_up(piece):
+    html = piece * (300_000 // len(piece))
+    assert fixed("element_id", html) is fixed("fences", html) is None

@@ -86,3 +86,13 @@ def test_a_repair_keeps_a_files_line_endings_and_mark():
     assert in_the_files_style({"a.js": b"a();\nb();\n"}, files) == {
         "a.js": "\ufeffa();\r\nb();\r\n".encode()
     }
+
+
+def test_a_cause_is_found_below_any_number_of_empty_lines():
+    reply = "\n" * 500_000 + f"So.\n**Cause:** A slip.\n{block('y();', 'z();')}"
+    assert apply_patch(reply, FILES, "a.js").cause == "A slip."
+
+
+def test_a_json_file_with_a_byte_order_mark_can_be_configured():
+    patched = apply_patch('CONFIG: c.json {"a": 1}', Site({"c.json": "\ufeff{}"}), "a.js")
+    assert json.loads(patched.draft["c.json"]) == {"a": 1}

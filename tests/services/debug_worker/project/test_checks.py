@@ -248,3 +248,26 @@ def test_a_site_of_pages_is_not_judged(tmp_path):
     }
 
     assert said(Folder(tmp_path)) == said(Overlay(Folder(tmp_path), site)) == []
+
+
+def test_index_files_that_all_export_each_other_are_followed():
+    everything = "".join(f"export * from './k{number}';" for number in range(8))
+    new = {f"src/k{number}.ts": everything for number in range(8)}
+    new["src/k7.ts"] += "export const GEM = 'gem';"
+
+    assert said(playing("this.add.image(0, 0, GEM)", "import { GEM } from '../k0';", new=new)) == [
+        NO_GEM
+    ]
+
+
+def test_a_key_computed_from_many_parts_is_told_from_a_long_one():
+    code = f"this.load.image(`{'${n}a' * 30}b`, url); this.add.image(0, 0, '{'a' * 90}')"
+
+    assert said(playing(code)) == [f"broken: Texture '{'a' * 90}' is used but never loaded"]
+
+
+@pytest.mark.parametrize("path", [PACK, "src/gameConfig.json"])
+def test_a_json_file_that_is_nested_absurdly_is_named(path):
+    [line] = [line for line in said(changed_game(new={path: "[" * 10_000})) if "JSON" in line]
+
+    assert line.startswith("broken") and line.endswith("nested more than 64 levels deep")

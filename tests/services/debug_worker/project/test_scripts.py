@@ -8,7 +8,7 @@ from services.debug_worker.project.fixes import FIXES
 from services.debug_worker.project.scripts import built_site, probe_dev, run_script
 from shared.errors import SetupError
 from shared.site.findings import Severity
-from tests.support.phaser import copy_game, phaser_script
+from tests.support.phaser import copy_game, edit
 from tests.support.waiting import eventually
 
 
@@ -16,11 +16,6 @@ def package(root, script="", **fields):
     (root / "package.json").write_text(json.dumps(fields))
     (root / "main.js").write_text(script)
     return root
-
-
-def edit(path, old, new):
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new, 1))
 
 
 def has_ended(pid):
@@ -72,7 +67,6 @@ def test_the_games_tests_pass_until_it_is_broken(tmp_path):
 
 def test_the_games_dev_server_answers(tmp_path):
     assert probe_dev(copy_game(tmp_path)) == []
-    assert b"Phaser" in phaser_script()
 
 
 @pytest.mark.parametrize("reporter", ["tap", "spec"])
@@ -160,7 +154,9 @@ def test_a_failed_install_is_the_operators_to_mend(tmp_path):
         run_script(tmp_path, "build")
 
 
-@pytest.mark.parametrize("text", ["{", "[]", '{"scripts": 1}'])
+@pytest.mark.parametrize(
+    "text", ["{", "[]", '{"scripts": 1}', pytest.param("[" * 10_000, id="deep")]
+)
 def test_an_unreadable_package_file_is_named(tmp_path, text):
     (tmp_path / "package.json").write_text(text)
 

@@ -102,3 +102,12 @@ def test_an_import_names_the_patterns_that_would_hold_a_worker_up():
         "The pattern of r will never match, as it takes too long.",
         "The glob of r will never match, as it is too large.",
     ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_is_read_as_other_programs_save_it(tmp_path, encoding):
+    entry = OPENGAME["entries"][0] | {"rootCause": "Café", "tags": None, "occurrences": None}
+    text = json.dumps(OPENGAME | {"entries": [entry]}, indent=1, ensure_ascii=False)
+    (tmp_path / "p.json").write_text(text, encoding, newline="\r\n")
+    [read] = exchange.read_file(tmp_path / "p.json", Protocol).entries
+    assert (read.root_cause, read.tags, read.occurrences) == ("Café", [], 0)

@@ -1,0 +1,96 @@
+"""What a draft does not answer for: an old flaw, or what the person asked for outright."""
+
+import re
+import threading
+
+from sqlalchemy import select
+from sqlalchemy.dialects.postgresql import insert
+
+from services.debug_worker.checking.checker import Checker
+from services.debug_worker.codes import traits
+from shared.db.tables import page_checks
+from shared.jobs.model import Work
+from shared.jobs.run import Run
+from shared.site.findings import Finding, Severity, blocking
+from shared.site.mirror import Snapshot
+
+
+def excuse(
+    run: Run, checker: Checker, head: Snapshot, page: str, findings: list[Finding]
+) -> list[Finding]:
+    """The findings, with those that the draft does not answer for turned into hints."""
+    work, earlier = run.work, []
+    if blocking(findings) and not work.plan:
+        earlier = earlier_findings(checker, head, _earlier_path(run, head, page), run.stop)
+
+    def is_excused(finding: Finding) -> bool:
+        if _is_among(finding, work.reproduced) and page == page_to_fix(work):
+            return False
+        return _was_asked_for(run, finding) or _is_among(finding, earlier)
+
+    return [finding.as_hint() if is_excused(finding) else finding for finding in findings]
+
+
+def earlier_findings(
+    checker: Checker, site: Snapshot, path: str, stop: threading.Event
+) -> list[Finding]:
+    """Remembered for as long as the page, and every file that it touched, stay the same."""
+    if path not in site:
+        return []
+    with site.engine.connect() as connection:
+        kept = connection.execute(select(page_checks).where(page_checks.c.path == path)).first()
+    if kept and all(site.tree.get(file) == blob for file, blob in kept.relies_on.items()):
+        return [Finding.model_validate(finding) for finding in kept.findings]
+
+    report = checker.check(site, path, None, stop)
+    if not report.untested:
+        row = {
+            "relies_on": {file: site.tree.get(file) for file in report.touched},
+            "findings": [finding.model_dump(mode="json") for finding in report.findings],
+        }
+        with site.engine.begin() as connection:
+            query = insert(page_checks).values(path=path, **row)
+            connection.execute(query.on_conflict_do_update(index_elements=["path"], set_=row))
+    return report.findings
+
+
+def page_to_fix(work: Work) -> str:
+    """Wherever the draft has moved it."""
+    page = work.targets[0]
+    for entry in work.entries:
+        page = entry.moved_to if entry.moved_to and entry.path == page else page
+    return page
+
+
+def _earlier_path(run: Run, head: Snapshot, page: str) -> str:
+    was = next((entry.path for entry in run.work.entries if entry.moved_to == page), page)
+    if run.work.undoes and was not in head:
+        # The undo of a move: the page's earlier self is the one that is being taken away.
+        moved = run.jobs.get(run.work.undoes).work.page
+        return moved if moved and moved in head else was
+    return was
+
+
+def _was_asked_for(run: Run, finding: Finding) -> bool:
+    request, pattern = run.job.request, traits(finding.code).asked_for
+    # A picture whose address the person gave is not one that the model made up.
+    if finding.code == "OUTSIDE_MEDIA" and finding.message.split()[0] in request:
+        return True
+    is_about_it = pattern and re.search(pattern, request, re.IGNORECASE)
+    return finding.severity is Severity.STYLE and bool(run.work.undoes or is_about_it)
+
+
+def _is_among(finding: Finding, earlier: list[Finding]) -> bool:
+    """Lines move and values vary, so neither counts."""
+
+    def gist(message: str) -> str:
+        return message if "_ERROR" not in finding.code else re.sub(r"\b\d+\b", "#", message)
+
+    # What was only suspected before does not excuse what is now certain.
+    for old in (old for old in blocking(earlier) if old.code == finding.code):
+        if traits(finding.code).lists_controls:
+            # An edit may have relabelled a dead button; one more of them is its own doing.
+            return finding.message.count("“") <= old.message.count("“")
+        if not traits(finding.code).told_apart or gist(old.message) == gist(finding.message):
+            return True
+    return False
