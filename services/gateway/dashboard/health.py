@@ -54,6 +54,7 @@ def routes(shell: Shell) -> APIRouter:
             periods=PERIODS,
             load=load_of(shell.jobs),
             jobs_timed=JOBS_TIMED,
+            tokens_per_dollar=shell.settings.tokens_per_dollar,
             round_up=_round_up,
             **figures,
         )

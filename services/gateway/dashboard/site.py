@@ -86,7 +86,8 @@ def routes(shell: Shell) -> APIRouter:
         return shell.page(
             request,
             "site.html",
-            total=len(pages),
+            total=sum(each.path != HUB for each in pages),
+            has_hub=HUB in site,
             counts=Counter(groups.values()) + Counter(all=len(groups)),
             cards=[_card(site, each, checks.get(each.path)) for each in shown],
             progress=progress,
@@ -179,7 +180,7 @@ def routes(shell: Shell) -> APIRouter:
 def _pages(site: Snapshot) -> list[Listed]:
     """A hub with nothing on it is not worth a card."""
     pages = list_pages(site)
-    return [*pages, Listed(HUB, "The hub", {})] if pages and HUB in site else pages
+    return [*pages, Listed(HUB, "The hub", {"icon": "🏠"})] if pages and HUB in site else pages
 
 
 def _matches(page: Listed, words: list[str]) -> bool:

@@ -97,7 +97,7 @@ def result_card(job: Job, result: Result, may: discord.Permissions, *, listens: 
     if url:
         why_no_link = NO_PREVIEW if job.state is State.WAITING else NO_LINK
         # In angle brackets, so that Discord adds no second preview beside the card.
-        below.append((f"<{link}>" if embed else link) if link else why_no_link)
+        below.append((f"<{link}>" if embed else link) if link else f"-# {why_no_link}")
 
     if picture and may.attach_files:
         name = "play.gif" if picture.startswith(b"GIF") else "screenshot.jpg"
@@ -114,17 +114,8 @@ def result_card(job: Job, result: Result, may: discord.Permissions, *, listens: 
 
 def ping_card(job: Job, user_id: int, url: str | None) -> Card:
     """It has the gist, because a phone's notification shows this and not the card."""
-    if job.work.proposes:
-        # Its first line may be about the proposal before.
-        gist = "There's a new proposal, man. Have a look, and accept or reject it."
-    elif job.intent is Intent.SEARCH and job.state is State.DONE:
-        # An answer must not be repeated without its sources, or the warning that it has none.
-        gist = "I'm back from that search, man. Have a look."
-    else:
-        first_line = (job.reply or "").partition("\n")[0]
-        gist = _escaped_outside_code(first_line).removesuffix(" What failed:")
     link = f"\n<{url}>" if url and is_public(url) else ""
-    return Card(f"<@{user_id}> {shorten(gist, '…', 600)}{link}")
+    return Card(f"<@{user_id}> {shorten(_gist(job), '…', 600)}{link}")
 
 
 def is_public(url: str) -> bool:
@@ -135,6 +126,18 @@ def is_public(url: str) -> bool:
     except ValueError:
         return "." in host and not host.endswith(".localhost")
     return not (address.is_loopback or address.is_unspecified)
+
+
+def _gist(job: Job) -> str:
+    """The reply's first line, unless that would mislead by itself."""
+    if job.work.proposes:
+        # The line may be about the proposal before.
+        return "There's a new proposal, man. Have a look, and accept or reject it."
+    if job.intent in (Intent.SEARCH, Intent.TUTOR) and job.state is State.DONE:
+        # These end with what matters: the sources, a warning that there are none, the next step.
+        return "I've got your answer, man. Have a look."
+    first_line = (job.reply or "").partition("\n")[0]
+    return _escaped_outside_code(first_line).removesuffix(" What failed:")
 
 
 def _embed(job: Job, link: str | None, figures: dict[str, str], listens: bool) -> discord.Embed:

@@ -4,7 +4,7 @@ from services.gateway.words import FREE, RETRY, STOP
 
 STOPS = """stop|Stop!|ok cancel it please|oops cancel that|nvm|never mind|actually, don't
 no wait dont, leave it green|don't do that|forget it|sorry, I changed my mind|stop stop stop
-wait no, cancel lol"""
+wait no, cancel lol|no dont"""
 OTHERS = """don't stop|dont cancel it|don't publish yet|stop the music|add a cancel button|no|wait
 nvm, make it blue|don't leave it green|leave it green|forget the timer|make it stop"""
 

@@ -36,7 +36,8 @@ def test_jobs_and_cost_add_up_by_day_model_and_person(web, jobs):
 def test_tokens_stand_in_where_no_price_is_reported(web, jobs):
     ended(jobs, calls=[("llama", None)])
     assert rows(web, "by-model") == [["llama", "1", "120"]]
-    assert "Tokens by day" in web.get("/health").text
+    shown = web.get("/health").text
+    assert "Tokens by day" in shown and "500,000 tokens as $1" in shown
 
 
 def test_a_jobs_wait_is_counted_from_when_it_joined_the_queue(web, jobs):
