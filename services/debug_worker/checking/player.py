@@ -1,4 +1,4 @@
-"""The order in which a page is used. The moves themselves are in `probe/play.js`."""
+"""The order in which a page is used. The moves themselves are in `probe/moves.js`."""
 
 import json
 import time

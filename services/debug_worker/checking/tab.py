@@ -14,7 +14,7 @@ from shared.json_text import parse_json
 
 PROBE = (
     *("base", "clock", "errors", "device", "canvas", "wiring"),
-    *("controls", "hands", "sight", "advice", "play", "acceptance"),
+    *("controls", "hands", "sight", "advice", "using", "moves", "acceptance"),
 )
 DESKTOP = {"width": 1280, "height": 800, "deviceScaleFactor": 1, "mobile": False}
 # A place in a script: its address, and a line counted from 1.

@@ -1,6 +1,11 @@
 /* The steps that the Architect wrote down for this page. */
 
-const plain = (text) => oneLine(String(text ?? "").replace(/([a-z])([A-Z])/g, "$1 $2").replace(/(?<=\p{L})[_-]|\ufe0f/gu, " ")).toLowerCase();
+const plain = (text) =>
+  oneLine(
+    String(text ?? "")
+      .replace(/([a-z])([A-Z])/g, "$1 $2")
+      .replace(/(?<=\p{L})[_-]|\ufe0f/gu, " "),
+  ).toLowerCase();
 
 function mentions(text, words) {
   const escaped = plain(words).replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
@@ -10,27 +15,66 @@ function mentions(text, words) {
   return new window.RegExp(before + escaped + after, "u").test(plain(text));
 }
 
-const namesOf = (element) => [element.ariaLabel, element.labels?.[0]?.textContent, element.placeholder, element.title, element.id, element.getAttribute("name"), element.classList[0]];
+const namesOf = (element) => [
+  element.ariaLabel,
+  element.labels?.[0]?.textContent,
+  element.placeholder,
+  element.title,
+  element.id,
+  element.getAttribute("name"),
+  element.classList[0],
+];
 
 function controlNamed(name, isField) {
   const shown = survey().filter(({ role }) => (role === "field") === isField);
-  const called = ({ element }) => [element.localName !== "select" && element.textContent, isButton(element) && element.value, ...namesOf(element)].filter(Boolean);
-  const exact = shown.filter((control) => called(control).some((each) => plain(each) === plain(name)));
-  return [...exact, ...shown.filter((control) => called(control).some((each) => mentions(each, name)))].find(pointFor);
+  const called = ({ element }) =>
+    [
+      element.localName !== "select" && element.textContent,
+      isButton(element) && element.value,
+      ...namesOf(element),
+    ].filter(Boolean);
+  const exact = shown.filter((control) =>
+    called(control).some((each) => plain(each) === plain(name)),
+  );
+  return [
+    ...exact,
+    ...shown.filter((control) => called(control).some((each) => mentions(each, name))),
+  ].find(pointFor);
 }
 
 /* The texts that the thing of this name shows. A name that nothing has stands for the page. */
 function shownBy(name) {
-  const drawn = [...painting.words].sort((a, b) => b[1] - a[1]).slice(0, 30).map(([text]) => text);
-  const textOf = (element) => (is(element, "input, textarea, select") ? element.value : element.innerText ?? element.textContent);
-  const named = !name ? [] : [
-    ...everyElement().filter((element) => isShown(element) && namesOf(element).some((each) => each && mentions(each, name))),
-    // A caption, with the value in it or beside it.
-    ...shownTexts().filter(({ text }) => mentions(text, name)).flatMap(({ parent, text }) =>
-      plain(textOf(parent)).length > plain(name).length + 1 ? parent : [parent, parent.nextElementSibling, parent.previousElementSibling].filter(Boolean)),
+  const drawn = [...painting.words]
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, 30)
+    .map(([text]) => text);
+  const textOf = (element) =>
+    is(element, "input, textarea, select")
+      ? element.value
+      : (element.innerText ?? element.textContent);
+  const named = !name
+    ? []
+    : [
+        ...everyElement().filter(
+          (element) =>
+            isShown(element) && namesOf(element).some((each) => each && mentions(each, name)),
+        ),
+        // A caption, with the value in it or beside it.
+        ...shownTexts()
+          .filter(({ text }) => mentions(text, name))
+          .flatMap(({ parent, text }) =>
+            plain(textOf(parent)).length > plain(name).length + 1
+              ? parent
+              : [parent, parent.nextElementSibling, parent.previousElementSibling].filter(Boolean),
+          ),
+      ];
+  const texts = [
+    ...named.map(textOf),
+    ...(name ? drawn.filter((text) => mentions(text, name)) : []),
   ];
-  const texts = [...named.map(textOf), ...(name ? drawn.filter((text) => mentions(text, name)) : [])];
-  return texts.length ? texts : [document.body?.innerText ?? "", ...all("input").map((input) => input.value), ...drawn];
+  return texts.length
+    ? texts
+    : [document.body?.innerText ?? "", ...all("input").map((input) => input.value), ...drawn];
 }
 
 /* Patient for a few seconds, as a person would be. */
@@ -57,7 +101,9 @@ moves.follow = async ({ verb, name, text, amount }) => {
       if (verb === "tap") await use(control);
       else {
         step(`type “${text}” into “${control.label}”`);
-        const option = all("option", control.element).find((each) => plain(each.textContent) === plain(text));
+        const option = all("option", control.element).find(
+          (each) => plain(each.textContent) === plain(text),
+        );
         fill(control.element, option?.value ?? text);
       }
     }

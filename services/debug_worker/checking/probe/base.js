@@ -2,10 +2,38 @@
    A page may declare a global of any name, so those that the probe needs are kept here first. */
 
 const {
-  Array, Date: RealDate, Error, Event, FocusEvent, Image, InputEvent, JSON, KeyboardEvent, Map, Math,
-  MessageChannel, MouseEvent, MutationObserver, Number, Object, PointerEvent, Promise, Proxy, Reflect,
-  Set, String, Touch, TouchEvent, URL, Uint32Array, WeakMap, WeakSet, console, navigation,
-  performance, __tell: binding,
+  Array,
+  Date: RealDate,
+  Error,
+  Event,
+  FocusEvent,
+  Image,
+  InputEvent,
+  JSON,
+  KeyboardEvent,
+  Map,
+  Math,
+  MessageChannel,
+  MouseEvent,
+  MutationObserver,
+  Number,
+  Object,
+  PointerEvent,
+  Promise,
+  Proxy,
+  Reflect,
+  Set,
+  String,
+  Touch,
+  TouchEvent,
+  URL,
+  Uint32Array,
+  WeakMap,
+  WeakSet,
+  console,
+  navigation,
+  performance,
+  __tell: binding,
 } = window;
 const bound = (name) => window[name].bind(window);
 const [styleOf, scrollWindow] = ["getComputedStyle", "scrollTo"].map(bound);
@@ -16,7 +44,8 @@ const { stringify: nativeStringify } = JSON;
 delete window.__tell;
 
 // Text that is cut to a length may end in half an emoji, which could not be stored or printed.
-const stringify = (value) => nativeStringify(value, (_, each) => (typeof each === "string" ? each.toWellFormed() : each));
+const stringify = (value) =>
+  nativeStringify(value, (_, each) => (typeof each === "string" ? each.toWellFormed() : each));
 const tell = (kind, facts) => binding(stringify({ kind, ...facts }));
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 // A form's field called "matches" would hide the form's own method.
@@ -69,7 +98,9 @@ function* upFrom(element) {
 
 function everyElement(root = document.body) {
   const inside = root ? all("*", root).slice(0, 4000) : [];
-  return inside.flatMap((element) => (element.shadowRoot ? [element, ...everyElement(element.shadowRoot)] : element));
+  return inside.flatMap((element) =>
+    element.shadowRoot ? [element, ...everyElement(element.shadowRoot)] : element,
+  );
 }
 
 function isShown(element) {
@@ -80,8 +111,11 @@ function isShown(element) {
 
 /* The home link and the night sky, which every page has. An adopted site's sky has its own names. */
 const SKIES = "#stars, #starfield, #stars-container, .stars, .starfield, .stars-container, .star";
-const ofTheHouse = (element) => element.closest(".home-link, #kit-sky") ||
-  (element.closest(SKIES) && !element.textContent.trim() && document.querySelector("script[src$='stars.js']"));
+const ofTheHouse = (element) =>
+  element.closest(".home-link, #kit-sky") ||
+  (element.closest(SKIES) &&
+    !element.textContent.trim() &&
+    document.querySelector("script[src$='stars.js']"));
 
 function cssRules(sheets = document.styleSheets) {
   return [...sheets].flatMap((sheet) => {

@@ -6,10 +6,20 @@ const { getImageData } = CanvasRenderingContext2D.prototype;
 
 wrap(HTMLCanvasElement.prototype, "getContext", (original, canvas, args) => {
   const context = Reflect.apply(original, canvas, args);
-  if (context && !pictures.has(canvas)) pictures.set(canvas, { context, flat: args[0] === "2d", drawn: args[0] === "bitmaprenderer", strokes: 0, seen: -1, shades: new Set() });
+  if (context && !pictures.has(canvas))
+    pictures.set(canvas, {
+      context,
+      flat: args[0] === "2d",
+      drawn: args[0] === "bitmaprenderer",
+      strokes: 0,
+      seen: -1,
+      shades: new Set(),
+    });
   return context;
 });
-spy(HTMLCanvasElement.prototype, "transferControlToOffscreen", (canvas) => pictures.set(canvas, { drawn: true }));
+spy(HTMLCanvasElement.prototype, "transferControlToOffscreen", (canvas) =>
+  pictures.set(canvas, { drawn: true }),
+);
 // A game may find its collisions in the pixels.
 spy(CanvasRenderingContext2D.prototype, "getImageData", () => (painting.readBack = true));
 
@@ -22,7 +32,8 @@ function stroke(context, cost) {
   return !(picture?.drawn && painting.skipped && !painting.readBack);
 }
 
-const isPicture = (source) => source?.naturalWidth || (source?.getContext && source.width && source.height);
+const isPicture = (source) =>
+  source?.naturalWidth || (source?.getContext && source.width && source.height);
 
 // Arguments that would make a method throw are always passed on.
 for (const [name, harmless] of Object.entries({
@@ -52,7 +63,13 @@ function noteWords(text) {
 }
 
 for (const { prototype } of [WebGLRenderingContext, WebGL2RenderingContext]) {
-  for (const name of ["drawArrays", "drawElements", "drawArraysInstanced", "drawElementsInstanced", "clear"]) {
+  for (const name of [
+    "drawArrays",
+    "drawElements",
+    "drawArraysInstanced",
+    "drawElementsInstanced",
+    "clear",
+  ]) {
     wrap(prototype, name, (original, gl, args) => {
       if (!stroke(gl, 0.5)) return;
       Reflect.apply(original, gl, args);
@@ -60,7 +77,8 @@ for (const { prototype } of [WebGLRenderingContext, WebGL2RenderingContext]) {
       const picture = pictures.get(gl.canvas);
       if (!picture || picture.drawn) return;
       if (name === "clear") picture.shades.add(String(gl.getParameter(gl.COLOR_CLEAR_VALUE)));
-      picture.drawn = name === "clear" ? picture.shades.size > 1 : Boolean(gl.getParameter(gl.CURRENT_PROGRAM));
+      picture.drawn =
+        name === "clear" ? picture.shades.size > 1 : Boolean(gl.getParameter(gl.CURRENT_PROGRAM));
     });
   }
 }
@@ -73,7 +91,9 @@ function stateOf(canvas) {
   if (picture.flat && !picture.drawn && picture.seen !== picture.strokes) {
     picture.seen = picture.strokes;
     try {
-      const pixels = new Uint32Array(getImageData.call(picture.context, 0, 0, canvas.width, canvas.height).data.buffer);
+      const pixels = new Uint32Array(
+        getImageData.call(picture.context, 0, 0, canvas.width, canvas.height).data.buffer,
+      );
       if (pixels[0]) picture.shades.add(pixels[0]);
       picture.drawn = picture.shades.size > 1 || pixels.some((pixel) => pixel !== pixels[0]);
     } catch {
@@ -84,4 +104,5 @@ function stateOf(canvas) {
   return !picture.shades.size ? "empty" : picture.strokes > 300 ? "stuck" : "plain";
 }
 
-const shownCanvases = () => all("canvas").filter((canvas) => isShown(canvas) && !ofTheHouse(canvas));
+const shownCanvases = () =>
+  all("canvas").filter((canvas) => isShown(canvas) && !ofTheHouse(canvas));

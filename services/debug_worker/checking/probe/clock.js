@@ -32,7 +32,10 @@ Object.defineProperty(BaseAudioContext.prototype, "currentTime", { get: () => cl
 function schedule(repeats) {
   return (callback, delay, ...args) => {
     const every = Math.max(Number(delay) || 0, 4);
-    const run = typeof callback === "function" ? () => callback.apply(window, args) : () => window.eval(String(callback));
+    const run =
+      typeof callback === "function"
+        ? () => callback.apply(window, args)
+        : () => window.eval(String(callback));
     timers.set(++lastId, { run, at: clock.now + every, every: repeats && every });
     return lastId;
   };
@@ -44,7 +47,11 @@ Object.assign(window, {
   setInterval: schedule(true),
   clearTimeout: (id) => void timers.delete(Number(id)),
   clearInterval: (id) => void timers.delete(Number(id)),
-  requestIdleCallback: (callback) => later(callback, 50, { didTimeout: false, timeRemaining: () => Math.max(0, 10 - ++clock.reads / 10) }),
+  requestIdleCallback: (callback) =>
+    later(callback, 50, {
+      didTimeout: false,
+      timeRemaining: () => Math.max(0, 10 - ++clock.reads / 10),
+    }),
   cancelIdleCallback: (id) => void timers.delete(id),
   cancelAnimationFrame: (id) => void (frameRequests.delete(id) || dueFrames.delete(id)),
   requestAnimationFrame(callback) {
@@ -60,11 +67,14 @@ const underWay = new Set();
 let realWaitLeft = 6000;
 
 function waitFor(promise, atMost = 3000) {
-  const done = Promise.race([promise, sleep(atMost)]).catch(() => {}).then(() => underWay.delete(done));
+  const done = Promise.race([promise, sleep(atMost)])
+    .catch(() => {})
+    .then(() => underWay.delete(done));
   underWay.add(done);
 }
 
-const firstOf = (target, ...types) => new Promise((done) => types.forEach((type) => listen(target, type, done)));
+const firstOf = (target, ...types) =>
+  new Promise((done) => types.forEach((type) => listen(target, type, done)));
 
 for (const [owner, ...names] of [
   [window, "fetch", "createImageBitmap"],
@@ -86,10 +96,13 @@ spy(IDBFactory.prototype, "open", () => waitFor(sleep(80)));
 spy(IDBDatabase.prototype, "transaction", () => waitFor(sleep(15)));
 const imagesAwaited = new Set();
 spyOnProperty(HTMLImageElement.prototype, "src", "set", (image, url) => {
-  if (!imagesAwaited.has(url) && image.loading !== "lazy") waitFor(firstOf(image, "load", "error"), 1000);
+  if (!imagesAwaited.has(url) && image.loading !== "lazy")
+    waitFor(firstOf(image, "load", "error"), 1000);
   imagesAwaited.add(url);
 });
-spyOnProperty(HTMLScriptElement.prototype, "src", "set", (script) => waitFor(firstOf(script, "load", "error")));
+spyOnProperty(HTMLScriptElement.prototype, "src", "set", (script) =>
+  waitFor(firstOf(script, "load", "error")),
+);
 
 const channel = new MessageChannel();
 function nextTask() {
@@ -119,7 +132,8 @@ function painted() {
 
 const moved = new WeakMap();
 const silence = (event) => event.isTrusted && event.stopImmediatePropagation();
-for (const type of ["animationend", "animationiteration", "transitionend"]) listen(window, type, silence);
+for (const type of ["animationend", "animationiteration", "transitionend"])
+  listen(window, type, silence);
 wrap(Element.prototype, "animate", (original, self, args) => {
   const animation = Reflect.apply(original, self, args);
   listen(animation, "finish", silence);
@@ -132,12 +146,14 @@ function moveAnimations(ms) {
     if (animation.playState !== "running" || animation.timeline !== document.timeline) continue;
     const { endTime, currentIteration } = effect.getComputedTiming();
     const time = (moved.get(animation) ?? 0) + ms * Math.abs(animation.playbackRate);
-    const announce = (Kind, type) => effect.target?.dispatchEvent(new Kind(type, { bubbles: true, animationName, propertyName }));
+    const announce = (Kind, type) =>
+      effect.target?.dispatchEvent(new Kind(type, { bubbles: true, animationName, propertyName }));
     clock.work += 0.1;
     moved.set(animation, time < endTime ? time : 0);
     if (time < endTime) {
       animation.currentTime = time;
-      const again = currentIteration !== null && effect.getComputedTiming().currentIteration > currentIteration;
+      const again =
+        currentIteration !== null && effect.getComputedTiming().currentIteration > currentIteration;
       if (again && animationName) announce(window.AnimationEvent, "animationiteration");
       continue;
     }
@@ -179,10 +195,14 @@ function runaway(what) {
 
 async function runUntil(end) {
   while (!clock.stopped) {
-    if (timers.size + frameRequests.size > MAX_PENDING_CALLBACKS) return runaway("timers or animation frames");
+    if (timers.size + frameRequests.size > MAX_PENDING_CALLBACKS)
+      return runaway("timers or animation frames");
     let [id, timer] = [];
-    for (const [eachId, each] of timers) if (!timer || each.at < timer.at) [id, timer] = [eachId, each];
-    const frameAt = frameRequests.size ? (Math.floor(clock.now / FRAME_MS + 1e-6) + 1) * FRAME_MS : Infinity;
+    for (const [eachId, each] of timers)
+      if (!timer || each.at < timer.at) [id, timer] = [eachId, each];
+    const frameAt = frameRequests.size
+      ? (Math.floor(clock.now / FRAME_MS + 1e-6) + 1) * FRAME_MS
+      : Infinity;
     const next = Math.min(timer?.at ?? Infinity, frameAt);
     if (next > end) break;
     clock.now = Math.max(clock.now, next);

@@ -19,7 +19,11 @@ function dialog(answer) {
 Object.assign(window, {
   alert: dialog(() => {}),
   confirm: dialog(() => dialogs < 5),
-  prompt: dialog((suggestion) => (dialogs === 1 && suggestion ? String(suggestion) : ANSWERS[dialogs - 1] ?? String(dialogs - 4))),
+  prompt: dialog((suggestion) =>
+    dialogs === 1 && suggestion
+      ? String(suggestion)
+      : (ANSWERS[dialogs - 1] ?? String(dialogs - 4)),
+  ),
   print: () => void (outside.effects += 1),
   close: () => void (outside.effects += 1),
 });
@@ -27,13 +31,23 @@ Object.assign(window, {
 const granted = async () => void (outside.effects += 1);
 // Phones can share, and a desktop Chromium may not. The rest would change the screen in mid-play.
 Object.assign(navigator, { share: granted, canShare: () => true });
-Object.assign(Element.prototype, { requestFullscreen: granted, webkitRequestFullscreen: granted, requestPointerLock: granted });
+Object.assign(Element.prototype, {
+  requestFullscreen: granted,
+  webkitRequestFullscreen: granted,
+  requestPointerLock: granted,
+});
 Document.prototype.exitFullscreen = granted;
 // A phone has a voice, and the Tester's browser takes no service worker.
 const VOICE = { name: "Doc", lang: "en-US", voiceURI: "Doc", default: true, localService: true };
 wrap(window.SpeechSynthesis?.prototype, "getVoices", () => [VOICE]);
-if (window.SpeechSynthesisUtterance) Object.defineProperty(SpeechSynthesisUtterance.prototype, "voice", { value: null, writable: true });
-wrap(window.ServiceWorkerContainer?.prototype, "register", () => Promise.reject(new window.DOMException("Service workers are not tested", "NotSupportedError")));
+if (window.SpeechSynthesisUtterance)
+  Object.defineProperty(SpeechSynthesisUtterance.prototype, "voice", {
+    value: null,
+    writable: true,
+  });
+wrap(window.ServiceWorkerContainer?.prototype, "register", () =>
+  Promise.reject(new window.DOMException("Service workers are not tested", "NotSupportedError")),
+);
 spy(Storage.prototype, "setItem", () => (outside.saves += 1));
 
 for (const [owner, ...names] of [
@@ -55,7 +69,9 @@ wrap(window, "open", (original, self, args) => {
   const url = URL.parse(String(args[0] ?? ""), document.baseURI);
   if (args[0] && url) tellOnce("link", { text: url.href });
   // Beyond a few, the page gets what a popup blocker gives.
-  return ++popups > 3 ? { document: document.implementation.createHTMLDocument(), focus() {}, print() {}, close() {} } : Reflect.apply(original, self, args);
+  return ++popups > 3
+    ? { document: document.implementation.createHTMLDocument(), focus() {}, print() {}, close() {} }
+    : Reflect.apply(original, self, args);
 });
 
 // Before this page the tab was empty, and there would be no way back from there.
@@ -63,7 +79,8 @@ for (const name of ["back", "go"]) {
   wrap(History.prototype, name, (original, self, args) => {
     outside.effects += 1;
     const steps = name === "back" ? -1 : Number(args[0] ?? 0);
-    if (navigation.entries()[navigation.currentEntry.index + steps]) Reflect.apply(original, self, args);
+    if (navigation.entries()[navigation.currentEntry.index + steps])
+      Reflect.apply(original, self, args);
   });
 }
 

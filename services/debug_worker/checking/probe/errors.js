@@ -13,13 +13,18 @@ function tellOnce(kind, facts) {
   told.add(key);
 }
 
-const framesOf = (error) => [...String(error?.stack).matchAll(/(https:[^\s()]+?):(\d+):\d+/g)].map(([, url, line]) => [url, Number(line)]);
+const framesOf = (error) =>
+  [...String(error?.stack).matchAll(/(https:[^\s()]+?):(\d+):\d+/g)].map(([, url, line]) => [
+    url,
+    Number(line),
+  ]);
 Error.stackTraceLimit = 30;
 
 function thrown(error, text = String(error), ...places) {
   if (error === ENOUGH) return;
   const frames = [...framesOf(error), ...places];
-  const code = text.startsWith("SyntaxError") && !/JSON|selector/.test(text) ? "SYNTAX_ERROR" : "JS_ERROR";
+  const code =
+    text.startsWith("SyntaxError") && !/JSON|selector/.test(text) ? "SYNTAX_ERROR" : "JS_ERROR";
   if (!fromPhaser(text, frames)) tellOnce("fault", { code, text, frames });
 }
 
@@ -27,14 +32,25 @@ function onError({ error, message, filename, lineno }) {
   if (message === undefined || /^ResizeObserver loop/.test(message)) return;
   // A page is told nothing of an error in another host's script, but the checker is.
   if (message === "Script error.") return tell("secret");
-  thrown(error, message.replace(/^Uncaught |Failed to execute 'dispatchEvent' on 'EventTarget': /g, ""), [filename, lineno]);
+  thrown(
+    error,
+    message.replace(/^Uncaught |Failed to execute 'dispatchEvent' on 'EventTarget': /g, ""),
+    [filename, lineno],
+  );
 }
 
 function onRejection({ reason }) {
   if (reason === ENOUGH) return;
   // A headless browser has no camera, speakers, codecs or share sheet to grant.
-  const ofTheDevice = /^(NotAllowed|NotFound|NotSupported|NotReadable|Abort|WrongDocument)Error$/.test(reason?.name) && !/node/i.test(reason.message);
-  tellOnce("fault", { code: ofTheDevice ? "NOT_CHECKED" : "UNHANDLED_REJECTION", text: String(reason), frames: framesOf(reason) });
+  const ofTheDevice =
+    /^(NotAllowed|NotFound|NotSupported|NotReadable|Abort|WrongDocument)Error$/.test(
+      reason?.name,
+    ) && !/node/i.test(reason.message);
+  tellOnce("fault", {
+    code: ofTheDevice ? "NOT_CHECKED" : "UNHANDLED_REJECTION",
+    text: String(reason),
+    frames: framesOf(reason),
+  });
 }
 
 /* Done again and again, because `document.open()` takes every listener away. */
@@ -49,14 +65,19 @@ watchErrors();
 
 const PHASER_SAYS = {
   Texture: /^(?:Texture (?:key )?"(.+)" not found|No texture found matching key: (.+))/,
-  Frame: /^(?:Texture ".+" has no frame "(.+)"|Texture\.frame missing: (.+)|Frame "(.+)" not found in texture)/,
+  Frame:
+    /^(?:Texture ".+" has no frame "(.+)"|Texture\.frame missing: (.+)|Frame "(.+)" not found in texture)/,
   Animation: /^Missing animation: (.+)/,
   Audio: /(?:Audio key "(.+)" (?:not found in|missing from) cache|audio asset with key "(.+?)")/,
   Scene: /^Scene (?:key not found|not found for key): (.+)/,
 };
 
 function missing(kind, key, frames = framesOf(new Error())) {
-  tellOnce("fault", { code: `${kind.toUpperCase()}_NOT_FOUND`, text: `${kind} '${key}' not found`, frames });
+  tellOnce("fault", {
+    code: `${kind.toUpperCase()}_NOT_FOUND`,
+    text: `${kind} '${key}' not found`,
+    frames,
+  });
 }
 
 function fromPhaser(text, frames) {
@@ -78,7 +99,8 @@ function watchPhaser() {
   if (!textures || textures === watchedTextures) return;
   watchedTextures = textures;
   spy(textures, "get", (manager, key) => {
-    if (key && typeof key === "string" && !key.startsWith("__") && !manager.list[key]) missing("Texture", key);
+    if (key && typeof key === "string" && !key.startsWith("__") && !manager.list[key])
+      missing("Texture", key);
   });
 }
 listen(window, "DOMContentLoaded", watchPhaser);
@@ -89,7 +111,8 @@ listen(window, "DOMContentLoaded", watchPhaser);
 const values = { fair: true, changed: true, changes: 0 };
 
 function noteValue(text) {
-  if (BAD_VALUE.test(text)) tellOnce("value", { text: oneLine(text).slice(0, 200), code: values.fair ? "fair" : "unfair" });
+  if (BAD_VALUE.test(text))
+    tellOnce("value", { text: oneLine(text).slice(0, 200), code: values.fair ? "fair" : "unfair" });
 }
 
 /* Whether there were any. */
@@ -99,7 +122,13 @@ function noteChanges(records) {
   values.changes += records.length;
   clock.work += records.length / 25;
   // A dialog's "close" event comes with the next frame that is painted.
-  if (records.some(({ attributeName, target }) => attributeName === "open" && target.localName === "dialog" && !target.open)) waitFor(painted());
+  if (
+    records.some(
+      ({ attributeName, target }) =>
+        attributeName === "open" && target.localName === "dialog" && !target.open,
+    )
+  )
+    waitFor(painted());
   return true;
 }
 
@@ -111,16 +140,23 @@ function watchChanges(root) {
   return root;
 }
 watchChanges(document);
-wrap(Element.prototype, "attachShadow", (original, host, [options]) => watchChanges(original.call(host, { ...options, mode: "open" })));
-const liveRoots = () => [document.body ?? document, ...roots.filter((root) => root.host?.isConnected)];
+wrap(Element.prototype, "attachShadow", (original, host, [options]) =>
+  watchChanges(original.call(host, { ...options, mode: "open" })),
+);
+const liveRoots = () => [
+  document.body ?? document,
+  ...roots.filter((root) => root.host?.isConnected),
+];
 spyOnProperty(HTMLInputElement.prototype, "value", "set", () => (values.changed = true));
 
 function watchValues() {
   if (!values.changed || !document.body) return;
   values.changed = false;
-  for (const input of all("input")) if (BAD_VALUE.test(input.value) && isShown(input)) noteValue(input.value);
+  for (const input of all("input"))
+    if (BAD_VALUE.test(input.value) && isShown(input)) noteValue(input.value);
   if (!liveRoots().some((root) => BAD_VALUE.test(root.textContent))) return;
-  for (const { parent, text } of shownTexts(BAD_VALUE)) if (!parent.closest("code, pre, textarea")) noteValue(text);
+  for (const { parent, text } of shownTexts(BAD_VALUE))
+    if (!parent.closest("code, pre, textarea")) noteValue(text);
 }
 
 // Memory

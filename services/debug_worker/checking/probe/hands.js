@@ -4,25 +4,57 @@
 // `hurried` once the page has had hundreds of presses, and may show more than it was made for.
 const hands = { mouse: false, hurried: false };
 const HOLD_MS = 80;
-const KEY_CODES = { Backspace: 8, Enter: 13, Shift: 16, Escape: 27, " ": 32, ArrowLeft: 37, ArrowUp: 38, ArrowRight: 39, ArrowDown: 40 };
+const KEY_CODES = {
+  Backspace: 8,
+  Enter: 13,
+  Shift: 16,
+  Escape: 27,
+  " ": 32,
+  ArrowLeft: 37,
+  ArrowUp: 38,
+  ArrowRight: 39,
+  ArrowDown: 40,
+};
 const SAMPLES = {
-  email: "doc@example.com", password: "Golden-Fang-1970", tel: "5550100199", url: "https://example.com/",
-  date: "2030-04-20", time: "16:20", "datetime-local": "2030-04-20T16:20", month: "2030-04", week: "2030-W16",
-  color: "#c0662b", search: "a",
+  email: "doc@example.com",
+  password: "Golden-Fang-1970",
+  tel: "5550100199",
+  url: "https://example.com/",
+  date: "2030-04-20",
+  time: "16:20",
+  "datetime-local": "2030-04-20T16:20",
+  month: "2030-04",
+  week: "2030-W16",
+  color: "#c0662b",
+  search: "a",
 };
 
 // What a plain text field's label or placeholder may ask for.
 const FORMS = [
-  [/hh?:mm|mm:ss|\d:\d\d/i, "16:20"], [/yyyy-mm/i, "2030-04-20"], [/(dd|mm)[/.](dd|mm)/i, "04/04/2030"],
-  [/base ?64/i, "d2F2ZXM="], [/json/i, '{"waves": 12}'], [/\bhex|#[0-9a-f]{3}/i, "#c0662b"], [/binary/i, "1100"],
-  [/e-?mail/i, SAMPLES.email], [/\burl\b|https?:/i, SAMPLES.url], [/comma/i, "12, 7, 30"], [/\dd\d/, "2d6"],
+  [/hh?:mm|mm:ss|\d:\d\d/i, "16:20"],
+  [/yyyy-mm/i, "2030-04-20"],
+  [/(dd|mm)[/.](dd|mm)/i, "04/04/2030"],
+  [/base ?64/i, "d2F2ZXM="],
+  [/json/i, '{"waves": 12}'],
+  [/\bhex|#[0-9a-f]{3}/i, "#c0662b"],
+  [/binary/i, "1100"],
+  [/e-?mail/i, SAMPLES.email],
+  [/\burl\b|https?:/i, SAMPLES.url],
+  [/comma/i, "12, 7, 30"],
+  [/\dd\d/, "2d6"],
 ];
 
 const step = (text) => tell("step", { text });
 
 /* False if the page cancelled the event. */
 function send(target, Kind, type, facts) {
-  const event = new Kind(type, { bubbles: !/enter|leave/.test(type), cancelable: true, composed: true, view: window, ...facts });
+  const event = new Kind(type, {
+    bubbles: !/enter|leave/.test(type),
+    cancelable: true,
+    composed: true,
+    view: window,
+    ...facts,
+  });
   Object.defineProperty(event, "timeStamp", { value: clock.now });
   [press.on, clock.reads] = [target, 0];
   press.sent.push(type);
@@ -40,13 +72,32 @@ function point(target, type, { x, y }, buttons) {
   const facts = { clientX: x, clientY: y, screenX: x, screenY: y, buttons, detail: 1 };
   if (!/^pointer|^click/.test(type)) return send(target, MouseEvent, type, facts);
   // The mouse's id is the only one that is always in use, so that the pointer can be captured.
-  return send(target, PointerEvent, type, { ...facts, pointerId: 1, isPrimary: true, pressure: buttons / 2, pointerType: hands.mouse ? "mouse" : "touch" });
+  return send(target, PointerEvent, type, {
+    ...facts,
+    pointerId: 1,
+    isPrimary: true,
+    pressure: buttons / 2,
+    pointerType: hands.mouse ? "mouse" : "touch",
+  });
 }
 
 function touch(target, type, { x, y }) {
-  const finger = new Touch({ identifier: 1, target, clientX: x, clientY: y, screenX: x, screenY: y, pageX: x + window.scrollX, pageY: y + window.scrollY });
+  const finger = new Touch({
+    identifier: 1,
+    target,
+    clientX: x,
+    clientY: y,
+    screenX: x,
+    screenY: y,
+    pageX: x + window.scrollX,
+    pageY: y + window.scrollY,
+  });
   const touches = type === "touchend" ? [] : [finger];
-  return send(target, TouchEvent, type, { touches, targetTouches: touches, changedTouches: [finger] });
+  return send(target, TouchEvent, type, {
+    touches,
+    targetTouches: touches,
+    changedTouches: [finger],
+  });
 }
 
 /* A tap, or with `to` a drag. */
@@ -56,17 +107,22 @@ async function gesture(from, to = null, hold = HOLD_MS) {
   Object.assign(press, { sent: [], looked: false, asked: 0, accepted: 0, changed: false });
   const both = (name, at, buttons) => {
     point(target, `pointer${name}`, at, buttons);
-    return hands.mouse ? point(target, `mouse${name}`, at, buttons) : touch(target, { down: "touchstart", move: "touchmove", up: "touchend" }[name], at);
+    return hands.mouse
+      ? point(target, `mouse${name}`, at, buttons)
+      : touch(target, { down: "touchstart", move: "touchmove", up: "touchend" }[name], at);
   };
   if (hands.mouse) for (const name of ["over", "enter", "move"]) both(name, from, 0);
   let clicks = both("down", from, 1);
   for (const share of to ? [0.3, 0.6, 1] : [0]) {
     await wait(to ? hold / 3 : hold);
-    if (to) both("move", { x: from.x + (to.x - from.x) * share, y: from.y + (to.y - from.y) * share }, 1);
+    if (to)
+      both("move", { x: from.x + (to.x - from.x) * share, y: from.y + (to.y - from.y) * share }, 1);
   }
   clicks = both("up", to ?? from, 0) && clicks;
   if (to || !(clicks || hands.mouse) || !target.isConnected || clock.stopped) return;
-  if (!hands.mouse) for (const name of ["over", "enter", "move", "down", "up"]) point(target, `mouse${name}`, from, Number(name === "down"));
+  if (!hands.mouse)
+    for (const name of ["over", "enter", "move", "down", "up"])
+      point(target, `mouse${name}`, from, Number(name === "down"));
   const focusable = target.closest("button, input, select, textarea, [tabindex]");
   if (focusable) focusable.focus({ preventScroll: true });
   else document.activeElement?.blur();
@@ -74,16 +130,30 @@ async function gesture(from, to = null, hold = HOLD_MS) {
   const link = target.closest("a[target]");
   if (link) link.target = "";
   point(target, "click", from, 0);
-  for (const type of ["dblclick", "contextmenu"]) if (hands.mouse && hears(target, [type])) point(target, type, from, 0);
+  for (const type of ["dblclick", "contextmenu"])
+    if (hands.mouse && hears(target, [type])) point(target, type, from, 0);
 }
 
 async function key(name, hold = HOLD_MS) {
   const single = name.length === 1 && name !== " ";
-  const code = name === " " ? "Space" : !single ? name : /\d/.test(name) ? `Digit${name}` : `Key${name.toUpperCase()}`;
+  const code =
+    name === " "
+      ? "Space"
+      : !single
+        ? name
+        : /\d/.test(name)
+          ? `Digit${name}`
+          : `Key${name.toUpperCase()}`;
   const keyCode = KEY_CODES[name] ?? name.toUpperCase().charCodeAt(0);
-  const hit = (type) => send(document.activeElement ?? document, KeyboardEvent, type, { key: name, code, keyCode, which: keyCode });
+  const hit = (type) =>
+    send(document.activeElement ?? document, KeyboardEvent, type, {
+      key: name,
+      code,
+      keyCode,
+      which: keyCode,
+    });
   const focused = document.activeElement;
-  const goesOn = hit("keydown") && (name.length > 1 && name !== "Enter" || hit("keypress"));
+  const goesOn = hit("keydown") && ((name.length > 1 && name !== "Enter") || hit("keypress"));
   if (goesOn && name === "Enter" && focused?.localName === "input") focused.form?.requestSubmit();
   await wait(hold);
   hit("keyup");
@@ -92,20 +162,36 @@ async function key(name, hold = HOLD_MS) {
 /* Something that the field could be meant to hold. `chance`, from 0 to 1, varies it. */
 function sampleFor({ element, kind }, chance) {
   if (kind === "select") {
-    const others = [...element.children].flatMap((child) => (child.label && child.children.length ? [...child.children] : child)).filter((option) => option.value && !option.disabled && !option.selected);
+    const others = [...element.children]
+      .flatMap((child) => (child.label && child.children.length ? [...child.children] : child))
+      .filter((option) => option.value && !option.disabled && !option.selected);
     return others[Math.floor((chance ?? 0) * others.length)]?.value ?? null;
   }
   if (kind === "range" || kind === "number") {
-    const [low, high] = [element.min || (kind === "range" ? 0 : 1), element.max || (kind === "range" ? 100 : Number(element.min) + 30)].map(Number);
+    const [low, high] = [
+      element.min || (kind === "range" ? 0 : 1),
+      element.max || (kind === "range" ? 100 : Number(element.min) + 30),
+    ].map(Number);
     const stride = Number(element.step) || (high - low < 2 ? 0.1 : 1);
-    return String(Number((low + Math.round(((high - low) * (chance ?? 0.38)) / stride) * stride).toFixed(6)));
+    return String(
+      Number((low + Math.round(((high - low) * (chance ?? 0.38)) / stride) * stride).toFixed(6)),
+    );
   }
   // A text that is there already shows the form that the page expects.
   if (!SAMPLES[kind] && element.defaultValue) return element.defaultValue;
   const hint = `${element.placeholder ?? ""} ${element.labels?.[0]?.textContent ?? ""} ${element.ariaLabel ?? ""}`;
-  const example = /(?:\be\.?g\b\.?|\blike|for example)[,:]?\s+["“']?([^"”')]+)/i.exec(element.placeholder ?? "")?.[1].trim();
+  const example = /(?:\be\.?g\b\.?|\blike|for example)[,:]?\s+["“']?([^"”')]+)/i
+    .exec(element.placeholder ?? "")?.[1]
+    .trim();
   const formed = example ?? FORMS.find(([words]) => words.test(hint))?.[1];
-  return SAMPLES[kind] ?? formed ?? String(chance === undefined ? 12 : 1 + Math.floor(chance * 20)).slice(0, element.maxLength > 0 ? element.maxLength : 9);
+  return (
+    SAMPLES[kind] ??
+    formed ??
+    String(chance === undefined ? 12 : 1 + Math.floor(chance * 20)).slice(
+      0,
+      element.maxLength > 0 ? element.maxLength : 9,
+    )
+  );
 }
 
 function fill(element, text) {
