@@ -5,28 +5,12 @@ const MAX_EXPLORED = 70;
 // A grid of a hundred cells is one control as far as faults go.
 const MAX_ALIKE = 6;
 const [SHORT_PLAY, BOARD_SIZE] = [110, 9];
-const GAME_KEYS = [
-  "ArrowUp",
-  "ArrowLeft",
-  "ArrowDown",
-  "ArrowRight",
-  " ",
-  "ArrowUp",
-  "ArrowLeft",
-  "ArrowDown",
-  "ArrowRight",
-  " ",
-  "Enter",
-];
+const ARROWS = ["ArrowUp", "ArrowLeft", "ArrowDown", "ArrowRight"];
+const GAME_KEYS = [...ARROWS, " ", ...ARROWS, " ", "Enter"];
+// What pauses a game is pressed twice.
 const OTHER_KEYS = [
   ..."wasdetoinrhlcumfgybvkxjqz1234567890",
-  "Backspace",
-  "Shift",
-  "Enter",
-  "p",
-  "p",
-  "Escape",
-  "Escape",
+  ...["Backspace", "Shift", "Enter", "p", "p", "Escape", "Escape"],
 ];
 
 const moves = {
@@ -83,8 +67,6 @@ const moves = {
     const alike = new Map();
     const tried = new Set();
     const reopened = new Set();
-    const likeness = ({ element, label }) =>
-      `${element.localName} ${element.classList[0]} ${label.length > 1 ? label.replace(/\d+/g, "") : /\d/.test(label) || label}`;
     for (let count = 0; count < limit && goesOn(); count++) {
       const shown = survey();
       const due = (backwards ? shown.toReversed() : shown)
@@ -99,24 +81,9 @@ const moves = {
       if (due.length && roles.includes("field") && due[0].role !== "field") await fillIn(shown);
       let used = null;
       for (const control of due.slice(0, 40)) if ((await use(control)) && (used = control)) break;
-      if (!used && !again) {
-        // A menu closes at the first choice, and has to be opened again for the next.
-        const openerOf = ({ opener }) =>
-          shown.find(
-            ({ key, role, record }) => key === opener && !record.heavy && role !== "field",
-          );
-        const [key, missed] =
-          Object.entries(memory).find(
-            ([key, record]) =>
-              isMissed(record) &&
-              roles.includes(record.role) &&
-              !reopened.has(key) &&
-              openerOf(record),
-          ) ?? [];
-        if (missed && reopened.add(key).size <= MAX_ALIKE && (await use(openerOf(missed)))) {
-          await wait(400);
-          continue;
-        }
+      if (!used && !again && (await reopenMenu(shown, roles, reopened))) {
+        await wait(400);
+        continue;
       }
       if (!used) break;
       tried.add(used.key);
@@ -146,7 +113,7 @@ const moves = {
       const before = values.changes + painting.strokes;
       if (!live || round % 3 === 0)
         [shown, surface] = [survey().filter(({ record }) => !record.heavy), board()];
-      // A board of cards or cells takes hundreds of moves to finish. Anything else has shown itself.
+      // A board of cards or cells takes hundreds of moves to end. Anything else has shown itself.
       if (
         round > SHORT_PLAY &&
         !live &&
@@ -167,21 +134,7 @@ const moves = {
       if (!ways.length && !ofRole("start", "restart").length) break;
       const hold = live ? pick([HOLD_MS, HOLD_MS, 350]) : HOLD_MS;
       const way = (await useFirst(fresh)) ? null : pick(ways);
-      if (way === "press") {
-        await fillIn(shown, true);
-        const from = Math.floor(chance() * pressable.length);
-        const used = await useFirst([...pressable.slice(from), ...pressable.slice(0, from)], {
-          vary: true,
-          hold,
-        });
-        if (
-          is(used?.element, "input") &&
-          isHeard(used.element, ["keydown", "keyup", "keypress", "submit"])
-        )
-          await key("Enter");
-        // Whatever covers the controls has one of its own, such as "Next level".
-        if (!used) await useFirst(shown.filter(({ record }) => !record.obstacles.length));
-      }
+      if (way === "press") await pressAny(pressable, shown, hold);
       if (way === "key") await hitKey(pick(GAME_KEYS), hold);
       if (way === "board") await touchBoard(surface);
       await wait(live ? 120 : pick([300, 1300]), live ? SLICE_MS : 650);
@@ -255,6 +208,38 @@ const moves = {
     look();
   },
 };
+
+function likeness({ element, label }) {
+  const words = label.length > 1 ? label.replace(/\d+/g, "") : /\d/.test(label) || label;
+  return `${element.localName} ${element.classList[0]} ${words}`;
+}
+
+/* A menu closes at the first choice, and has to be opened again for the next. */
+async function reopenMenu(shown, roles, reopened) {
+  const isMissed = ({ is_button, presses, obstacles, role }) =>
+    is_button && !presses && !obstacles.length && roles.includes(role);
+  const openerOf = ({ opener }) =>
+    shown.find(({ key, role, record }) => key === opener && !record.heavy && role !== "field");
+  const [key, missed] =
+    Object.entries(memory).find(
+      ([key, record]) => isMissed(record) && !reopened.has(key) && openerOf(record),
+    ) ?? [];
+  if (!missed) return false;
+  reopened.add(key);
+  return reopened.size <= MAX_ALIKE && (await use(openerOf(missed)));
+}
+
+async function pressAny(pressable, shown, hold) {
+  await fillIn(shown, true);
+  const from = Math.floor(chance() * pressable.length);
+  const inTurn = [...pressable.slice(from), ...pressable.slice(0, from)];
+  const used = await useFirst(inTurn, { vary: true, hold });
+  const wantsEnter =
+    is(used?.element, "input") && isHeard(used.element, ["keydown", "keyup", "keypress", "submit"]);
+  if (wantsEnter) await key("Enter");
+  // Whatever covers the controls has one of its own, such as "Next level".
+  if (!used) await useFirst(shown.filter(({ record }) => !record.obstacles.length));
+}
 
 window.__probe = {
   async move(name, options, state) {

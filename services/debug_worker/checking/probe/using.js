@@ -14,19 +14,14 @@ const hearsKeys = () =>
     (node) => node && hears(node, ["keydown", "keyup", "keypress"]),
   );
 
-const isMoving = () =>
-  timers.size + frameRequests.size > 0 ||
-  document
-    .getAnimations()
-    .some(
-      ({ playState, effect }) =>
-        playState === "running" &&
-        (effect.getComputedTiming().endTime < Infinity
-          ? isHeard(effect.target, ["animationend", "transitionend"])
-          : isHeard(effect.target, ["animationiteration"])),
-    );
+function isAwaited({ playState, effect }) {
+  if (playState !== "running") return false;
+  const ends = effect.getComputedTiming().endTime < Infinity;
+  return isHeard(effect.target, ends ? ["animationend", "transitionend"] : ["animationiteration"]);
+}
 
-const isMissed = ({ is_button, presses, obstacles }) => is_button && !presses && !obstacles.length;
+const isMoving = () =>
+  timers.size + frameRequests.size > 0 || document.getAnimations().some(isAwaited);
 
 function recordOf({ key, label, role, element }) {
   const fresh = {
@@ -55,59 +50,68 @@ function pointFor({ element, record }) {
   const { point, cover } = reach(element);
   if (hands.mouse) record.on_desktop ||= Boolean(point);
   else record.obstacles = point ? [] : [...record.obstacles.slice(-5), obstacle(element, cover)];
-  if (!point && !hands.mouse && cover)
-    record.cover = `<${cover.localName}${cover.id ? ` id="${cover.id}"` : cover.classList[0] ? ` class="${cover.classList[0]}"` : ""}>`;
+  if (!point && !hands.mouse && cover) record.cover = tagOf(cover);
   return point;
+}
+
+function tagOf({ localName, id, classList }) {
+  if (id) return `<${localName} id="${id}">`;
+  return classList[0] ? `<${localName} class="${classList[0]}">` : `<${localName}>`;
 }
 
 /* False if the control cannot be reached. */
 async function use(control, { vary = false, hold } = {}) {
-  const { element, label, role, kind, record } = control;
+  const { record } = control;
   const at = pointFor(control);
   if (!at) return false;
-  const [before, since, strokes, saves] = [effects(), realNow(), painting.strokes, outside.saves];
+  const since = realNow();
   if (!hands.mouse) record.presses += 1;
-  [record.fresh, lastUsed] = [false, control.key];
-  if (role === "field") {
+  record.fresh = false;
+  lastUsed = control.key;
+  if (control.role === "field") {
     const text = sampleFor(control, vary ? chance() : undefined);
+    // A list with nothing else to choose.
     if (text === null) return (record.wired = true);
-    step(
-      /select|range/.test(kind)
-        ? `set “${label}” to “${text}”`
-        : `type “${oneLine(text).slice(0, 30)}” into “${label}”`,
-    );
-    fill(element, text);
-    await settle();
-    record.names = [element.id, element.name, ...element.classList].filter(Boolean);
-    record.wired ||=
-      !/select|range/.test(kind) ||
-      Boolean(element.form) ||
-      isHeard(element, ["input", "change", ...PRESSES]);
+    await enter(control, text);
   } else {
-    step(`${hands.mouse ? "click" : "tap"} “${label}”`);
-    // With a game running, something changes whatever is pressed.
-    const busy = frameRequests.size + timers.size > 0;
-    const heard = isHeard(element, PRESSES);
-    await gesture(at, null, hold);
-    await settle();
-    // A form that is not stopped reloads the page, which wipes any answer.
-    const changed =
-      press.changed ||
-      !isShown(element) ||
-      (!busy && (effects() > before || painting.strokes > strokes));
-    const answered =
-      (heard && !element.isConnected) || (changed && !element.form && isHeard(element, press.sent));
-    const wiped =
-      outside.again &&
-      element.form &&
-      !element.form.hasAttribute("action") &&
-      saves === outside.saves &&
-      new URL(outside.again).href.includes("?") &&
-      !/location\.(search|href)|SearchParams/.test(scriptText());
-    if (!hands.mouse) record.wired ||= !wiped && (answered || mayBeWired(element));
+    await tap(control, at, hold);
   }
   record.heavy ||= Boolean(outside.again) || realNow() - since > SLOW_PRESS_MS;
   return true;
+}
+
+async function enter({ element, label, kind, record }, text) {
+  const isChoice = /select|range/.test(kind);
+  if (isChoice) step(`set “${label}” to “${text}”`);
+  else step(`type “${oneLine(text).slice(0, 30)}” into “${label}”`);
+  fill(element, text);
+  await settle();
+  record.names = [element.id, element.name, ...element.classList].filter(Boolean);
+  record.wired ||=
+    !isChoice || Boolean(element.form) || isHeard(element, ["input", "change", ...PRESSES]);
+}
+
+async function tap({ element, label, record }, at, hold) {
+  const before = { effects: effects(), strokes: painting.strokes, saves: outside.saves };
+  step(`${hands.mouse ? "click" : "tap"} “${label}”`);
+  // With a game running, something changes whatever is pressed.
+  const busy = frameRequests.size + timers.size > 0;
+  const heard = isHeard(element, PRESSES);
+  await gesture(at, null, hold);
+  await settle();
+  const hadEffect = effects() > before.effects || painting.strokes > before.strokes;
+  const changed = press.changed || !isShown(element) || (!busy && hadEffect);
+  const answered =
+    (heard && !element.isConnected) || (changed && !element.form && isHeard(element, press.sent));
+  const wiped = before.saves === outside.saves && reloadsForNothing(element.form);
+  if (!hands.mouse) record.wired ||= !wiped && (answered || mayBeWired(element));
+}
+
+/* A form that is not stopped reloads the page, which wipes any answer. */
+function reloadsForNothing(form) {
+  if (!outside.again || !form || form.hasAttribute("action")) return false;
+  const isRead = /location\.(search|href)|SearchParams/.test(scriptText());
+  return new URL(outside.again).href.includes("?") && !isRead;
 }
 
 async function touchBoard(surface) {
@@ -121,9 +125,8 @@ async function touchBoard(surface) {
   });
   const [from, to] = [spot(), chance() < 0.35 ? spot() : null];
   if (elementAt(from.x, from.y)?.closest(`a, ${CONTROLS}`)?.matches(":not(canvas)")) return;
-  step(
-    `${to ? "drag across" : hands.mouse ? "click" : "tap"} the ${surface.localName === "canvas" ? "canvas" : "page"}`,
-  );
+  const verb = to ? "drag across" : hands.mouse ? "click" : "tap";
+  step(`${verb} the ${surface.localName === "canvas" ? "canvas" : "page"}`);
   await gesture(from, to, to ? 150 : HOLD_MS);
 }
 
@@ -138,11 +141,8 @@ async function hitKey(name, hold) {
 }
 
 async function fillIn(shown, vary) {
-  for (const control of shown
-    .filter(({ role, element }) => role === "field" && element.value === "")
-    .slice(0, 20)) {
-    if (goesOn()) await use(control, { vary });
-  }
+  const empty = shown.filter(({ role, element }) => role === "field" && element.value === "");
+  for (const control of empty.slice(0, 20)) if (goesOn()) await use(control, { vary });
 }
 
 async function useFirst(list, options) {
