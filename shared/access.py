@@ -1,11 +1,8 @@
 """Who is asking, and what they may do."""
 
-from collections.abc import Iterable
 from enum import IntEnum
 
 from pydantic import BaseModel
-
-from shared.settings import Settings
 
 
 class Level(IntEnum):
@@ -39,18 +36,6 @@ _REFUSALS = {
     ),
     Level.ADMIN: "Sorry, man, only an admin can do that. It takes Manage Server or an admin role.",
 }
-
-
-def level_of(settings: Settings, role_ids: Iterable[int], *, manages_server: bool) -> Level:
-    roles = set(role_ids)
-    if manages_server or roles & settings.admin_role_ids:
-        return Level.ADMIN
-    if roles & settings.build_role_ids:
-        return Level.BUILD
-    # Whoever may not chat may not build either, although no building roles are listed.
-    if settings.chat_role_ids and not roles & settings.chat_role_ids:
-        return Level.NONE
-    return Level.CHAT if settings.build_role_ids else Level.BUILD
 
 
 def refusal(asker: Asker | None, needs: Level) -> str | None:

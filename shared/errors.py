@@ -5,10 +5,6 @@ class SetupError(Exception):
     """Sportello cannot start. The message is one line that names the cause and what to do."""
 
 
-class Refused(Exception):
-    """Sportello would not do what a command asked. The message says why."""
-
-
 # A service that exits with this has printed its SetupError, and restarting it would not help.
 EXIT_SETUP = 78
 

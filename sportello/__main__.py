@@ -2,8 +2,9 @@
 
 import sys
 
-from shared.errors import EXIT_SETUP, Refused, SetupError
+from shared.errors import EXIT_SETUP, SetupError
 from shared.services import Service
+from sportello.terminal import Refused
 
 
 def main() -> None:

@@ -9,9 +9,9 @@ from typing import Any
 import httpx
 
 from services.gateway.web.gui_token import gui_token
-from shared.errors import Refused, SetupError
+from shared.errors import SetupError
 from shared.settings import load_settings
-from sportello.terminal import start_command
+from sportello.terminal import Refused, start_command
 
 Json = dict[str, Any]
 

@@ -10,9 +10,8 @@ from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from services.gateway.words import RETRY, STOP
-from shared.errors import Refused
 from sportello.api_client import Gateway, Json
-from sportello.terminal import one_line, printable
+from sportello.terminal import Refused, one_line, printable
 
 EXIT_INTERRUPTED = 130
 STYLES = {

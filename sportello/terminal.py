@@ -22,3 +22,7 @@ def one_line(text: str) -> str:
 def start_command() -> str:
     """An installed copy has no Makefile."""
     return "make run" if (Path(__file__).parents[1] / "Makefile").exists() else "sportello up"
+
+
+class Refused(Exception):
+    """Sportello would not do what a command asked. The message says why."""

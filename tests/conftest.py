@@ -9,6 +9,7 @@ from sqlalchemy import text
 from services.debug_worker.checking.checker import Checker
 from services.debug_worker.checking.chromium import ensure_chromium
 from services.debug_worker.checking.libraries import Libraries
+from shared.db import engine as database
 from shared.db.engine import open_database
 from shared.db.tables import metadata
 from shared.jobs.bus import Bus
@@ -105,3 +106,12 @@ def arcade(remote):
 def pytest_collection_modifyitems(items):
     """The chaos run is the longest by far. Begun last, it would leave the other core idle."""
     items.sort(key=lambda item: item.path.name != "test_chaos.py")
+
+
+@pytest.fixture
+def service(servers, jobs, monkeypatch):
+    """A service's own connections, with little patience for its silence."""
+    monkeypatch.setattr(database, "SILENCE_SECONDS", 1)
+    engine = open_database(servers.urls["database_url"], for_a_service=True)
+    yield Jobs(engine, jobs.bus)
+    engine.dispose()

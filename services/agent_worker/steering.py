@@ -10,7 +10,6 @@ from shared.jobs.flow import Result
 from shared.jobs.model import Job
 from shared.jobs.permissions import refuse
 from shared.jobs.run import Outcome
-from shared.jobs.status import published_jobs
 from shared.jobs.store import Conflict
 
 MIN_HASH = 6
@@ -84,7 +83,7 @@ def undo(workspace: Workspace, commit: str | None, path: str | None) -> Outcome:
     """
     run = workspace.run
     path = path or (run.work.targets[0] if run.work.named else None)
-    published, draft = published_jobs(run.jobs), _waiting(workspace)
+    published, draft = run.jobs.published(), _waiting(workspace)
     undone = _undone(published)
 
     if commit and len(commit) >= MIN_HASH:

@@ -4,6 +4,7 @@ import contextlib
 import time
 from dataclasses import replace
 
+from services.debug_worker.changes import changes_in
 from services.debug_worker.checking.checker import Checker, Report
 from services.debug_worker.clips import order_clip
 from services.debug_worker.excuses import earlier_findings, excuse, page_to_fix
@@ -19,7 +20,6 @@ from shared.jobs.pictures import picture_latest_event
 from shared.jobs.run import Outcome, Run
 from shared.jobs.store import Conflict
 from shared.jobs.waiting import waiting_reply
-from shared.site.changes import changes_in
 from shared.site.findings import UNMET, Finding, Severity, blocking, score
 from shared.site.metadata import list_pages
 from shared.site.mirror import Draft, Mirror, Snapshot

@@ -13,16 +13,18 @@ from sqlalchemy import Engine
 
 from services.git_publisher import replies
 from services.git_publisher.inventory import inventory
+from services.git_publisher.lock import advisory_lock
 from services.git_publisher.merging import sent_back
 from services.git_publisher.metadata import apply_change
 from services.git_publisher.mirroring import mirror
+from services.git_publisher.parts import keep_the_rest
 from services.git_publisher.repository import GitFailed, PushRejected, Repository
 from services.git_publisher.reverting import draft_revert
 from services.git_publisher.starter_files import missing_files
 from services.git_publisher.thumbnails import fresh_thumbnail
 from shared.background import Interrupted
-from shared.db.engine import Lock, advisory_lock
-from shared.jobs.commits import PART_OF, keep_the_rest
+from shared.db.engine import Lock
+from shared.jobs.commits import PART_OF
 from shared.jobs.events import Kind
 from shared.jobs.flow import Result
 from shared.jobs.model import Deployment

@@ -6,10 +6,11 @@ from datetime import timedelta
 from sqlalchemy import ARRAY, ColumnElement, Uuid, any_, exists, func, literal, select, update
 
 from shared.db.tables import jobs
+from shared.jobs.change import Change
 from shared.jobs.flow import Result
 from shared.jobs.model import Stage, State
 from shared.jobs.runner import try_again
-from shared.jobs.store import Change, Jobs
+from shared.jobs.store import Jobs
 from shared.services import Service
 
 SWEEP_SECONDS = 2

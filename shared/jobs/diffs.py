@@ -1,6 +1,5 @@
 """A job's diff: its draft against the versions that the draft was made from."""
 
-import difflib
 import re
 from collections.abc import Iterator
 from datetime import datetime
@@ -58,10 +57,13 @@ def _lines(engine: Engine, job: Job) -> Iterator[str]:
         elif old is None or new is None:
             what = "deleted" if content is None else "changed" if path in base else "added"
             yield f"# {path}: binary file {what}\n"
-        else:
-            source = f"a/{path}" if path in base else "/dev/null"
-            target = "/dev/null" if content is None else f"b/{path}"
-            for line in difflib.unified_diff(old, new, source, target):
+        elif old != new:
+            # Imported late, because it takes memory and few processes ever show a diff.
+            from shared.differences import hunks
+
+            yield f"--- a/{path}\n" if path in base else "--- /dev/null\n"
+            yield "+++ /dev/null\n" if content is None else f"+++ b/{path}\n"
+            for line in hunks(old, new):
                 yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
     for line in describe([], job.work.entries):
         yield f"# {line.removeprefix('• ')}\n"

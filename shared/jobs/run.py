@@ -10,10 +10,11 @@ from sqlalchemy import Connection
 
 from shared.background import Interrupted
 from shared.db.engine import autocommit
+from shared.jobs.change import Change
 from shared.jobs.events import Kind, Told
 from shared.jobs.flow import Result
 from shared.jobs.model import Intent, Job, State, Work
-from shared.jobs.store import Change, Jobs
+from shared.jobs.store import Jobs
 from shared.site.mirror import Draft, Mirror, SiteState
 from shared.site.plan import Plan
 

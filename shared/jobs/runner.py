@@ -16,12 +16,13 @@ from sqlalchemy.exc import DBAPIError, OperationalError
 
 from shared.background import Interrupted
 from shared.db.tables import deployments, draft_files, screenshots
+from shared.jobs.change import Change
 from shared.jobs.events import Kind
 from shared.jobs.flow import Result
 from shared.jobs.leases import claim, renew
 from shared.jobs.model import ACTIVE, Deployment, Stage
 from shared.jobs.run import Outcome, Run, StageFailed
-from shared.jobs.store import Change, Jobs
+from shared.jobs.store import Jobs
 from shared.site.limits import too_large
 
 log = structlog.get_logger()

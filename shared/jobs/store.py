@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -11,11 +11,9 @@ from uuid import UUID, uuid4
 
 from sqlalchemy import (
     ColumnElement,
-    Connection,
     Engine,
     bindparam,
     delete,
-    func,
     or_,
     select,
 )
@@ -31,28 +29,24 @@ from shared.db.tables import (
     jobs,
     outbox,
     screenshots,
-    slugs,
 )
 from shared.errors import SetupError
 from shared.idling import IDLE_SECONDS, give_back
 from shared.jobs.attachments import Attachment
 from shared.jobs.bus import Bus
+from shared.jobs.change import Change, load
 from shared.jobs.events import Event, Kind, Told, events_after
-from shared.jobs.flow import Result, first_stage, next_step
-from shared.jobs.model import ACTIVE, IN_ORDER, OPEN, Intent, Job, Stage, State, Work
-from shared.jobs.writing import THE_JOB, constant, given_as, logged, told_values, write
+from shared.jobs.flow import Result, first_stage
+from shared.jobs.model import OPEN, Intent, Job, Stage, State, Work
+from shared.jobs.writing import given_as, logged, told_values
 from shared.periodic import repeat
 from shared.secrets import Secrets
 from shared.settings import Settings
 
 ACCEPTED = Told(Kind.STATE, "Accepted", {"state": State.QUEUED})
 TRYING_AGAIN = "Trying again"
-REPLACED = "A later draft includes this one, and has replaced it"
 CALLED_OFF = "Called off, man. Nothing was published."
 
-_NOW, _THIS_MOMENT = func.now(), func.clock_timestamp()
-_READ = select(jobs).where(THE_JOB)
-_LOCK = _READ.with_for_update(key_share=True)
 _GIVEN = ("id", "key", "conversation", "text", "intent", "user_id", "guild_id", "stage", "work")
 _ACCEPT = logged(
     insert(jobs)
@@ -60,21 +54,6 @@ _ACCEPT = logged(
     .on_conflict_do_nothing()
 )
 _ATTACHMENTS = select(attachments).where(attachments.c.job_id == bindparam("job")).order_by("name")
-_ITS_KEY = select(jobs.c.key).where(THE_JOB).correlate(None).scalar_subquery()
-_WAITING_THEIR_TURN = (
-    select(jobs.c.conversation, jobs.c.stage, jobs.c.id)
-    .where(
-        or_(jobs.c.conversation == bindparam("name"), jobs.c.conversation == _ITS_KEY),
-        jobs.c.state == constant(State.QUEUED),
-        jobs.c.intent.in_([constant(intent) for intent in sorted(IN_ORDER)]),
-        ~THE_JOB,
-    )
-    .order_by(jobs.c.number.desc())
-)
-
-
-class NoSuchJob(LookupError):
-    pass
 
 
 class Conflict(Exception):
@@ -88,70 +67,6 @@ class Recipient:
     channel_id: int
     request_id: int
     user_id: int
-
-
-@dataclass
-class Change:
-    """A transaction on one job, and the stages to queue once it has committed."""
-
-    connection: Connection
-    job: Job
-    # If set, a write raises `Interrupted` unless the job is still running under this attempt.
-    held_at: int | None = None
-    to_send: list[tuple[Stage, UUID]] = field(default_factory=list)
-
-    def record(self, kind: Kind, message: str, **data: Any) -> None:
-        self.set(Told(kind, message, data))
-
-    def set(self, told: Told | None = None, **values: Any) -> None:
-        self.job = write(self.connection, self.job.id, values, told, held_at=self.held_at)
-
-    def requeue(self, told: Told | None = None, **values: Any) -> None:
-        self.set(told, state=State.QUEUED, lease_until=None, streamed=None, sent_at=_NOW, **values)
-        self.to_send.append((self.job.stage, self.job.id))
-
-    def move(
-        self, result: Result, reply: str | None = None, note: Told | None = None, **values: Any
-    ) -> None:
-        """Take the job where `next_step` says. The reply counts if it stops, or else the note."""
-        job = self.job
-        state, stage = next_step(job.stage, result, job.intent, job.work)
-        values |= {"stage": stage, "publishing": False}
-        if state is State.QUEUED:
-            self.requeue(note, tries=0, reply=None, stopped_at=None, **values)
-        else:
-            self.set(
-                Told(Kind.STATE, reply or state, {"state": state}),
-                state=state,
-                lease_until=None,
-                streamed=None,
-                reply=reply,
-                stopped_at=_THIS_MOMENT,
-                **values,
-            )
-        if job.work.amends and (state is State.WAITING or job.commit):
-            self._replace(job.work.amends)
-        if state not in OPEN and not job.only_talks:
-            self.connection.execute(delete(slugs).where(slugs.c.job_id == job.id))
-        if (state not in ACTIVE and not job.only_talks) or job.stage is Stage.ROUTER:
-            self._wake_next_in_conversation()
-
-    def _replace(self, amended_id: UUID) -> None:
-        """So a confirmation names the revision that it saw: the old job's id confirms nothing."""
-        amended = Change(self.connection, _load(self.connection, amended_id, lock=True))
-        if amended.job.state is State.WAITING:
-            amended.move(
-                Result.CANCELLED,
-                f"{REPLACED}: job {self.job.id}.",
-            )
-
-    def _wake_next_in_conversation(self) -> None:
-        """In the job's own, and in the thread that was opened from its request."""
-        following = self.connection.execute(
-            _WAITING_THEIR_TURN, {"job": self.job.id, "name": self.job.conversation}
-        )
-        oldest = {row.conversation: (Stage(row.stage), row.id) for row in following}
-        self.to_send += oldest.values()
 
 
 class Jobs:
@@ -211,7 +126,14 @@ class Jobs:
 
     def get(self, job_id: UUID) -> Job:
         with autocommit(self.engine) as connection:
-            return _load(connection, job_id)
+            return load(connection, job_id)
+
+    def published(self, limit: int = 300) -> list[Job]:
+        """From every conversation, newest first."""
+        query = select(jobs).where(jobs.c.commit.is_not(None)).order_by(jobs.c.stopped_at.desc())
+        with self.engine.connect() as connection:
+            rows = connection.execute(query.limit(limit)).mappings()
+            return [Job.model_validate(row) for row in rows]
 
     def events(self, job_id: UUID, after: int = 0) -> list[Event]:
         with autocommit(self.engine) as connection:
@@ -250,7 +172,7 @@ class Jobs:
     def changing(self, job_id: UUID) -> Iterator[Change]:
         """Lock a job's row. Claims, results and cancelling all compete for this one lock."""
         with self.engine.begin() as connection:
-            change = Change(connection, _load(connection, job_id, lock=True))
+            change = Change(connection, load(connection, job_id, lock=True))
             yield change
         self.send_on(change)
 
@@ -389,10 +311,3 @@ def _retry(change: Change) -> None:
     change.set(work=work.model_dump(mode="json"))
     if change.job.stage is Stage.BUILDER:
         change.connection.execute(delete(draft_files).where(draft_files.c.job_id == job.id))
-
-
-def _load(connection: Connection, job_id: UUID, *, lock: bool = False) -> Job:
-    found = connection.execute(_LOCK if lock else _READ, {"job": job_id}).mappings().first()
-    if found is None:
-        raise NoSuchJob(job_id)
-    return Job.model_validate(found)

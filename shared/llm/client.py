@@ -1,17 +1,13 @@
 """One model call from start to end: the request, its retries and fallbacks, and its deadline."""
 
 import asyncio
-import base64
 import json
 import random
 import re
 import threading
-import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from email.utils import mktime_tz, parsedate_tz
-from urllib.parse import unquote
 from urllib.request import getproxies
 
 import httpx
@@ -20,6 +16,7 @@ import structlog
 
 from shared.background import BackgroundLoop, Interrupted
 from shared.llm.errors import Failure, ModelError, from_response, unless_empty
+from shared.llm.headers import credentials, seconds_to_wait
 from shared.llm.request import Json, Request, lost_to_reasoning
 from shared.llm.stream import Answer, StreamReader
 from shared.llm.types import Completion, Message, Usage
@@ -47,7 +44,7 @@ class ModelClient:
         # Each failed attempt is logged here already.
         stamina.instrumentation.set_on_retry_hooks([])
         self._openrouter = openrouter
-        self._url, self._authorization, self._secrets = _credentials(base_url, api_key)
+        self._url, self._authorization, self._secrets = credentials(base_url, api_key)
         self._quirks: dict[str, set[str]] = defaultdict(set)
         self._tls = httpx.create_ssl_context()
         # Or httpx would search the environment for proxies again on every call.
@@ -244,7 +241,7 @@ class ModelClient:
                 http.stream("POST", self._url, content=body, headers=headers) as response,
             ):
                 if not response.is_success:
-                    retry_after = _seconds(response.headers.get("Retry-After", ""))
+                    retry_after = seconds_to_wait(response.headers.get("Retry-After", ""))
                     raise from_response(response.status_code, await response.aread(), retry_after)
                 async for data in response.aiter_bytes():
                     reader.feed(data)
@@ -296,25 +293,6 @@ def _warn_of_dropped_input(stage: str, messages: Sequence[Message], answer: Answ
             words_sent=words,
             tokens_read=answer.usage.prompt_tokens,
         )
-
-
-def _credentials(base_url: str, api_key: str | None) -> tuple[str, str | None, list[str]]:
-    """The endpoint without any login (httpx logs URLs), the Authorization header, the secrets."""
-    url = base_url.strip().rstrip("/") + "/chat/completions"
-    key = (api_key or "").strip()
-    if found := re.fullmatch(r"(\w+://)([^/]*)@(.*)", url):
-        scheme, login, rest = found.groups()
-        user, _, password = unquote(login).partition(":")
-        token = base64.b64encode(f"{user}:{password}".encode()).decode()
-        return scheme + rest, f"Basic {token}", [key, login, user, password, token]
-    return url, f"Bearer {key}" if key else None, [key]
-
-
-def _seconds(retry_after: str) -> float | None:
-    if re.fullmatch(r"\d+(\.\d+)?", retry_after):
-        return float(retry_after)
-    date = parsedate_tz(retry_after)
-    return mktime_tz(date) - time.time() if date else None
 
 
 async def _running_loop() -> asyncio.AbstractEventLoop:

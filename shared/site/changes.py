@@ -1,20 +1,13 @@
 """What a draft or a commit does to the site, in words that code can vouch for."""
 
-from collections import Counter
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
 from shared.site.paths import INVENTORY, METADATA
 from shared.site.plan import EntryChange
 
-if TYPE_CHECKING:
-    from shared.site.mirror import Snapshot
-
 MAX_LINES = 8
-# Lining two files up takes time by the product of their lengths, in lines.
-MAX_PAIRS = 1_000_000_000
 
 
 class FileChange(BaseModel):
@@ -23,25 +16,6 @@ class FileChange(BaseModel):
     removed: int
     existed: bool
     exists: bool
-
-
-def changes_in(site: "Snapshot") -> list[FileChange]:
-    """Those of the snapshot's draft."""
-    before = site.without_draft().read_all(site.draft)
-    changes = []
-    for path, content in sorted(site.draft.items()):
-        old, new = before.get(path, b"").splitlines(True), (content or b"").splitlines(True)
-        same = _lines_kept(old, new)
-        changes.append(
-            FileChange(
-                path=path,
-                added=len(new) - same,
-                removed=len(old) - same,
-                existed=path in site.tree,
-                exists=content is not None,
-            )
-        )
-    return changes
 
 
 def describe(files: Iterable[FileChange], entries: Iterable[EntryChange]) -> list[str]:
@@ -62,13 +36,3 @@ def describe(files: Iterable[FileChange], entries: Iterable[EntryChange]) -> lis
     if len(lines) > MAX_LINES:
         lines[MAX_LINES - 1 :] = [f"and {len(lines) - MAX_LINES + 1} more"]
     return [f"• {line}" for line in lines]
-
-
-def _lines_kept(old: list[bytes], new: list[bytes]) -> int:
-    """In files too long to line up, a line that has only moved counts as kept."""
-    if len(old) * len(new) > MAX_PAIRS:
-        return (Counter(old) & Counter(new)).total()
-    # Imported late, because every service loads this module and few compare files.
-    from rapidfuzz.distance import LCSseq
-
-    return LCSseq.similarity(old, new)

@@ -11,12 +11,13 @@ import pytest
 from structlog.testing import capture_logs
 from typer.testing import CliRunner
 
-from shared.errors import Refused, SetupError
+from shared.errors import SetupError
 from shared.jobs.events import Kind
 from shared.jobs.flow import Result
 from shared.services import Service
 from sportello import watching
 from sportello.cli import app
+from sportello.terminal import Refused
 from tests.support.dashboard import Gateway
 from tests.support.records import ended, sql
 from tests.support.stack import SPORTELLO

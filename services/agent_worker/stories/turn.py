@@ -12,11 +12,11 @@ from services.agent_worker.stories.table import Table
 from services.agent_worker.tools.base import Tool
 from services.agent_worker.transcript import Transcript
 from shared.db.tables import handouts, jobs
+from shared.jobs.change import REPLACED
 from shared.jobs.events import Kind, Told
 from shared.jobs.flow import Result
 from shared.jobs.model import STORIES, Job, State
 from shared.jobs.run import Outcome
-from shared.jobs.store import REPLACED
 from shared.jobs.writing import write
 from shared.llm.calls import Model
 from shared.llm.surroundings import talk_around

@@ -10,9 +10,9 @@ from codecs import BOM_UTF8
 from dataclasses import dataclass, field
 from typing import Any
 
-from services.debug_worker.diffs import differences
 from services.debug_worker.files import Files, Overlay, text_of
 from services.debug_worker.protocol.model import FixType
+from shared.differences import differences
 from shared.json_text import parse_json
 from shared.llm.replies import one_line
 from shared.site.edits import BadEdit, apply_edit

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 
 from services.debug_worker.codes import Gravity, traits
-from services.debug_worker.diffs import differences
 from services.debug_worker.files import Files, text_of
 from services.debug_worker.protocol.diagnoser import stage_of
+from shared.differences import differences
 from shared.site.findings import UNMET, Finding, Severity, blocking
 from shared.site.mirror import Draft
 

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, func, select
 
-from services.debug_worker.diffs import differences
 from services.debug_worker.protocol.model import Case, Check, LogLine, Rule, digest
 from services.debug_worker.protocol.patterns import Matcher, Search, literally
 from services.debug_worker.protocol.rules import covers, fires
 from services.debug_worker.protocol.store import Store
 from shared.db.tables import protocol_cases, protocol_log
+from shared.differences import differences
 from shared.llm.errors import ModelError
 from shared.llm.replies import object_in, one_line
 from shared.llm.types import Completion, Message

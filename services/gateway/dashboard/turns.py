@@ -13,9 +13,9 @@ from services.gateway.dashboard.shell import Shell
 from services.gateway.progress import Action, actions_for, shows_steps, steps_of, time_taken
 from services.gateway.streaming import answer_so_far
 from shared.db.tables import events, jobs, model_calls
+from shared.jobs.change import REPLACED
 from shared.jobs.events import Event, Kind
 from shared.jobs.model import Intent, Job, Stage, State
-from shared.jobs.store import REPLACED
 from shared.site.paths import link
 
 ASK_NAME = r"^ask-[0-9a-f]{16}$"

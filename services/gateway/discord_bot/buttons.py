@@ -15,9 +15,10 @@ from services.gateway.progress import Action
 from services.gateway.steering import SETTLED, settle
 from shared.access import Asker, Level, refusal, refusal_to_steer
 from shared.errors import first_line
+from shared.jobs.change import NoSuchJob
 from shared.jobs.diffs import diff_of
 from shared.jobs.model import ACTIVE, Job, State
-from shared.jobs.store import Conflict, Jobs, NoSuchJob, Recipient
+from shared.jobs.store import Conflict, Jobs, Recipient
 
 log = structlog.get_logger()
 

@@ -16,8 +16,9 @@ from services.gateway.discord_bot.threads import open_thread, wants_thread
 from services.gateway.news import News, next_news
 from services.gateway.streaming import answer_so_far
 from shared.errors import first_line
+from shared.jobs.change import REPLACED
 from shared.jobs.model import ACTIVE, Job
-from shared.jobs.store import CALLED_OFF, REPLACED, Jobs
+from shared.jobs.store import CALLED_OFF, Jobs
 from shared.settings import Settings
 
 log = structlog.get_logger()

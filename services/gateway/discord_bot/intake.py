@@ -5,7 +5,7 @@ import contextlib
 
 import discord
 
-from services.gateway.admission import refusal_now, retried_too_often
+from services.gateway.admission import level_of, refusal_now, retried_too_often
 from services.gateway.capacity import QueueLimit, TooBusy
 from services.gateway.discord_bot.channels import Channels
 from shared import access
@@ -98,7 +98,7 @@ class Intake:
         return None
 
     def _level_of(self, member: discord.Member) -> Level:
-        return access.level_of(
+        return level_of(
             self._settings,
             [role.id for role in member.roles],
             manages_server=member.guild_permissions.manage_guild,

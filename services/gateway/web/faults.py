@@ -6,7 +6,8 @@ from typing import NamedTuple
 from sqlalchemy.exc import OperationalError
 
 from services.gateway.capacity import TooBusy
-from shared.jobs.store import Conflict, NoSuchJob
+from shared.jobs.change import NoSuchJob
+from shared.jobs.store import Conflict
 
 EXPECTED = (NoSuchJob, Conflict, TooBusy, OperationalError)
 

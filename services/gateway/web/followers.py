@@ -14,9 +14,9 @@ from sqlalchemy.exc import SQLAlchemyError
 from services.gateway.news import News, next_news
 from shared.db.engine import autocommit
 from shared.db.tables import events, jobs
+from shared.jobs.change import NoSuchJob
 from shared.jobs.events import Event
 from shared.jobs.model import ACTIVE
-from shared.jobs.store import NoSuchJob
 
 # The more followers there are, the more news is gathered before each look.
 PAUSE_SECONDS, PAUSE_FOR_EACH, LONGEST_PAUSE = 0.005, 0.001, 0.2

@@ -16,9 +16,10 @@ from services.gateway.progress import Action
 from services.gateway.steering import settle
 from services.gateway.web.followers import Followers
 from services.gateway.web.schemas import JobView, NewJob, view_of
+from shared.jobs.change import NoSuchJob
 from shared.jobs.events import Event
 from shared.jobs.model import Work
-from shared.jobs.store import Jobs, NoSuchJob
+from shared.jobs.store import Jobs
 from shared.settings import Settings
 
 LAST_NUMBER = 2**31 - 1

@@ -11,8 +11,9 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
+from shared.jobs.change import NoSuchJob
 from shared.jobs.model import State
-from shared.jobs.store import Jobs, NoSuchJob
+from shared.jobs.store import Jobs
 from shared.site.mirror import Draft, Mirror
 from shared.site.paths import content_type, file_at, is_private
 

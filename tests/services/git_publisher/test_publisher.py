@@ -4,8 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import text
 
+from services.git_publisher.lock import advisory_lock
 from services.git_publisher.repository import GitFailed, Repository
-from shared.db.engine import Lock, advisory_lock
+from shared.db.engine import Lock
 from shared.jobs.model import Stage
 from tests.support.pages import COUNTER, script_a_build
 from tests.support.waiting import eventually

@@ -8,13 +8,13 @@ from discord import app_commands
 from sqlalchemy import Connection, func, select
 
 from services.gateway.discord_bot.commands.desk import Desk
+from services.gateway.discord_bot.commands.nearby import near
 from services.gateway.discord_bot.splitting import MAX_CONTENT
 from services.gateway.discord_bot.text import listing, plain, without_secrets
 from shared.access import Asker, Level
 from shared.db.tables import events, jobs, model_calls
 from shared.jobs.events import Kind
 from shared.jobs.model import State
-from shared.jobs.status import near
 from shared.settings import Settings
 
 ROWS = 10

@@ -6,14 +6,15 @@ from uuid import UUID
 from pydantic import BaseModel
 from sqlalchemy import Connection, Text, cast, delete, select
 
+from services.gateway.discord_bot.commands import publishing
 from services.gateway.discord_bot.commands.desk import Refused
+from services.gateway.discord_bot.commands.nearby import among_conversation, open_jobs_near
 from services.gateway.discord_bot.text import plain
 from shared.access import Asker, refusal_to_steer
 from shared.db import tables
 from shared.db.facts import recall, remember
 from shared.jobs import commits
 from shared.jobs.model import Job, State
-from shared.jobs.status import among_conversation, open_jobs_near
 from shared.jobs.store import Jobs, Recipient
 
 FACT = "commit:"
@@ -45,9 +46,9 @@ def propose(
     proposal = Proposal(
         asker=asker,
         draft=draft.id,
-        revision=commits.revision_of(draft),
+        revision=publishing.revision_of(draft),
         subject=subject,
-        part=commits.part_with(draft, named),
+        part=publishing.part_with(draft, named),
     )
     if proposal.part and draft.work.undoes:
         raise Refused("That draft is an undo, man, so it goes out whole. Leave `files` out.")
@@ -78,16 +79,16 @@ def answer(jobs: Jobs, proposal_id: int, asker: Asker, recipient: Recipient, yes
         if not yes:
             return "Called off, man. I left the draft alone."
         draft, revision = change.job, f"revision `{proposal.revision}`"
-        if draft.state is not State.WAITING or commits.revision_of(draft) != proposal.revision:
+        if draft.state is not State.WAITING or publishing.revision_of(draft) != proposal.revision:
             return (
                 f"The draft has moved on since {revision}, man, so this published nothing. "
                 "`/status` shows what is waiting now."
             )
         subject = plain(proposal.subject, commits.MAX_SUBJECT)
         if proposal.part:
-            commits.publish_part(change, proposal.part, proposal.subject, asker, recipient)
+            publishing.publish_part(change, proposal.part, proposal.subject, asker, recipient)
             return f"Right on. I'm testing that part of {revision}, to go out as “{subject}”."
-        commits.publish_whole(change, proposal.subject)
+        publishing.publish_whole(change, proposal.subject)
         return f"Right on, {revision} is on its way as “{subject}”. Its card will say how it went."
 
 

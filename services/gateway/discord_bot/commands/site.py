@@ -9,11 +9,16 @@ from discord import app_commands
 
 from services.gateway.discord_bot.cards import is_public
 from services.gateway.discord_bot.commands.desk import MAX_CHOICE_LENGTH, Call, Desk, Refused
+from services.gateway.discord_bot.commands.nearby import (
+    among_conversation,
+    open_jobs_near,
+    standing_changes,
+)
+from services.gateway.discord_bot.commands.publishing import revision_of
 from services.gateway.discord_bot.text import listing, plain, without_secrets
 from shared.access import Asker, Level, refusal_to_steer
-from shared.jobs.commits import paths_of, revision_of
+from shared.jobs.commits import paths_of
 from shared.jobs.model import ACTIVE, Job, State
-from shared.jobs.status import among_conversation, open_jobs_near, standing_changes
 from shared.site.metadata import Listed, list_pages
 from shared.site.mirror import SiteState
 from shared.site.paths import is_page, link

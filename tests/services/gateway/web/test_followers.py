@@ -5,8 +5,8 @@ import pytest
 
 from services.gateway.news import News
 from services.gateway.web.followers import Followers
+from shared.jobs.change import NoSuchJob
 from shared.jobs.events import Kind
-from shared.jobs.store import NoSuchJob
 
 
 async def numbers(followers, job_id, after=0):

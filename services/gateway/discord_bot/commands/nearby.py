@@ -1,30 +1,13 @@
-"""What became of jobs, and which of them a person may hear about."""
+"""The jobs that a person may hear about."""
 
 from uuid import UUID
 
 from sqlalchemy import ColumnElement, select
 
 from shared.access import Asker
-from shared.db.tables import deployments, jobs
-from shared.jobs.model import OPEN, Deployment, Job
+from shared.db.tables import jobs
+from shared.jobs.model import OPEN, Job
 from shared.jobs.store import Jobs, in_conversation
-
-
-def deployment_of(store: Jobs, job: Job) -> Deployment | None:
-    with store.engine.connect() as connection:
-        status = connection.scalar(
-            select(deployments.c.status).where(deployments.c.job_id == job.id)
-        )
-    return Deployment(status) if status else None
-
-
-def published_jobs(store: Jobs, limit: int = 300) -> list[Job]:
-    """From every conversation, newest first."""
-    query = select(jobs).where(jobs.c.commit.is_not(None)).order_by(jobs.c.stopped_at.desc())
-    with store.engine.connect() as connection:
-        return [
-            Job.model_validate(row) for row in connection.execute(query.limit(limit)).mappings()
-        ]
 
 
 def near(asker: Asker) -> ColumnElement[bool]:
@@ -43,7 +26,7 @@ def open_jobs_near(store: Jobs, asker: Asker) -> list[Job]:
 
 def standing_changes(store: Jobs, asker: Asker) -> list[Job]:
     """The published jobs near a person that are no undo and have not been undone. Newest first."""
-    published = published_jobs(store)
+    published = store.published()
     undone: set[object] = set()
     for job in published:
         if job.id not in undone:

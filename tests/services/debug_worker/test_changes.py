@@ -1,6 +1,6 @@
 import pytest
 
-from shared.site.changes import changes_in
+from services.debug_worker.changes import changes_in
 from shared.site.mirror import Snapshot
 from tests.support.records import mirrored
 

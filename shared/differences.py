@@ -3,7 +3,7 @@
 `difflib` would take hours over a long file whose lines repeat.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
@@ -36,3 +36,21 @@ def differences(old: Sequence[str], new: Sequence[str], context: int = 0) -> lis
         end, new_end = min(step.src_end + context, len(old)), min(step.dest_end + context, len(new))
         found.append(Difference(start, end, new_start, new_end))
     return found
+
+
+def hunks(old: Sequence[str], new: Sequence[str]) -> Iterator[str]:
+    """The lines of a unified diff, after its header. Each keeps whatever ending it had."""
+    for start, end, new_start, new_end in differences(old, new, context=3):
+        yield f"@@ -{_span(start, end)} +{_span(new_start, new_end)} @@\n"
+        before, after, shown = old[start:end], new[new_start:new_end], 0
+        for change in differences(before, after):
+            yield from (f" {line}" for line in before[shown : change.start])
+            yield from (f"-{line}" for line in before[change.start : change.end])
+            yield from (f"+{line}" for line in after[change.new_start : change.new_end])
+            shown = change.end
+        yield from (f" {line}" for line in before[shown:])
+
+
+def _span(start: int, end: int) -> str:
+    # Lines count from 1, and an empty span is named by the line before it.
+    return f"{start + (end > start)},{end - start}"

@@ -1,0 +1,37 @@
+"""How many lines a draft adds to each file, and removes."""
+
+from collections import Counter
+
+from rapidfuzz.distance import LCSseq
+
+from shared.site.changes import FileChange
+from shared.site.mirror import Snapshot
+
+# Lining two files up takes time by the product of their lengths, in lines.
+MAX_PAIRS = 1_000_000_000
+
+
+def changes_in(site: Snapshot) -> list[FileChange]:
+    """Those of the snapshot's draft."""
+    before = site.without_draft().read_all(site.draft)
+    changes = []
+    for path, content in sorted(site.draft.items()):
+        old, new = before.get(path, b"").splitlines(True), (content or b"").splitlines(True)
+        same = _lines_kept(old, new)
+        changes.append(
+            FileChange(
+                path=path,
+                added=len(new) - same,
+                removed=len(old) - same,
+                existed=path in site.tree,
+                exists=content is not None,
+            )
+        )
+    return changes
+
+
+def _lines_kept(old: list[bytes], new: list[bytes]) -> int:
+    """In files too long to line up, a line that has only moved counts as kept."""
+    if len(old) * len(new) > MAX_PAIRS:
+        return (Counter(old) & Counter(new)).total()
+    return LCSseq.similarity(old, new)

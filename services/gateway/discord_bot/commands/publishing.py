@@ -1,0 +1,94 @@
+"""Publish a waiting draft, or a part of it, under a subject that a person wrote.
+
+A part is a job of its own. The draft stays whole until that job has pushed, so a part that fails
+its test, or is stopped, costs nothing.
+"""
+
+import hashlib
+from collections.abc import Collection
+from dataclasses import asdict
+from pathlib import PurePosixPath
+from uuid import uuid4
+
+from sqlalchemy import Uuid, insert, literal, select
+
+from shared.access import Asker
+from shared.db.tables import draft_files, jobs, outbox
+from shared.jobs.change import Change
+from shared.jobs.commits import PART, PART_OF, SUBJECT, paths_of
+from shared.jobs.events import Kind
+from shared.jobs.flow import Result
+from shared.jobs.model import Intent, Job, Stage, State, Work
+from shared.jobs.store import ACCEPTED, Recipient
+from shared.jobs.writing import write
+from shared.site.paths import is_page, thumbnail_path
+
+
+def revision_of(draft: Job) -> str:
+    """A draft cannot change while it waits, but the same job can wait again with another."""
+    waiting_since = draft.stopped_at and draft.stopped_at.timestamp()
+    return hashlib.sha256(f"{draft.id} {waiting_since}".encode()).hexdigest()[:8]
+
+
+def part_with(draft: Job, named: Collection[str]) -> list[str]:
+    """The named paths and what cannot be parted from them; empty if that is the whole draft."""
+    part = set(named)
+    moves = [{entry.path, entry.moved_to} for entry in draft.work.entries if entry.moved_to]
+    while joined := [ends for ends in moves if ends & part and not ends <= part]:
+        part.update(*joined)
+    if part >= set(paths_of(draft)):
+        return []
+    thumbnails = {thumbnail_path(PurePosixPath(path).stem) for path in part if is_page(path)}
+    return sorted(part | (thumbnails & draft.work.base.keys()))
+
+
+def publish_whole(change: Change, subject: str) -> None:
+    work = change.job.work
+    work.confirmed, work.options[SUBJECT] = True, subject
+    change.set(work=work.model_dump(mode="json"))
+    change.record(Kind.STATE, "Confirmed", state=State.QUEUED)
+    change.move(Result.CONFIRMED)
+
+
+def publish_part(
+    change: Change, part: list[str], subject: str, asker: Asker, recipient: Recipient
+) -> None:
+    draft, whole, part_id = change.job, change.job.work, uuid4()
+    work = Work(
+        asker=asker,
+        admin=whole.admin,
+        options={SUBJECT: subject, PART_OF: str(draft.id), PART: "\n".join(part)},
+        # What was asked for outright still overrides a house rule.
+        earlier=[draft.request],
+        targets=[path for path in part if is_page(path)],
+        base={path: blob for path, blob in whole.base.items() if path in part},
+        entries=[entry for entry in whole.entries if entry.path in part],
+        stock=whole.stock,
+        # The person confirmed the reason that the draft waited for, and no new one.
+        asked_to_hold=whole.asked_to_hold,
+        amends=whole.amends,
+        hold=whole.hold,
+        confirmed=True,
+    )
+    connection = change.connection
+    connection.execute(
+        insert(jobs).values(
+            id=part_id,
+            key=f"discord:{recipient.request_id}",
+            conversation=draft.conversation,
+            text=f"Publish only {', '.join(part)}",
+            intent=Intent.EDIT,
+            user_id=asker.user_id,
+            guild_id=asker.guild_id,
+            state=State.QUEUED,
+            stage=Stage.TESTER,
+            work=work.model_dump(mode="json"),
+        )
+    )
+    files = select(literal(part_id, Uuid), draft_files.c.path, draft_files.c.content).where(
+        draft_files.c.job_id == draft.id, draft_files.c.path.in_(part)
+    )
+    connection.execute(insert(draft_files).from_select(["job_id", "path", "content"], files))
+    connection.execute(insert(outbox).values(job_id=part_id, **asdict(recipient)))
+    write(connection, part_id, {}, ACCEPTED)
+    change.to_send.append((Stage.TESTER, part_id))

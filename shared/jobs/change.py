@@ -1,0 +1,114 @@
+"""One transaction on one job's row: how a job moves, and whom that wakes."""
+
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import (
+    Connection,
+    bindparam,
+    delete,
+    func,
+    or_,
+    select,
+)
+
+from shared.db.tables import (
+    jobs,
+    slugs,
+)
+from shared.jobs.events import Kind, Told
+from shared.jobs.flow import Result, next_step
+from shared.jobs.model import ACTIVE, IN_ORDER, OPEN, Job, Stage, State
+from shared.jobs.writing import THE_JOB, constant, write
+
+REPLACED = "A later draft includes this one, and has replaced it"
+_NOW, _THIS_MOMENT = func.now(), func.clock_timestamp()
+_READ = select(jobs).where(THE_JOB)
+_LOCK = _READ.with_for_update(key_share=True)
+_ITS_KEY = select(jobs.c.key).where(THE_JOB).correlate(None).scalar_subquery()
+_WAITING_THEIR_TURN = (
+    select(jobs.c.conversation, jobs.c.stage, jobs.c.id)
+    .where(
+        or_(jobs.c.conversation == bindparam("name"), jobs.c.conversation == _ITS_KEY),
+        jobs.c.state == constant(State.QUEUED),
+        jobs.c.intent.in_([constant(intent) for intent in sorted(IN_ORDER)]),
+        ~THE_JOB,
+    )
+    .order_by(jobs.c.number.desc())
+)
+
+
+class NoSuchJob(LookupError):
+    pass
+
+
+@dataclass
+class Change:
+    """A transaction on one job, and the stages to queue once it has committed."""
+
+    connection: Connection
+    job: Job
+    # If set, a write raises `Interrupted` unless the job is still running under this attempt.
+    held_at: int | None = None
+    to_send: list[tuple[Stage, UUID]] = field(default_factory=list)
+
+    def record(self, kind: Kind, message: str, **data: Any) -> None:
+        self.set(Told(kind, message, data))
+
+    def set(self, told: Told | None = None, **values: Any) -> None:
+        self.job = write(self.connection, self.job.id, values, told, held_at=self.held_at)
+
+    def requeue(self, told: Told | None = None, **values: Any) -> None:
+        self.set(told, state=State.QUEUED, lease_until=None, streamed=None, sent_at=_NOW, **values)
+        self.to_send.append((self.job.stage, self.job.id))
+
+    def move(
+        self, result: Result, reply: str | None = None, note: Told | None = None, **values: Any
+    ) -> None:
+        """Take the job where `next_step` says. The reply counts if it stops, or else the note."""
+        job = self.job
+        state, stage = next_step(job.stage, result, job.intent, job.work)
+        values |= {"stage": stage, "publishing": False}
+        if state is State.QUEUED:
+            self.requeue(note, tries=0, reply=None, stopped_at=None, **values)
+        else:
+            self.set(
+                Told(Kind.STATE, reply or state, {"state": state}),
+                state=state,
+                lease_until=None,
+                streamed=None,
+                reply=reply,
+                stopped_at=_THIS_MOMENT,
+                **values,
+            )
+        if job.work.amends and (state is State.WAITING or job.commit):
+            self._replace(job.work.amends)
+        if state not in OPEN and not job.only_talks:
+            self.connection.execute(delete(slugs).where(slugs.c.job_id == job.id))
+        if (state not in ACTIVE and not job.only_talks) or job.stage is Stage.ROUTER:
+            self._wake_next_in_conversation()
+
+    def _replace(self, amended_id: UUID) -> None:
+        """So a confirmation names the revision that it saw: the old job's id confirms nothing."""
+        amended = Change(self.connection, load(self.connection, amended_id, lock=True))
+        if amended.job.state is State.WAITING:
+            amended.move(
+                Result.CANCELLED,
+                f"{REPLACED}: job {self.job.id}.",
+            )
+
+    def _wake_next_in_conversation(self) -> None:
+        """In the job's own, and in the thread that was opened from its request."""
+        following = self.connection.execute(
+            _WAITING_THEIR_TURN, {"job": self.job.id, "name": self.job.conversation}
+        )
+        oldest = {row.conversation: (Stage(row.stage), row.id) for row in following}
+        self.to_send += oldest.values()
+
+
+def load(connection: Connection, job_id: UUID, *, lock: bool = False) -> Job:
+    found = connection.execute(_LOCK if lock else _READ, {"job": job_id}).mappings().first()
+    if found is None:
+        raise NoSuchJob(job_id)
+    return Job.model_validate(found)
