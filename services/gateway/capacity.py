@@ -1,6 +1,6 @@
 """How much new work is taken on in all. One person's limits are in `admission`.
 
-Stopping, discarding, publishing and undoing never ask here: each is bounded by work that was
+Stopping, discarding, publishing and undoing get past a full queue: each is bounded by work that was
 accepted before, and is needed most when there is too much of that.
 """
 
@@ -12,6 +12,7 @@ from datetime import timedelta
 
 from sqlalchemy import Engine, func, select
 
+from services.gateway.words import FREE
 from shared.db.engine import autocommit
 from shared.db.tables import jobs
 from shared.jobs.model import ACTIVE
@@ -69,9 +70,13 @@ class WebLimits:
         # When each recent request stops counting.
         self._lapses: deque[float] = deque()
 
-    def admit(self) -> None:
-        """Count one new job or retry, or raise `TooBusy`. A refusal is not counted."""
-        self._queue.admit()
+    def admit(self, text: str = "") -> None:
+        """Count one new job or retry, or raise `TooBusy`. A refusal is not counted.
+
+        Words that mean the same as a button are counted too, but a full queue takes them.
+        """
+        if not FREE.fullmatch(text):
+            self._queue.admit()
         with self._lock:
             now = time.monotonic()
             while self._lapses and self._lapses[0] <= now:

@@ -43,7 +43,7 @@ class Desk:
                 self._steers.append((key, job.id))
                 return job
             self._check_free(conversation)
-            self._limits.admit()
+            self._limits.admit(text)
             # Whoever can reach the dashboard hosts the bot.
             return self._jobs.submit(
                 text, key=key, conversation=conversation, work=Work(admin=True)

@@ -66,6 +66,15 @@ async def test_past_a_limit_all_new_work_is_refused_and_the_rest_goes_on(
     assert (await submit(api)).status_code == 202
 
 
+@pytest.mark.parametrize("text", ["undo", "publish it", "Discard it, please"])
+async def test_a_full_queue_takes_the_words_that_mean_a_button(jobs, text):
+    api = api_of(jobs, max_queued_jobs=1)
+    await submit(api)
+    assert (await submit(api)).status_code == 429
+    assert (await api.post("/api/jobs", json={"text": text})).status_code == 202
+    assert (await api.post(ASK, json={"text": text, "key": "a" * 16})).is_success
+
+
 def test_a_rush_is_counted_once_and_a_freed_place_is_noticed_at_once(jobs, clock):
     limit, queries = QueueLimit(jobs.engine, Settings(max_queued_jobs=5)), []
 
