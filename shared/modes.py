@@ -47,10 +47,23 @@ class Mode:
     allowance: Allowance | None
     # Files in `services/agent_worker/tools/`. It gets every tool in each, and no other.
     tools: tuple[str, ...] = ()
-    # Its jobs show their steps, run in order in a conversation, and are not begun on a guess.
-    changes_site: bool = False
-    # A conversation stays in it until it is left.
-    lasts: bool = False
+    # Not git or config: anyone may ask how things stand, and each action has its own check.
+    takes_building_role: bool = False
+    # For a mode that changes the site, the end of "I can't tell if you want …".
+    wish: str = ""
+    # For a mode that a conversation stays in, what is said when it is left.
+    parting: str = ""
+    # Whether the model may pass a request to it from another mode.
+    handed_to: bool = True
+
+    @property
+    def changes_site(self) -> bool:
+        """Its jobs show their steps, run in order in a conversation, and never begin on a guess."""
+        return bool(self.wish)
+
+    @property
+    def lasts(self) -> bool:
+        return bool(self.parting)
 
     @property
     def reads_files(self) -> bool:
@@ -72,7 +85,8 @@ MODES = {
         # The Architect, the Builder and the Scribe each have their own.
         prompt=(),
         allowance=None,
-        changes_site=True,
+        takes_building_role=True,
+        wish="a new page",
     ),
     Intent.CHAT: Mode(
         chosen_when="small talk, thanks, jokes, opinions, advice, general knowledge, "
@@ -93,32 +107,37 @@ MODES = {
         prompt=(*_ON_THE_SITE, "files", *CRAFT),
         allowance=Allowance(300, 24_000),
         tools=("reading", "writing", "hand_over"),
-        changes_site=True,
+        takes_building_role=True,
+        wish="a page changed",
     ),
     Intent.FIX: Mode(
         chosen_when="says that a page is broken or that a change did not work.",
         prompt=(*_ON_THE_SITE, "files", *CRAFT, "fix"),
         allowance=Allowance(300, 24_000),
         tools=("reading", "writing", "hand_over"),
-        changes_site=True,
+        takes_building_role=True,
+        wish="a page fixed",
     ),
     Intent.SEARCH: Mode(
         chosen_when="needs current facts from the web.",
         prompt=("search",),
         allowance=Allowance(60, 2_000),
+        handed_to=False,
     ),
     Intent.RESEARCH: Mode(
         chosen_when="wants a long report with sources.",
         prompt=("research",),
         allowance=Allowance(900, 16_000),
-        changes_site=True,
+        takes_building_role=True,
+        wish="a research report published",
+        handed_to=False,
     ),
     Intent.GIT: Mode(
         chosen_when="publish or discard a waiting draft, undo, or repository status.",
         prompt=(*_ON_THE_SITE, "git"),
         allowance=Allowance(60, 2_000, quick=True),
         tools=("status", "steering", "hand_over"),
-        changes_site=True,
+        wish="something published or undone",
     ),
     Intent.CONFIG: Mode(
         chosen_when="switch the model.",
@@ -131,7 +150,8 @@ MODES = {
         prompt=("identity", "cowrite"),
         allowance=Allowance(240, 12_000),
         tools=("story",),
-        lasts=True,
+        takes_building_role=True,
+        parting="Okay, man, the story's in the drawer. Say “back to the story” to go on.",
     ),
     Intent.GAME: Mode(
         chosen_when="write branching fiction together, such as a choose-your-own-adventure. "
@@ -139,14 +159,16 @@ MODES = {
         prompt=("identity", "game"),
         allowance=Allowance(300, 16_000),
         tools=("game",),
-        lasts=True,
+        takes_building_role=True,
+        parting="Okay, man, the game's in the drawer. Say “back to the game” to go on.",
+        handed_to=False,
     ),
     Intent.TUTOR: Mode(
         chosen_when="wants to be taught code step by step.",
         prompt=("identity", "tutor"),
         # Six lines. A model that reasons all the same is asked again, with room for that.
         allowance=Allowance(20, 240, quick=True, temperature=0.35),
-        lasts=True,
+        parting="Okay, man, class is out. Say “back to the lesson” to go on.",
     ),
 }
 assert not (_missing := set(Intent) - set(MODES)), f"MODES needs a row for {_missing}"

@@ -13,11 +13,6 @@ from shared.jobs.run import Run
 LESSON_SECONDS = 2 * 60 * 60
 # Anything else may be about the code in hand, as "it's still broken" is.
 OUTSIDE_A_LESSON = (Intent.CREATE, Intent.SEARCH, Intent.RESEARCH, Intent.CONFIG, Intent.COWRITE)
-LEFT = {
-    Intent.COWRITE: "Okay, man, the story's in the drawer. Say “back to the story” to go on.",
-    Intent.GAME: "Okay, man, the game's in the drawer. Say “back to the game” to go on.",
-    Intent.TUTOR: "Okay, man, class is out. Say “back to the lesson” to go on.",
-}
 
 
 def _whole(pattern: str) -> re.Pattern[str]:

@@ -21,13 +21,6 @@ from shared.prompts import prompt, section
 from shared.site.metadata import list_pages
 from shared.site.mirror import Mirror
 
-WISHES = {
-    Intent.CREATE: "a new page",
-    Intent.EDIT: "a page changed",
-    Intent.FIX: "a page fixed",
-    Intent.RESEARCH: "a research report published",
-    Intent.GIT: "something published or undone",
-}
 _ASSENT = r"y|yes+|yeah?|yep|yup|sure|ok|okay|please|do|i do|do it|go ahead|ja|s[ií]|oui|man|thanks"
 YES = re.compile(rf"\W*(?:(?:{_ASSENT})\b\W*){{1,5}}", re.IGNORECASE)
 # The model needs no more of a message than this to tell what it is for.
@@ -92,17 +85,17 @@ def _route_request(run: Run, model: Model | None, guessed: Guess, previous: str 
     run.work.question = Question(intent=intent)
     return Outcome(
         Result.ANSWERED,
-        f"Hang on, man, I can't tell if you want {WISHES[intent]}, so I haven't touched anything. "
-        "Do you? Say “yes”, or put it another way.",
+        f"Hang on, man, I can't tell if you want {intent.mode.wish}, so I haven't touched "
+        "anything. Do you? Say “yes”, or put it another way.",
         intent=Intent.CHAT,
     )
 
 
-def _leave(run: Run, mode: Intent) -> Outcome:
-    if refused := refusal_of_intent(run.work.asker, mode):
+def _leave(run: Run, left: Intent) -> Outcome:
+    if refused := refusal_of_intent(run.work.asker, left):
         return refuse(run, refused, Intent.CHAT)
     run.work.leaves = True
-    return Outcome(Result.ANSWERED, lasting.LEFT[mode], intent=Intent.CHAT)
+    return Outcome(Result.ANSWERED, left.mode.parting, intent=Intent.CHAT)
 
 
 def _as_an_answer(run: Run, conversation: Conversation, mirror: Mirror) -> Intent | None:

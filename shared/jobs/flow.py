@@ -4,6 +4,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from shared.jobs.model import Intent, Stage, State, Work
+from shared.modes import MODES
 
 MAX_REPAIRS = 3
 # Of several drafts for one page, one gets through each time and the rest are merged and retested.
@@ -53,9 +54,10 @@ def first_stage(intent: Intent | None, work: Work, *, routed: bool = False) -> S
             return Stage.ARCHITECT
         case Intent.RESEARCH if not routed:
             return Stage.TARGET
-        case Intent.CREATE | Intent.EDIT | Intent.FIX | Intent.READ | Intent.GIT | Intent.TUTOR:
+        case Intent.CREATE | Intent.GIT | Intent.TUTOR:
             return Stage.TARGET
-    return Stage.AGENT
+        case _:
+            return Stage.TARGET if MODES[intent].reads_files else Stage.AGENT
 
 
 def next_step(stage: Stage, result: Result, intent: Intent | None, work: Work) -> Step:

@@ -3,15 +3,12 @@
 from shared.access import Asker, Level, refusal
 from shared.jobs.events import Kind
 from shared.jobs.flow import Result
-from shared.jobs.model import STORIES, Intent
+from shared.jobs.model import Intent
 from shared.jobs.run import Outcome, Run
-
-# Not git or config: anyone may ask how things stand, and each of their actions has its own check.
-BUILDS = frozenset({Intent.CREATE, Intent.EDIT, Intent.FIX, Intent.RESEARCH, *STORIES})
 
 
 def refusal_of_intent(asker: Asker | None, intent: Intent) -> str | None:
-    return refusal(asker, Level.BUILD if intent in BUILDS else Level.CHAT)
+    return refusal(asker, Level.BUILD if intent.mode.takes_building_role else Level.CHAT)
 
 
 def refuse(run: Run, why: str, intent: Intent | None = None) -> Outcome:

@@ -1,4 +1,4 @@
-"""What a mode needs beside its row in `MODES`. Each failure says where to add it."""
+"""What every row of `MODES` must hold to."""
 
 from pathlib import Path
 
@@ -6,12 +6,9 @@ import pytest
 
 from services.agent_worker.tools import tools_for
 from services.router.guessing import guess
-from services.router.lasting import LEFT
-from services.router.routing import WISHES
 from shared import prompts
 from shared.jobs.flow import first_stage
 from shared.jobs.model import Stage, Work
-from shared.jobs.permissions import BUILDS
 from shared.modes import Intent
 
 each_mode = pytest.mark.parametrize("intent", Intent)
@@ -27,15 +24,15 @@ def test_a_mode_that_the_agent_serves_has_a_prompt_and_an_allowance(intent):
 @each_mode
 def test_a_mode_that_writes_takes_the_building_role_and_never_reads_the_web(intent):
     if any(tool.writes for tool in tools_for(intent).values()):
-        assert intent in BUILDS, "add it to BUILDS in shared/jobs/permissions.py"
+        assert intent.mode.takes_building_role
         assert "web" not in intent.mode.tools, "anyone can write a web page"
-    assert intent.mode.changes_site or not intent.mode.writes_files, "set changes_site"
+    assert intent.mode.changes_site or not intent.mode.writes_files, "give it a wish"
 
 
 @each_mode
 def test_a_mode_that_reads_files_is_told_which_page_is_meant(intent):
     finds_its_page = first_stage(intent, Work(), routed=True) is Stage.TARGET
-    assert finds_its_page or not intent.mode.reads_files, "see first_stage in shared/jobs/flow.py"
+    assert finds_its_page or not intent.mode.reads_files
 
 
 def test_the_routers_model_is_told_of_every_mode():
@@ -48,9 +45,3 @@ def test_the_routers_weights_fit_the_modes():
         assert guess("hey").intent is Intent.CHAT
     except ValueError:
         pytest.fail("give the mode examples, and run scripts/train_router.py")
-
-
-@each_mode
-def test_the_router_has_the_words_that_a_mode_needs(intent):
-    assert intent in WISHES or not intent.mode.changes_site, "see services/router/routing.py"
-    assert intent in LEFT or not intent.mode.lasts, "see services/router/lasting.py"

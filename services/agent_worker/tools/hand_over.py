@@ -1,6 +1,6 @@
 """The way out of a mode that the router chose wrongly."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from services.agent_worker.outcomes import handed_over
 from services.agent_worker.tools.base import Tool
@@ -10,13 +10,18 @@ from shared.jobs.model import Intent
 from shared.jobs.permissions import refusal_of_intent, refuse
 from shared.llm.calls import Model
 
+if TYPE_CHECKING:
+    Receiver = str
+else:
+    Receiver = Literal[tuple(intent.value for intent in Intent if intent.mode.handed_to)]
+
 
 class HandOver(Tool):
     """Pass on a request that needs other tools."""
 
     name = "hand_over"
 
-    intent: Literal["chat", "read", "create", "edit", "fix", "git", "config", "cowrite", "tutor"]
+    intent: Receiver
 
     def run(self, workspace: Workspace, model: Model) -> str:
         run, intent = workspace.run, Intent(self.intent)

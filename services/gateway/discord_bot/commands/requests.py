@@ -13,7 +13,6 @@ from services.gateway.discord_bot.threads import thread_from
 from services.gateway.earlier_requests import key_of
 from shared.access import Level
 from shared.jobs.model import Intent, Work
-from shared.jobs.permissions import BUILDS
 from shared.secrets import hide_keys
 
 MAX_ECHO = 800
@@ -23,7 +22,7 @@ def add_commands(tree: app_commands.CommandTree, desk: Desk) -> None:
     async def start(
         interaction: discord.Interaction, intent: Intent, wants: str, text: str, **options: str
     ) -> None:
-        needs = Level.BUILD if intent in BUILDS else Level.CHAT
+        needs = Level.BUILD if intent.mode.takes_building_role else Level.CHAT
 
         async def act(call: Call) -> None:
             if not text.strip():
