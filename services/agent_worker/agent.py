@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from services.agent_worker import steering, truth
+from services.agent_worker import steering, truth, undoing
 from services.agent_worker.converse import NOTHING_CHANGED, converse
 from services.agent_worker.outcomes import answered
 from services.agent_worker.stories.cowrite import cowrite
@@ -35,6 +35,8 @@ def answer(run: Run, model: Model | None, mirror: Mirror, settings: Settings) ->
             return search(workspace, model)
         case Intent.RESEARCH:
             return research(workspace, model)
+        case Intent.GIT if run.work.bare_undo:
+            return undoing.undo(workspace, None, None)
         case Intent.GIT if outcome := steering.without_a_model(workspace):
             return outcome
     if model is None:

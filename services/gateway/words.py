@@ -30,4 +30,4 @@ STOP = _said(rf"(?:{_CHANGE_OF_MIND})(?:\W++(?:{_CHANGE_OF_MIND}|{_AS_IT_IS}|{_F
 HALT = re.compile(rf"\b(?:{_HALT})\b", re.IGNORECASE)
 RETRY = _said(rf"(?:retry|try (?:it |that )?again){_THAT}")
 # The workers carry these out with no model, so no spending cap stands in their way.
-FREE = _said(rf"(?:undo|publish|discard){_THAT}")
+FREE = _said(rf"(?:undo|publish|discard){_THAT}|bring (?:it|that) back")

@@ -94,7 +94,7 @@ def lasting_intent(
             return Intent.TUTOR
         wanted = guess.intent if guess.sure else ask("is teaching this person to code")
         return wanted if wanted in OUTSIDE_A_LESSON else Intent.TUTOR
-    if turn.commit and patterns.asks_to_undo(text):
+    if turn.commit and patterns.asks_to_undo(text, conversation.last_action()):
         return Intent.GIT
     return Intent.GAME if _INTO_A_GAME.match(text) else turn.intent
 

@@ -45,7 +45,8 @@ def wants_to_hold(text: str) -> bool:
     return publishing.HOLD.within(normalise(text))
 
 
-def asks_to_undo(text: str) -> bool:
-    """Whether the whole message is a plain request to undo the last change."""
-    message = read_message(text, None)
-    return publishing.UNDO.covers(message.bare) and not message.holds and not message.in_doubt
+def asks_to_undo(text: str, previous: str | None = None) -> bool:
+    """Whether the whole message is a plain request to undo the last change, or the last undo."""
+    message = read_message(text, previous)
+    undoes = publishing.UNDO.covers(message.bare) and not message.in_doubt
+    return (undoes or message.wants_it_back) and not message.holds

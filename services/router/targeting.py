@@ -29,11 +29,12 @@ def find_page(run: Run, mirror: Mirror) -> Outcome:
     if intent and (refused := refusal_of_intent(work.asker, intent)):
         return refuse(run, refused)
     work.asked_to_hold = patterns.wants_to_hold(run.job.request)
-    work.bare_undo = intent is Intent.GIT and patterns.asks_to_undo(run.job.text)
     if intent in (Intent.CREATE, Intent.RESEARCH):
         return Outcome()
 
     conversation = conversation_of(run)
+    if intent is Intent.GIT:
+        work.bare_undo = patterns.asks_to_undo(run.job.text, conversation.last_action())
     site = site_with_drafts(run, conversation, mirror)
     if intent is Intent.TUTOR:
         work.targets = work.targets or _page_to_study(run, conversation, site)

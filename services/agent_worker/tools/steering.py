@@ -1,6 +1,6 @@
 """Tools that publish, discard or undo. Their effect is the whole answer, so code writes it."""
 
-from services.agent_worker import steering
+from services.agent_worker import steering, undoing
 from services.agent_worker.tools.base import Tool
 from services.agent_worker.workspace import Workspace
 from shared.llm.calls import Model
@@ -28,7 +28,7 @@ class DiscardDraft(Tool):
 
 class UndoChange(Tool):
     """Take back one of your commits, keeping later work: the one named, or the last one to a
-    path, or with neither the last one of this conversation."""
+    path, or with neither the last one of this conversation. Also to bring back what was undone."""
 
     name = "undo_change"
 
@@ -37,5 +37,5 @@ class UndoChange(Tool):
 
     def run(self, workspace: Workspace, model: Model) -> str:
         path = self.path and workspace.locate(self.path)
-        workspace.outcome = steering.undo(workspace, self.commit, path)
+        workspace.outcome = undoing.undo(workspace, self.commit, path)
         return "Done."

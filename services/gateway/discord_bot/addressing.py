@@ -41,7 +41,7 @@ _CHANGE = (
     "|lower|speed|slow|double|halve|cent(?:er|re)|hide|show|draw|write|rewrite|translate|resize"
     "|shrink|enlarge|colou?r|get rid|take (?:out|off|away)|give (?:it|the|each|every)|include"
     "|insert|allow|disable|enable|restore|retry|try again|search|research|explain|call it"
-    "|let (?:me|the|players?|people|it)|drop the|keep the"
+    "|let (?:me|the|players?|people|it)|drop the|keep the|bring (?:it |that )?back"
 )
 _ASK = (
     "tell|give|help|list|find|look|check|say|teach|read|open|summari[sz]e|generate|design|code"

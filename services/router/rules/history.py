@@ -32,6 +32,8 @@ def answer_to_draft(message: Message) -> Guess | None:
 
 
 def git(message: Message) -> Guess | None:
+    if message.wants_it_back:
+        return Guess(Intent.GIT, sure=not message.holds)
     if publishing.UNDO.covers(message.bare) or publishing.PUBLISH.covers(message.bare):
         # After a story or a search, "publish it" asks for a page, and "undo" is about the talk.
         off_site = message.after_story or message.after_search

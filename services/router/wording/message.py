@@ -41,6 +41,12 @@ class Message:
         return self.previous.startswith(("edited", "created", "fixed", "undid", "holds a draft"))
 
     @property
+    def wants_it_back(self) -> bool:
+        """It asks for no more than what was just undone."""
+        after_undo = self.previous.startswith("undid")
+        return after_undo and publishing.REDO.covers(self.bare) and not self.asks
+
+    @property
     def after_draft(self) -> bool:
         return self.previous.startswith("holds a draft")
 

@@ -16,6 +16,12 @@ UNDO = Phrases(f"""
     annule (?:ca|la derniere modification)
     (?:desfaz|desfaca|desfazer|reverte)(?: isso| a ultima (?:mudanca|alteracao))?
 """)
+_AGAIN = Phrases(f"""
+    (?:bring|put|change|get|i want) (?:{_LAST}|them) back(?: again)?|bring back {_LAST}
+    (?:restore|re ?do)(?: {_LAST})?|(?:undo|revert) (?:the|that|my|your) undo|un ?undo(?: {_LAST})?
+""")
+# Only after an undo. At other times, "bring it back" may be about anything.
+REDO = Phrases(f"(?:(?:oh|no+|nah|wait|oops|whoops|actually|sorry|please) ){{0,4}}{_AGAIN}")
 RESTORE = Phrases("""
     undo|revert|roll ?back|restore|(?:roll|put|change|bring) (?:\\w+ ){0,3}back|deshaz|revierte
     go back to (?:the |how )|restaura|annule|desfaz|(?:\\w+ ){0,6}(?:ruckgangig|wiederherstellen)

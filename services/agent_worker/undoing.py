@@ -1,0 +1,139 @@
+"""Which change an undo takes back, and which one "bring it back" restores."""
+
+import re
+from uuid import UUID
+
+from services.agent_worker import steering
+from services.agent_worker.outcomes import answered
+from services.agent_worker.workspace import Workspace
+from shared.access import Level, refusal, refusal_to_steer
+from shared.jobs.flow import Result
+from shared.jobs.model import Job, State
+from shared.jobs.permissions import refuse
+from shared.jobs.run import Outcome
+
+MIN_HASH = 6
+WHICH_WAY = (
+    "Hang on, man, I just undid something, and I haven't touched anything since. Say “bring it "
+    "back” to restore that, or “undo” to take back the change before it too."
+)
+NOT_KEPT = (
+    "That one never got published, man, so I can't bring it back, and nothing changed. "
+    "Ask for it again and I'll make it afresh."
+)
+BACK_ALREADY = "That's back already, man, so nothing changed. Say “undo” to take it out again."
+
+# After an undo, these words ask for what it took away.
+_BACK = re.compile(
+    r"\b(?:(?:bring|put|change|get|want) (?:\w+ ){0,3}back|restore|re-?do|un-?undo"
+    r"|(?:undo|revert) (?:the|that|my|your) undo)\b",
+    re.IGNORECASE,
+)
+
+
+def undo(workspace: Workspace, commit: str | None, path: str | None) -> Outcome:
+    """The commit that is named, or else the change replied to, or else the latest.
+
+    Saying "undo" again goes further back, rather than undoing the undo.
+    """
+    run = workspace.run
+    path = path or (run.work.targets[0] if run.work.named else None)
+    published, draft = run.jobs.published(), steering.waiting_draft(workspace)
+    undone = _undone(published)
+
+    if commit and len(commit) >= MIN_HASH:
+        job = next((j for j in published if (j.commit or "").startswith(commit.lower())), None)
+    elif outcome := _second_thoughts(workspace, published, path):
+        return outcome
+    elif run.work.about and not path:
+        job = run.jobs.get(run.work.about)
+        if draft and not job.commit:
+            return steering.discard_waiting(workspace)
+    else:
+        standing = [job for job in published if not job.work.undoes and job.id not in undone]
+        job = _latest(workspace, standing, path)
+        is_newer = draft and (job is None or job.number < draft.number)
+        if draft and is_newer and (not path or draft.is_about([path])):
+            return steering.discard_waiting(workspace)
+
+    if job is None or not job.commit:
+        return answered("I can't find a change of mine to undo there, man, so nothing changed.")
+    if job.id in undone:
+        return answered("That one's been undone already, man, so nothing changed.")
+    return _take_back(workspace, job)
+
+
+def _second_thoughts(
+    workspace: Workspace, published: list[Job], path: str | None
+) -> Outcome | None:
+    """Once something has been taken away, only a plain "undo" reaches for an older change."""
+    run, last = workspace.run, _last_step(workspace, published, path)
+    if last is None or last.state is State.WAITING:
+        return None
+    wants_it_back = _BACK.search(run.job.text)
+    if not last.commit:
+        return answered(NOT_KEPT) if wants_it_back and not last.work.undoes else None
+    if not last.work.undoes:
+        return None
+    if wants_it_back:
+        return (
+            _take_back(workspace, last) if _took_away(workspace, last) else answered(BACK_ALREADY)
+        )
+    is_unclear = not (run.work.bare_undo or run.work.about or run.work.named)
+    return answered(WHICH_WAY) if is_unclear and _took_away(workspace, last) else None
+
+
+def _last_step(workspace: Workspace, published: list[Job], path: str | None) -> Job | None:
+    """The latest commit or draft, of the job replied to or the page if there is one."""
+    run = workspace.run
+    if run.work.about and not path:
+        last = run.jobs.get(run.work.about)
+        for job in reversed(published):
+            last = job if job.work.undoes == last.id else last
+        if last.commit:
+            return last
+    drafts = [
+        job
+        for job in workspace.conversation.jobs
+        if job.state in (State.WAITING, State.CANCELLED) and not job.only_talks
+        if not path or job.is_about([path])
+    ]
+    steps = filter(None, [_latest(workspace, published, path), *drafts])
+    return max(steps, key=lambda job: job.stopped_at or job.created_at, default=None)
+
+
+def _took_away(workspace: Workspace, job: Job) -> bool:
+    """An undo of an undo brings a change back, and an undo of that takes it away again."""
+    away = False
+    while job.work.undoes:
+        job, away = workspace.run.jobs.get(job.work.undoes), not away
+    return away
+
+
+def _take_back(workspace: Workspace, job: Job) -> Outcome:
+    run = workspace.run
+    if refused := refusal(run.work.asker, Level.BUILD):
+        return refuse(run, refused)
+    if refused := refusal_to_steer(run.work.asker, job.work.asker):
+        return refuse(run, f"{refused} You can tell me what to change on the page instead.")
+    run.work.undoes = job.id
+    return Outcome(Result.UNDO)
+
+
+def _undone(published: list[Job]) -> set[UUID]:
+    """`published` has the newest first. An undo that was itself undone does not count."""
+    undone = set()
+    for job in published:
+        if job.work.undoes and job.id not in undone:
+            undone.add(job.work.undoes)
+    return undone
+
+
+def _latest(workspace: Workspace, jobs: list[Job], path: str | None) -> Job | None:
+    """Of those that changed `path` or, without one, of those in this conversation."""
+    if path:
+        return next((job for job in jobs if path in (*job.work.files, job.work.page)), None)
+    # A build's thread inherits the request that it was opened for.
+    inherited = {job.id for job in workspace.conversation.jobs}
+    here = workspace.run.job.conversation
+    return next((job for job in jobs if job.id in inherited or job.conversation == here), None)

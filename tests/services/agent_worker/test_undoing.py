@@ -1,0 +1,50 @@
+import pytest
+
+from tests.support.editing import call, edit
+
+FIRST, SECOND = "Hoot", "Fang"
+
+
+def retitle(workshop, model, path, title, text=None):
+    change = call("update_page", path=path, title=title)
+    return edit(workshop, model, change, text=text or f"change {path}")
+
+
+def titles(arcade):
+    return [arcade.projects()[name]["title"] for name in ("owl-quiz", "snake")]
+
+
+@pytest.fixture
+def undone(workshop, model, arcade):
+    """Two pages were retitled, and the second change was undone."""
+    retitle(workshop, model, "owl-quiz.html", FIRST)
+    change = retitle(workshop, model, "snake.html", SECOND)
+    assert workshop.say("undo").commit and titles(arcade) == [FIRST, "Snake"]
+    return change
+
+
+@pytest.mark.parametrize("words", ["oh no, bring it back", "put it back", "undo the undo"])
+def test_what_was_undone_is_brought_back_with_no_model(workshop, arcade, undone, words):
+    workshop.use_model(None)
+    assert "brings back" in workshop.say(words).reply
+    assert "back already" in workshop.say(words).reply
+    assert titles(arcade) == [FIRST, SECOND]
+    workshop.say("undo")
+    workshop.say(words)
+    assert titles(arcade) == [FIRST, SECOND]
+
+
+def test_after_an_undo_a_models_call_never_takes_an_older_change(workshop, model, arcade, undone):
+    model.will("git", call("undo_change"), call("undo_change"))
+    assert "“bring it back”" in workshop.say("aw, I liked that one", intent="git").reply
+    assert titles(arcade) == [FIRST, "Snake"]
+    workshop.say("I liked it, could we get that name back?", intent="git")
+    assert titles(arcade) == [FIRST, SECOND]
+
+
+def test_asking_for_a_discarded_draft_back_undoes_nothing(workshop, model, arcade):
+    retitle(workshop, model, "owl-quiz.html", FIRST)
+    retitle(workshop, model, "snake.html", SECOND, "change snake.html but don't publish yet")
+    assert "draft is gone" in workshop.say("undo").reply
+    assert "never got published" in workshop.say("put it back").reply
+    assert titles(arcade) == [FIRST, "Snake"]
