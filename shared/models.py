@@ -17,6 +17,9 @@ class Menu(BaseModel):
     default: str
     models: dict[str, str]
     searches: bool = False
+    researches: bool = False
+    # The ids that are OpenRouter's, when the server is another.
+    foreign: list[str] = []
 
     def named(self, wish: str) -> str:
         """Its id. The `ValueError` lists the names."""
@@ -25,13 +28,30 @@ class Menu(BaseModel):
                 return id_
         raise ValueError(f"The models are: {', '.join(self.models)}.")
 
+    def caveat(self, id_: str) -> str:
+        """What whoever chooses that model has to know, if anything."""
+        if id_ not in self.foreign:
+            return ""
+        return (
+            "That's OpenRouter's name for it, though, and I use another model server, which may "
+            f"not have it. If it doesn't, {self.named(self.default)} answers instead."
+        )
+
+    def switched_to(self, id_: str) -> str:
+        if caveat := self.caveat(id_):
+            return f"Okay, man, I'll ask for {id_} from now on. {caveat}"
+        return f"Done, man. I'm thinking with {id_} from now on."
+
 
 def menu_of(settings: Settings) -> Menu:
-    presets = load_presets(settings)
+    presets, models = load_presets(settings), named_models(settings)
+    own = {presets.default, *presets.presets.values()}
     return Menu(
         default=presets.default,
-        models=named_models(settings),
+        models=models,
         searches=bool(presets.models_for(Intent.SEARCH)),
+        researches=bool(presets.models_for(Intent.RESEARCH)),
+        foreign=[id_ for id_ in models.values() if id_ not in own],
     )
 
 

@@ -50,7 +50,7 @@ def note(jobs, job, message):
         change.record(Kind.NOTE, message)
 
 
-def mirrored(jobs, files, projects=None):
+def mirrored(jobs, files, projects=None, url="http://site.test"):
     """A site that is only in the mirror, which is quicker than one in git."""
     files = files | {"projectmetadata.json": json.dumps({"projects": projects or {}})}
     contents = {p: body.encode() if isinstance(body, str) else body for p, body in files.items()}
@@ -63,5 +63,5 @@ def mirrored(jobs, files, projects=None):
             insert(site_blobs), [{"hash": h, "content": c} for h, c in blobs.items()]
         )
         connection.execute(insert(site_trees).values(commit=head, files=tree))
-        remember(connection, SITE_FACT, {"head": head, "remote": "", "url": "http://site.test"})
+        remember(connection, SITE_FACT, {"head": head, "remote": "", "url": url})
     return tree

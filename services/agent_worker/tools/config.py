@@ -27,6 +27,5 @@ class SetModel(Tool):
             guild_id = asker.guild_id if asker else None
             with run.changing() as change:
                 choose_model(change.connection, menu, guild_id, chosen)
-            reply = f"Done, man. I'm thinking with {chosen} from now on."
-            workspace.outcome = answered(reply)
+            workspace.outcome = answered(menu.switched_to(chosen))
         return "Done."

@@ -5,22 +5,28 @@ import asyncio
 import discord
 from discord import app_commands
 
+from services.gateway.discord_bot.cards import is_public
 from services.gateway.discord_bot.commands.desk import Call, Desk, Refused
+from services.gateway.discord_bot.splitting import MAX_CONTENT
 from services.gateway.discord_bot.text import plain
 from shared.access import Asker, Level
-from shared.models import choose_model, chosen_model, offered_menu
+from shared.models import Menu, choose_model, chosen_model, offered_menu
 from shared.spending import Spend, in_dollars, usage_today
 
 INTRODUCTION = (
     "Hey, man. Doc Sportello. Mention me to chat, or to ask for a page, a game or a change to one. "
-    "I test it in a browser and publish it, for anyone who can reach the site to see. A build gets "
-    "a thread, where you can just keep talking."
+    "I test it in a browser and publish it. A build gets a thread, where you can just keep talking."
 )
-NO_MODEL = "I've got no model here, so I can build only my stock pages: no talk, edits or search."
-NO_SEARCH = "My model here can't search the web, so `/search` is off, and research may be too."
+WITH_NO_MODEL = (
+    "Hey, man. Doc Sportello. I've got no model here, so I can't talk or change pages. Mention me "
+    "to ask for one of my stock pages, and I'll test it in a browser and publish it."
+)
+PUBLIC = "The site is public: anyone can see what you publish."
+LOCAL = "The site has no public address, so it opens only on my host's machine."
+NEED_A_MODEL = ("cowrite", "tutor", "search", "deep-research", "set-model")
 LEVELS = {
-    Level.CHAT: "Here you may chat and search.",
-    Level.BUILD: "Here you may chat, search and build, and publish or undo your own work.",
+    Level.CHAT: "Here you may ask things, but not change the site.",
+    Level.BUILD: "Here you may build, and publish or undo your own work.",
     Level.ADMIN: "Here you're an admin.",
 }
 
@@ -30,10 +36,8 @@ def add_commands(tree: app_commands.CommandTree, desk: Desk) -> None:
     @app_commands.describe(model="One of the presets")
     async def set_model(interaction: discord.Interaction, model: str) -> None:
         async def act(call: Call) -> None:
-            chosen = await asyncio.to_thread(_choose, desk, call.asker, model)
-            await call.reply.publicly(
-                f"Done, man. On this server I'm thinking with {plain(chosen)} from now on."
-            )
+            said = await asyncio.to_thread(_choose, desk, call.asker, model)
+            await call.reply.publicly(plain(said, MAX_CONTENT // 2))
 
         await desk.serve(interaction, Level.ADMIN, act)
 
@@ -43,8 +47,8 @@ def add_commands(tree: app_commands.CommandTree, desk: Desk) -> None:
     ) -> list[app_commands.Choice[str]]:
         def options(_: Asker) -> list[tuple[str, str]]:
             with desk.jobs.engine.connect() as connection:
-                named = menu.models if (menu := offered_menu(connection)) else {}
-            return [(n if n == id_ else f"{n} ({id_})", n) for n, id_ in named.items()]
+                menu = offered_menu(connection)
+            return [(_label(menu, name), name) for name in menu.models] if menu else []
 
         return await desk.suggest(interaction, Level.ADMIN, typed, options)
 
@@ -55,19 +59,34 @@ def add_commands(tree: app_commands.CommandTree, desk: Desk) -> None:
     @tree.command(name="help", description="What I can do")
     async def help_(interaction: discord.Interaction) -> None:
         commands = tree.get_commands(type=discord.AppCommandType.chat_input)
-        lines = [f"`/{command.name}` {command.description}" for command in commands]
-        await desk.tell(interaction, Level.CHAT, lambda asker: _help(desk, asker, lines))
+        described = {command.name: command.description for command in commands}
+        await desk.tell(interaction, Level.CHAT, lambda asker: _help(desk, asker, described))
 
 
-def _help(desk: Desk, asker: Asker, commands: list[str]) -> str:
+def _help(desk: Desk, asker: Asker, commands: dict[str, str]) -> str:
     with desk.jobs.engine.connect() as connection:
         menu = offered_menu(connection)
-    lines = [INTRODUCTION, *commands, LEVELS[asker.level]]
+    lines, off = [INTRODUCTION if menu else WITH_NO_MODEL], _turned_off(menu)
+    if site := desk.mirror.state():
+        lines.append(PUBLIC if is_public(site.url) else LOCAL)
+    lines += [f"`/{name}` {does}" for name, does in commands.items() if name not in off]
+    if off:
+        names = ", ".join(f"`/{name}`" for name in off)
+        lines.append(f"Off until my host adds a model for it: {names}.")
+    return "\n".join([*lines, LEVELS[asker.level]])
+
+
+def _turned_off(menu: Menu | None) -> list[str]:
     if menu is None:
-        lines.append(NO_MODEL)
-    elif not menu.searches:
-        lines.append(NO_SEARCH)
-    return "\n".join(lines)
+        return list(NEED_A_MODEL)
+    works = {"search": menu.searches, "deep-research": menu.researches}
+    return [name for name, is_on in works.items() if not is_on]
+
+
+def _label(menu: Menu, name: str) -> str:
+    id_ = menu.models[name]
+    label = name if name == id_ else f"{name} ({id_})"
+    return f"{label}, if my model server has it" if id_ in menu.foreign else label
 
 
 def _choose(desk: Desk, asker: Asker, wish: str) -> str:
@@ -77,7 +96,7 @@ def _choose(desk: Desk, asker: Asker, wish: str) -> str:
         with desk.jobs.engine.begin() as connection:
             if (menu := offered_menu(connection)) is None:
                 raise Refused("I've got no model to switch, man. Whoever hosts me can add one.")
-            return choose_model(connection, menu, asker.guild_id, wish)
+            return menu.switched_to(choose_model(connection, menu, asker.guild_id, wish))
     except ValueError as error:
         raise Refused(f"I don't know “{plain(wish)}”, man. {error}") from None
 
@@ -100,7 +119,8 @@ def _usage(desk: Desk, asker: Asker) -> str:
     )
     if usage.server.unpriced_tokens:
         lines.append(f"With no price reported, {settings.tokens_per_dollar:,} tokens count as $1.")
-    return "\n".join([*lines, f"The model is {plain(model)}."])
+    which = f"The model is {model}. {menu.caveat(model) if menu else ''}"
+    return "\n".join([*lines, plain(which, MAX_CONTENT // 2)])
 
 
 def _spent(spend: Spend) -> str:

@@ -17,3 +17,12 @@ def test_only_an_admin_switches_the_model(workshop, model, admin, then, tmp_path
     model.will("chat", "Hey.")
     workshop.say("hey")
     assert model.requests[-1].body["model"] == then
+
+
+def test_a_switch_to_a_model_that_the_server_may_lack_says_so(workshop, model):
+    model.will("config", call("set_model", model="kimi"), call("set_model", model="fake"))
+    doubtful, sure = (
+        workshop.say("switch", intent="config", work=Work(admin=True)).reply for _ in range(2)
+    )
+    assert "may not have it. If it doesn't, fake answers" in doubtful and "Done" not in doubtful
+    assert sure == "Done, man. I'm thinking with fake from now on."

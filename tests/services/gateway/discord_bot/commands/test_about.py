@@ -1,23 +1,35 @@
 from shared.models import offer_menu
 from shared.settings import Settings
 from tests.support.discord import shown, told
+from tests.support.records import mirrored
+
+OPENROUTER = {"openrouter_api_key": "key"}
+OWN_SERVER = {"llm_base_url": "http://localhost:1/v1", "llm_model": "own"}
 
 
-def test_help_lists_every_command(discord, bot):
-    helped = told(discord.command(discord.member, "help"))
-    assert "build" in discord.commands
-    assert [name for name in discord.commands if f"`/{name}`" not in helped] == []
+def offer(jobs, settings):
+    with jobs.engine.begin() as connection:
+        offer_menu(connection, Settings(**settings))
 
 
-def test_help_says_what_is_off(discord, jobs, bot):
-    assert "no model here" in told(discord.command(discord.member, "help"))
-    for settings, is_off in (
-        ({"llm_base_url": "http://localhost:1/v1", "llm_model": "own"}, True),
-        ({"openrouter_api_key": "key"}, False),
-    ):
-        with jobs.engine.begin() as connection:
-            offer_menu(connection, Settings(**settings))
-        assert ("`/search` is off" in told(discord.command(discord.member, "help"))) is is_off
+def test_help_offers_the_commands_that_work_here_and_names_the_rest_as_off(discord, jobs, bot):
+    def not_offered():
+        helped = told(discord.command(discord.member, "help"))
+        assert all(f"`/{name}`" in helped for name in discord.commands)
+        return {name for name in discord.commands if f"\n`/{name}` " not in helped}
+
+    assert not_offered() == {"cowrite", "tutor", "search", "deep-research", "set-model"}
+    offer(jobs, OWN_SERVER)
+    assert not_offered() == {"search", "deep-research"}
+    offer(jobs, OPENROUTER)
+    assert not_offered() == set()
+
+
+def test_help_calls_the_site_public_only_if_it_is(discord, jobs, bot):
+    mirrored(jobs, {}, url="http://localhost:3002")
+    assert "only on my host's machine" in told(discord.command(discord.member, "help"))
+    mirrored(jobs, {}, url="https://arcade.example")
+    assert "site is public" in told(discord.command(discord.member, "help"))
 
 
 def test_an_admin_chooses_among_the_models_on_offer(discord, jobs, bot):
@@ -32,3 +44,15 @@ def test_an_admin_chooses_among_the_models_on_offer(discord, jobs, bot):
     assert "The models are" in told(discord.command(discord.owner, "set-model", model="hal"))
     shown(discord.command(discord.owner, "set-model", model=choice["value"]), private=False)
     assert "kimi" in told(discord.command(member, "usage"))
+
+
+def test_choosing_a_model_that_the_server_may_lack_says_so(discord, jobs, bot):
+    def choose(model, settings):
+        offer(jobs, settings)
+        return shown(discord.command(discord.owner, "set-model", model=model), private=False).text
+
+    assert "Done" in choose("kimi", OPENROUTER) and "Done" in choose("own", OWN_SERVER)
+    assert "may not have it" in choose("kimi", OWN_SERVER)
+    assert "may not have it" in told(discord.command(discord.member, "usage"))
+    [choice] = discord.autocomplete(discord.owner, "set-model", "model", "kimi").choices
+    assert "if my model server has it" in choice["name"]
