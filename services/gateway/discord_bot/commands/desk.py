@@ -2,8 +2,11 @@
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable, Iterable
+import re
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import TypeVar
 
 import discord
 import structlog
@@ -20,6 +23,7 @@ from shared.settings import Settings
 from shared.site.mirror import Mirror
 
 log = structlog.get_logger()
+T = TypeVar("T")
 
 NOT_HERE = "I don't work here, man. Try a channel that I serve."
 DATABASE_DOWN = "Sorry, man, my database is down and I couldn't do that. Try again in a minute."
@@ -92,7 +96,7 @@ class Desk:
         typed: str,
         options: Callable[[Asker], Iterable[tuple[str, str]]],
     ) -> list[app_commands.Choice[str]]:
-        """Of the labels and values that `options` returns, those that have the typed text."""
+        """Of the labels and values that `options` returns, those that match the typed text."""
         try:
             async with asyncio.timeout(SUGGEST_SECONDS):
                 asker = await self._asker(interaction, needs)
@@ -101,8 +105,8 @@ class Desk:
             return []
         return [
             app_commands.Choice(name=fit(label, MAX_CHOICE_LENGTH), value=value)
-            for label, value in found
-            if typed.strip().casefold() in label.casefold() and len(value) <= MAX_CHOICE_LENGTH
+            for label, value in matching(typed, found, lambda option: option[0])
+            if len(value) <= MAX_CHOICE_LENGTH
         ][:MAX_CHOICES]
 
     async def _admit(self, interaction: discord.Interaction, reply: Reply, needs: Level) -> Call:
@@ -119,6 +123,20 @@ class Desk:
         if why := refusal(asker, needs):
             raise Refused(why)
         return asker
+
+
+def matching(wish: str, among: Sequence[T], label_of: Callable[[T], str]) -> list[T]:
+    """Those with the wish in their label, or else with each of its words, nearly spelled."""
+    wish = wish.strip().casefold()
+    labelled = [(each, label_of(each).casefold()) for each in among]
+    words = re.findall(r"\w+", wish[:MAX_CHOICE_LENGTH])
+
+    def is_near(label: str) -> bool:
+        own = re.findall(r"\w+", label)
+        return all(word in label or get_close_matches(word, own, cutoff=0.8) for word in words)
+
+    exact = [each for each, label in labelled if wish in label]
+    return exact or [each for each, label in labelled if words and is_near(label)]
 
 
 def _excuse(error: Exception) -> str:

@@ -1,14 +1,12 @@
 """The commands about the site: /status, /pages and /undo."""
 
 import asyncio
-import re
-from difflib import get_close_matches
 
 import discord
 from discord import app_commands
 
 from services.gateway.discord_bot.cards import is_public
-from services.gateway.discord_bot.commands.desk import MAX_CHOICE_LENGTH, Call, Desk, Refused
+from services.gateway.discord_bot.commands.desk import Call, Desk, Refused, matching
 from services.gateway.discord_bot.commands.nearby import (
     among_conversation,
     open_jobs_near,
@@ -131,7 +129,7 @@ def _pages(desk: Desk, wish: str) -> str:
     state, pages = desk.mirror.state(), _shown(desk)
     if not state or not pages:
         return "No pages yet, man. `/build` makes one."
-    if not (found := _named(pages, wish.strip().casefold())):
+    if not (found := matching(wish, pages, _label)):
         return f"No page goes by “{plain(wish)}”, man. `/pages` lists them."
     address = _address(desk, state)
     lines = [
@@ -144,16 +142,6 @@ def _pages(desk: Desk, wish: str) -> str:
     count = "One page" if len(found) == 1 else f"{len(found)} pages"
     hub = f"The hub: <{address}>" if address else NO_ADDRESS
     return "\n".join([f"{count}, man:", *filter(None, listing(lines, 1700)), hub])
-
-
-def _named(pages: list[Listed], wish: str) -> list[Listed]:
-    """Those that have the wish in their title or path, or else a word that it nearly spells."""
-    labelled = [(page, _label(page).casefold()) for page in pages]
-    return [page for page, label in labelled if wish in label] or [
-        page
-        for page, label in labelled
-        if get_close_matches(wish[:MAX_CHOICE_LENGTH], re.findall(r"\w+", label), cutoff=0.8)
-    ]
 
 
 def _to_undo(desk: Desk, call: Call, page: str) -> Job:
