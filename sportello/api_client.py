@@ -46,15 +46,21 @@ class Gateway:
         return self._call("POST", path, content=body and json.dumps(body), headers=headers)
 
     def job(self, name: str) -> Json:
-        """`name` is a job's id, or the start of just one."""
-        prefix = name.lower().replace("-", "")
-        if not re.fullmatch(r"[0-9a-f]{4,32}", prefix):
-            raise Refused(f"{name!r} is not a job's id, or at least 4 characters of one.")
-        found = self.get("/api/jobs", id_prefix=prefix, limit=2)["jobs"]
-        if len(found) != 1:
-            many = f"Several jobs' ids start with {name}. Give more of it."
-            raise Refused(many if found else "There is no such job.")
-        return self.get(f"/api/jobs/{found[0]['id']}")
+        """`name` is a job's number, its id, or the start of just one."""
+        prefix, number = name.lower().replace("-", ""), re.fullmatch(r"#?([0-9]{1,15})", name)
+        may_be_id = re.fullmatch(r"[0-9a-f]{4,32}", prefix)
+        if not (number or may_be_id):
+            raise Refused(f"{name!r} is not a job's number, or at least 4 characters of its id.")
+        found = self.get("/api/jobs", id_prefix=prefix, limit=2)["jobs"] if may_be_id else []
+        if number:
+            nearest = self.get("/api/jobs", before=int(number[1]) + 1, limit=1)["jobs"]
+            found += [job for job in nearest if job["number"] == int(number[1])]
+        if not (ids := {job["id"] for job in found}):
+            raise Refused("There is no such job.")
+        if len(ids) > 1:
+            or_number = f", or '#{name}' for the job of that number" if number else ""
+            raise Refused(f"{name} fits several jobs. Give more of the id{or_number}.")
+        return self.get(f"/api/jobs/{ids.pop()}")
 
     def follow(self, job_id: str, after: int = 0) -> Iterator[Json]:
         """A job's events until it stops, each once, through any restart of the gateway."""

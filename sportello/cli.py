@@ -25,7 +25,7 @@ protocol = typer.Typer(
 )
 app.add_typer(protocol, name="protocol")
 
-JobId = Annotated[str, typer.Argument(help="The job's id, or its first characters.")]
+JobId = Annotated[str, typer.Argument(help="The job's number, or the start of its id.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
@@ -127,7 +127,7 @@ def jobs(
 def logs(
     job: Annotated[
         str | None,
-        typer.Argument(help="A job's id, or its first characters. By default, all jobs."),
+        typer.Argument(help="A job's number, or the start of its id. By default, all jobs."),
     ] = None,
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Wait for more.")] = False,
     limit: Annotated[

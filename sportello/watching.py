@@ -41,12 +41,14 @@ def jobs(state: str | None, limit: int, *, as_json: bool) -> None:
     if not found:
         console.print(f"No job is {state}." if state else 'No jobs yet. Try `sportello ask "hey"`.')
         return
+    width = max(len(str(found[0]["number"])), 3) + 2
     console.print(
-        f"{'JOB':10}{'ASKED':14}{'STATE':11}{'INTENT':10}{'COST':>8}  REQUEST", style="dim"
+        f"{'JOB':10}{'NO.':{width}}{'ASKED':14}{'STATE':11}{'INTENT':10}{'COST':>8}  REQUEST",
+        style="dim",
     )
     for job in found:
         line = Text.assemble(
-            f"{job['id']:.8}  {_local(job['created_at']):%d %b %H:%M}  ",
+            f"{job['id']:.8}  {job['number']:<{width}}{_local(job['created_at']):%d %b %H:%M}  ",
             (f"{job['state']:11}", TONES.get(job["state"], "")),
             f"{job['intent'] or '-':10}{_dollars(job['cost']):>8}  {one_line(job['text']):.300}",
         )

@@ -124,9 +124,30 @@ def test_logs_of_one_job_stop_at_the_present_and_take_the_start_of_its_id(jobs):
     assert first.endswith("Accepted") and second.endswith("[red]two lines[2J")
     assert len(run("logs").stdout.splitlines()) == 4
     assert json.loads(run("logs", "-n", "1", "--json").stdout)["job_id"] == str(job.id)
-    for name, why in (("nonsense", "not a job's id"), ("0" * 32, "no such job")):
+    for name, why in (("nonsense", "not a job's number"), ("0" * 32, "no such job")):
         with pytest.raises(Refused, match=why):
             run("logs", name)
+
+
+def test_a_job_goes_by_the_number_that_the_dashboard_shows(jobs):
+    first, second = jobs.submit("hey"), jobs.submit("hey")
+    assert run("jobs").stdout.splitlines()[1].split()[1] == str(second.number)
+    run("cancel", str(first.number))
+    assert [jobs.get(job.id).state for job in (first, second)] == ["cancelled", "queued"]
+    with pytest.raises(Refused, match="no such job"):
+        run("cancel", f"#{second.number + 1}")
+
+
+def test_digits_that_are_one_jobs_number_and_start_anothers_id_stop_neither(jobs):
+    job = jobs.submit("hey")
+    while not (digits := job.id.hex[:4]).isdigit() or digits < "2000":
+        job = jobs.submit("hey")
+    other = jobs.submit("hey")
+    sql(jobs, "UPDATE jobs SET number = :number WHERE id = :id", number=int(digits), id=other.id)
+    with pytest.raises(Refused, match="several jobs"):
+        run("cancel", digits)
+    run("cancel", f"#{digits}")
+    assert [jobs.get(each.id).state for each in (job, other)] == ["queued", "cancelled"]
 
 
 def test_following_all_logs_misses_and_repeats_nothing_when_the_line_drops(jobs, gateway):
