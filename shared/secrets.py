@@ -28,6 +28,13 @@ _KEY_SHAPES = re.compile(
     re.VERBOSE | re.ASCII,
 )
 _PASSWORD_IN_URL = re.compile(r"://[^/:@\s]*:([^\s]+)@")
+# An error may quote a login that is no key of a known shape.
+_LOGINS = re.compile(
+    r"(?<=://)[^\s/@]+(?=@)"
+    r"|(?:(?<=Bearer )|(?<=Basic ))[\w.+/=-]{16,}"
+    r"|(?:(?<=token=)|(?<=key=)|(?<=password=)|(?<=secret=))[^\s&]+",
+    re.IGNORECASE,
+)
 
 
 def hide_keys(text: str) -> str:
@@ -60,3 +67,7 @@ class Secrets:
     def hide(self, text: str) -> str:
         """Comes before shortening or escaping, either of which would disguise a secret."""
         return hide_keys(self.hide_own(text))
+
+    def hide_with_logins(self, text: str) -> str:
+        """For a log, in which hiding too much does no harm."""
+        return _LOGINS.sub(HIDDEN, self.hide(text))

@@ -19,6 +19,7 @@ from sqlalchemy import (
 from shared.db import tables
 from shared.db.tables import facts, jobs, model_calls, page_reports, protocol_log, site_trees
 from shared.jobs.commits import PART_OF
+from shared.jobs.flow import maker_of
 from shared.jobs.model import OPEN, Job, Stage, State
 from shared.jobs.tallies import tally_and_delete
 
@@ -92,8 +93,7 @@ def _prune_unpublished_drafts(connection: Connection, keep: timedelta) -> int:
     for job in stopped:
         work = job.work
         work.start_over()
-        maker = Stage.REVERT if work.undoes else Stage.BUILDER if work.plan else Stage.AGENT
-        stage = maker if job.stage in NEED_A_DRAFT else job.stage
+        stage = maker_of(work) if job.stage in NEED_A_DRAFT else job.stage
         rewound = {"stage": stage, "work": work.model_dump(mode="json")}
         connection.execute(update(jobs).where(jobs.c.id == job.id).values(rewound))
     for table in DRAFT_TABLES:

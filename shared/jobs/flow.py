@@ -95,7 +95,7 @@ def next_step(stage: Stage, result: Result, intent: Intent | None, work: Work) -
         case Stage.PUBLISHER, Result.NAME_TAKEN | Result.CONFLICT if (
             work.conflicts <= MAX_CONFLICTS
         ):
-            return _queue(_maker(work))
+            return _queue(maker_of(work))
         case (Stage.PUBLISHER, Result.OK) | (_, Result.ANSWERED):
             return Step(State.DONE, stage)
         case _, Result.FAILED | Result.FAULTY | Result.STALE | Result.NAME_TAKEN | Result.CONFLICT:
@@ -112,13 +112,13 @@ def next_step(stage: Stage, result: Result, intent: Intent | None, work: Work) -
         case Stage.TESTER, Result.RETRIED if (
             work.repairs >= MAX_REPAIRS or work.undoes or intent is Intent.RESEARCH
         ):
-            return _queue(_maker(work))
+            return _queue(maker_of(work))
         case _, Result.RETRIED:
             return _queue(stage)
     raise ValueError(f"A job cannot go on from {stage} with {result}")
 
 
-def _maker(work: Work) -> Stage:
+def maker_of(work: Work) -> Stage:
     """The stage that made the draft."""
     return Stage.REVERT if work.undoes else Stage.BUILDER if work.plan else Stage.AGENT
 

@@ -6,18 +6,9 @@ from collections.abc import Sequence
 import discord
 
 from services.gateway.discord_bot.splitting import MAX_CONTENT
-from shared.secrets import HIDDEN, Secrets
-from shared.settings import Settings
 
 _MARKS = re.compile(r"[\\_~|*`]")
 _LINE_MARKS = re.compile(r"^([^\S\n]*+)(?=[>#-])", re.MULTILINE)
-# An error may quote a login that is no key of a known shape.
-_LOGINS = re.compile(
-    r"(?<=://)[^\s/@]+(?=@)"
-    r"|(?:(?<=Bearer )|(?<=Basic ))[\w.+/=-]{16,}"
-    r"|(?:(?<=token=)|(?<=key=)|(?<=password=)|(?<=secret=))[^\s&]+",
-    re.IGNORECASE,
-)
 
 
 def escaped(text: str) -> str:
@@ -43,8 +34,3 @@ def listing(lines: Sequence[str], room: int) -> list[str]:
         if room < len("… and 99999 more"):
             return [*lines[:count], f"… and {len(lines) - count} more"]
     return list(lines)
-
-
-def without_secrets(text: str, settings: Settings) -> str:
-    """Comes before shortening or escaping, either of which would disguise a secret."""
-    return _LOGINS.sub(HIDDEN, Secrets.of(settings).hide(text))

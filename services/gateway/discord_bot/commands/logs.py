@@ -10,12 +10,12 @@ from sqlalchemy import Connection, func, select
 from services.gateway.discord_bot.commands.desk import Desk
 from services.gateway.discord_bot.commands.nearby import near
 from services.gateway.discord_bot.splitting import MAX_CONTENT
-from services.gateway.discord_bot.text import listing, plain, without_secrets
+from services.gateway.discord_bot.text import listing, plain
 from shared.access import Asker, Level
 from shared.db.tables import events, jobs, model_calls
 from shared.jobs.events import Kind
 from shared.jobs.model import State
-from shared.settings import Settings
+from shared.secrets import Secrets
 
 ROWS = 10
 UNREAD = "unrouted"
@@ -23,12 +23,14 @@ STATS_DAYS = 7
 
 
 def add_commands(tree: app_commands.CommandTree, desk: Desk) -> None:
+    secrets = Secrets.of(desk.settings)
+
     def read(view: str, asker: Asker) -> str:
         with desk.jobs.engine.connect() as connection:
             if view == "stats":
                 lines = _stats(connection, asker)
             else:
-                lines = (_errors if view == "errors" else _recent)(connection, desk.settings, asker)
+                lines = (_errors if view == "errors" else _recent)(connection, secrets, asker)
         return "\n".join(listing(lines, MAX_CONTENT))
 
     @tree.command(description="This server's latest requests, errors or figures (admins)")
@@ -39,18 +41,18 @@ def add_commands(tree: app_commands.CommandTree, desk: Desk) -> None:
         await desk.tell(interaction, Level.ADMIN, lambda asker: read(view, asker))
 
 
-def _recent(connection: Connection, settings: Settings, asker: Asker) -> list[str]:
+def _recent(connection: Connection, secrets: Secrets, asker: Asker) -> list[str]:
     query = select(jobs).where(near(asker)).order_by(jobs.c.number.desc()).limit(ROWS)
     lines = [
         f"• {discord.utils.format_dt(job.created_at, 'R')} `{str(job.id)[:8]}` <@{job.user_id}> "
         f"{job.intent or UNREAD}, **{job.state}**: "
-        f"{plain(without_secrets(job.text, settings), 80)}"
+        f"{plain(secrets.hide_with_logins(job.text), 80)}"
         for job in connection.execute(query)
     ]
     return lines or ["No requests here yet, man."]
 
 
-def _errors(connection: Connection, settings: Settings, asker: Asker) -> list[str]:
+def _errors(connection: Connection, secrets: Secrets, asker: Asker) -> list[str]:
     failed = (events.c.kind == Kind.STATE) & (events.c.data["state"].astext == State.FAILED)
     query = (
         select(events)
@@ -64,7 +66,7 @@ def _errors(connection: Connection, settings: Settings, asker: Asker) -> list[st
     endings = [event for event in found if event.kind == Kind.STATE]
     lines = [
         f"• {discord.utils.format_dt(event.at, 'R')} `{str(event.job_id)[:8]}` "
-        f"{plain(without_secrets(event.message, settings), 240)}"
+        f"{plain(secrets.hide_with_logins(event.message), 240)}"
         for event in found
         if event in endings
         or not any(e.job_id == event.job_id and event.message in e.message for e in endings)

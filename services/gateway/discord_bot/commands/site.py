@@ -13,10 +13,11 @@ from services.gateway.discord_bot.commands.nearby import (
     standing_changes,
 )
 from services.gateway.discord_bot.commands.publishing import revision_of
-from services.gateway.discord_bot.text import listing, plain, without_secrets
+from services.gateway.discord_bot.text import listing, plain
 from shared.access import Asker, Level, refusal_to_steer
 from shared.jobs.commits import paths_of
 from shared.jobs.model import ACTIVE, Job, State
+from shared.secrets import Secrets
 from shared.site.metadata import Listed, list_pages
 from shared.site.mirror import SiteState
 from shared.site.paths import is_page, link
@@ -111,7 +112,7 @@ def _whose(job: Job) -> str:
 
 
 def _address(desk: Desk, state: SiteState) -> str | None:
-    has_secret = without_secrets(state.url, desk.settings) != state.url
+    has_secret = Secrets.of(desk.settings).hide_with_logins(state.url) != state.url
     return state.url if is_public(state.url) and not has_secret else None
 
 
