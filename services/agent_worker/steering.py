@@ -4,7 +4,7 @@ import re
 
 from services.agent_worker.outcomes import answered
 from services.agent_worker.workspace import Workspace
-from shared.access import Level, refusal, refusal_to_steer
+from shared.access import Level, refusal, refusal_to_settle
 from shared.jobs.model import Job
 from shared.jobs.permissions import refuse
 from shared.jobs.run import Outcome
@@ -29,17 +29,16 @@ def without_a_model(workspace: Workspace) -> Outcome | None:
 
 
 def publish_waiting(workspace: Workspace) -> Outcome:
-    draft = waiting_draft(workspace)
-    if draft is None:
-        return answered("No such draft is waiting, man, so there's nothing to publish.")
-    asker = workspace.run.work.asker
-    # Having asked for the draft is not enough for someone who has since lost the role.
-    if refused := refusal(asker, Level.BUILD) or refusal_to_steer(asker, draft.work.asker):
-        return refuse(workspace.run, refused)
-    return publish(workspace, draft)
+    if draft := waiting_draft(workspace):
+        return publish(workspace, draft)
+    return answered("No such draft is waiting, man, so there's nothing to publish.")
 
 
 def publish(workspace: Workspace, draft: Job) -> Outcome:
+    asker = workspace.run.work.asker
+    # Having asked for the draft is not enough for someone who has since lost the role.
+    if refused := refusal(asker, Level.BUILD) or refusal_to_settle(asker, draft):
+        return refuse(workspace.run, refused)
     if draft.stopped_at and draft.stopped_at > workspace.run.job.created_at:
         return answered(
             "That draft wasn't ready when you wrote, man, so I haven't published it. "
@@ -54,15 +53,14 @@ def publish(workspace: Workspace, draft: Job) -> Outcome:
 
 
 def discard_waiting(workspace: Workspace) -> Outcome:
-    draft = waiting_draft(workspace)
-    if draft is None:
-        return answered("No such draft is waiting, man, so nothing changed.")
-    if refused := refusal_to_steer(workspace.run.work.asker, draft.work.asker):
-        return refuse(workspace.run, refused)
-    return discard(workspace, draft)
+    if draft := waiting_draft(workspace):
+        return discard(workspace, draft)
+    return answered("No such draft is waiting, man, so nothing changed.")
 
 
 def discard(workspace: Workspace, draft: Job) -> Outcome:
+    if refused := refusal_to_settle(workspace.run.work.asker, draft):
+        return refuse(workspace.run, refused)
     try:
         workspace.run.jobs.cancel(draft.id)
     except Conflict as conflict:

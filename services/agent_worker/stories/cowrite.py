@@ -176,8 +176,13 @@ class _Turn:
             closing.insert(0, say["still_waiting"])
         elif not self._opening:
             closing.insert(0, say["unchanged"])
+        if story.proposal and not order.open_step(story.as_proposed):
+            closing.append(say["decide_last"])
         closing += [say["trusted"]] * story.trusted
-        blocks.append(" ".join([outline.progress(story.parts, say), *closing]))
+        # With a proposal open, "the story is whole" would invite a "publish it" that is refused.
+        is_between = story.proposal and not order.open_step(story.parts)
+        progress = [] if is_between else [outline.progress(story.parts, say)]
+        blocks.append(" ".join([*progress, *closing]))
         return answered("\n\n".join(filter(None, blocks)))
 
     def _export(self, said: str) -> Outcome:

@@ -9,6 +9,7 @@ from services.agent_worker import briefing, steering
 from services.agent_worker.loop import Ending, Loop
 from services.agent_worker.stories import store
 from services.agent_worker.stories.table import Table
+from services.agent_worker.stories.wording import as_settled
 from services.agent_worker.tools.base import Tool
 from services.agent_worker.transcript import Transcript
 from shared.db.tables import handouts, jobs
@@ -110,6 +111,7 @@ def _save(table: Table, proposer: Job | None, connection: Connection) -> None:
         job_id = table.run.job.id
         connection.execute(delete(handouts).where(handouts.c.job_id == job_id))
         connection.execute(insert(handouts).values(job_id=job_id, content=table.handout))
-    # Its message loses its Accept button.
+    # Its message loses its Accept button, and the words that point to it.
     if proposer and proposer.id != table.story.proposed_by:
-        write(connection, proposer.id, _SETTLED, Told(Kind.NOTE, "The proposal is settled", {}))
+        settled = {**_SETTLED, "reply": as_settled(proposer.reply or "")}
+        write(connection, proposer.id, settled, Told(Kind.NOTE, "The proposal is settled", {}))

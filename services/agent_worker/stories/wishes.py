@@ -26,6 +26,12 @@ _THE_STORY = (
     r"|l'histoire|le jeu|la historia|el juego|el cuento"
 )
 _PUBLISH = r"publish|ship|veröffentlichen?|publica(?:r|lo|la)?|publícal[oa]|publie[rz]?"
+_PUT_ONLINE = (
+    rf"(?:put|post|get|make) (?:{_THE_STORY}) (?:up|online|live|public|(?:up )?on the (?:web)?site)"
+    rf"|(?:post|publish) (?:{_THE_STORY})(?: online| (?:on|to) the (?:web)?site)?"
+)
+# "Can you publish it?" is an order, and "should we publish it?" is not.
+_WOULD_YOU = re.compile(r"\b(?:can|could|would|will) you (.*?)(?: \?)?$")
 _EXPORT = r"export(?:ieren?|a|ar|e|er)?|download"
 _AS_MARKDOWN = r"(?: (?:as|to|in|als|como|en) (?:a )?markdown(?: file)?)?"
 _JUST_DO_IT = (
@@ -91,7 +97,7 @@ def wishes_in(message: str) -> Wishes:
     ]
     words = _words(unquoted)
 
-    def is_only(core: str, beside: str = _POLITE) -> bool:
+    def is_only(core: str, beside: str = _POLITE, words: str = words) -> bool:
         padding = rf"(?:(?:{beside}) )"
         # The length bounds the backtracking.
         return len(words) < 80 and bool(
@@ -105,9 +111,10 @@ def wishes_in(message: str) -> Wishes:
 
     def orders(verb: str, after: str = "") -> bool:
         either = rf"(?:{verb})(?: (?:{_THE_STORY}))?{after}|(?:{_THE_STORY}) (?:{verb})"
-        return is_only(either, f"{_YES}|{_POLITE}|and|then|und|let's")
+        beside = f"{_YES}|{_POLITE}|and|then|und|let's|for (?:me|us)"
+        return is_only(either, beside, _WOULD_YOU.sub(r"\1", words))
 
-    publish, export = orders(_PUBLISH), orders(_EXPORT, _AS_MARKDOWN)
+    publish, export = orders(f"{_PUBLISH}|{_PUT_ONLINE}"), orders(_EXPORT, _AS_MARKDOWN)
     yes = is_only(_YES, f"{_POLITE}|{_GOING_ON}")
     yes |= (publish or export) and bool(re.match(rf"(?:{_YES}) ", words))
     no = is_only(_NO)

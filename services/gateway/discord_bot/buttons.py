@@ -13,7 +13,7 @@ from services.gateway.discord_bot.outbox import Outbox
 from services.gateway.discord_bot.splitting import FENCE, MAX_CONTENT, shorten
 from services.gateway.progress import Action
 from services.gateway.steering import SETTLED, settle
-from shared.access import Asker, Level, refusal, refusal_to_steer
+from shared.access import Asker, Level, refusal, refusal_to_settle, refusal_to_steer
 from shared.errors import first_line
 from shared.jobs.change import NoSuchJob
 from shared.jobs.diffs import diff_of
@@ -86,7 +86,11 @@ class Presses:
             return refusal(asker, Level.CHAT)
         if action in (Action.ACCEPT, Action.REJECT):
             return await self._intake.refusal(asker, Level.BUILD, free=action is Action.REJECT)
-        if refused := refusal_to_steer(asker, job.work.asker):
+        if action in (Action.PUBLISH, Action.DISCARD):
+            refused = refusal_to_settle(asker, job)
+        else:
+            refused = refusal_to_steer(asker, job.work.asker)
+        if refused:
             return refused
         if action is Action.RETRY:
             return await self._intake.retry_refusal(asker, job)

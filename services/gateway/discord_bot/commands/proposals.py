@@ -10,7 +10,7 @@ from services.gateway.discord_bot.commands import publishing
 from services.gateway.discord_bot.commands.desk import Refused
 from services.gateway.discord_bot.commands.nearby import among_conversation, open_jobs_near
 from services.gateway.discord_bot.text import plain
-from shared.access import Asker, refusal_to_steer
+from shared.access import Asker, refusal_to_settle, refusal_to_steer
 from shared.db import tables
 from shared.db.facts import recall, remember
 from shared.jobs import commits
@@ -70,7 +70,7 @@ def answer(jobs: Jobs, proposal_id: int, asker: Asker, recipient: Recipient, yes
         raise Refused(why)
 
     with jobs.changing(proposal.draft) as change:
-        if yes and (why := refusal_to_steer(asker, change.job.work.asker)):
+        if yes and (why := refusal_to_settle(asker, change.job)):
             raise Refused(why)
         # Of two presses, only one finds the row.
         taken = change.connection.execute(delete(tables.facts).where(tables.facts.c.name == name))
@@ -106,7 +106,7 @@ def _choose(jobs: Jobs, asker: Asker, conversation: str, files: str) -> tuple[Jo
         raise Refused("No draft of yours is waiting, man, so there's nothing to commit.")
     for draft in drafts:
         if (named := _named_in(draft, files)) is not None:
-            if why := refusal_to_steer(asker, draft.work.asker):
+            if why := refusal_to_settle(asker, draft):
                 raise Refused(why)
             return draft, named
     raise Refused(

@@ -229,9 +229,19 @@ def test_a_models_wish_to_publish_is_a_draft_that_a_change_withdraws(writers, jo
     assert draft.state is State.WAITING and PAGE not in remote.files()
     writers.say("rename it", save({"kind": "root", "title": "Dry"}), "So.")
     assert jobs.get(draft.id).state is State.CANCELLED
-    draft = writers.say("now put it online", *preview)
+    draft = writers.say("now show me the page", *preview)
     writers.say("publish it")
     assert writers.workshop.run(draft).url.endswith("src/dry.html")
+
+
+def test_the_last_proposal_is_accepted_and_published_in_one_message(writers, jobs):
+    writers.say("just do it", save(ROOT, *ENTITIES, *PLOTS, *ACTS), "So.", intent="cowrite")
+    last = writers.say("ask me first", save(*SCENES), "The scenes.")
+    assert "not saved yet" in last.reply and "“yes, publish it”" in last.reply
+    assert writers.say("love it, can you put it online?").url.endswith(PAGE)
+    settled = jobs.get(last.id).reply
+    assert SCENES[0]["wants"] in settled
+    assert not any(stale in settled for stale in ("not saved yet", "Accept", "publish it"))
 
 
 def test_a_waiting_draft_does_not_take_the_answers_to_a_proposal(writers, jobs, remote):

@@ -76,3 +76,11 @@ def test_an_undo_that_failed_becomes_the_job_of_whoever_asks_again(jobs, scene):
     second = jobs.undo(job.id, asker=admin, recipient=Recipient(1, 4, 9))
     assert (first.work.admin, second.work.admin, second.state) == (False, True, State.QUEUED)
     assert scene.sql(select(outbox.c.request_id).where(outbox.c.job_id == first.id)) == [4]
+
+
+def test_any_writer_may_press_publish_on_a_story_as_they_may_type_it(discord, jobs, bot, scene):
+    request, story = scene.ask(Intent.EDIT)
+    work = scene.draft(story, hold="have a look first", rendered="0" * 64)
+    scene.set(story, Result.OK, "It waits.", stage="tester", work=work)
+    discord.press(discord.user("co-writer"), scene.card(request, "Publish"), "Publish")
+    scene.card(request, "▸ Publishing")

@@ -53,7 +53,7 @@ def test_two_people_write_a_story_in_its_thread(discord, model, work):
     assert work().text == "ok" and showing(discord, thread, "Step 3 of 5")
     discord.say(denis, "export it", thread)
     work()
-    assert b"Land." in showing(discord, thread, "as Markdown").files["low-tide.md"]
+    assert b"Land." in showing(discord, thread, "as a text file").files["low-tide.md"]
 
 
 def test_a_lesson_hears_its_learners_code_and_not_an_onlooker(discord, model, work):
