@@ -15,11 +15,11 @@ from sportello.terminal import one_line
 
 POLL_SECONDS = 0.5
 MOST_AT_ONCE = 500
+# Not "done", which a refusal is too.
 TONES = {
     "queued": "blue",
     "running": "cyan",
     "waiting": "yellow",
-    "done": "green",
     "failed": "red",
     "cancelled": "dim",
 }
@@ -49,7 +49,7 @@ def jobs(state: str | None, limit: int, *, as_json: bool) -> None:
     for job in found:
         line = Text.assemble(
             f"{job['id']:.8}  {job['number']:<{width}}{_local(job['created_at']):%d %b %H:%M}  ",
-            (f"{job['state']:11}", TONES.get(job["state"], "")),
+            (f"{job['state']:11}", "green" if job["url"] else TONES.get(job["state"], "")),
             f"{job['intent'] or '-':10}{_dollars(job['cost']):>8}  {one_line(job['text']):.300}",
         )
         if console.is_terminal:

@@ -6,10 +6,11 @@ The pace is read from the jobs, so it outlives a restart.
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
-from sqlalchemy import Connection, Engine, exists, func, select
+from sqlalchemy import Connection, Engine, func, select
 
+from services.gateway.endings import WAS_REFUSED
 from shared.access import Asker, Level
-from shared.db.tables import events, jobs
+from shared.db.tables import jobs
 from shared.jobs.model import Job, Stage, State
 from shared.jobs.store import TRYING_AGAIN, Jobs
 from shared.settings import Settings
@@ -75,12 +76,6 @@ def _rate_limited_until(
 
 def _cools_down_until(connection: Connection, asker: Asker, now: datetime) -> datetime:
     """Refusals and cancelled jobs neither add to a row of failures nor end it."""
-    # A job can get past a refused call, and fail later for another reason: hence the reply.
-    refused = exists().where(
-        events.c.job_id == jobs.c.id,
-        events.c.data.contains({"refused": True}),
-        func.strpos(jobs.c.reply, events.c.message) > 0,
-    )
     ended = connection.execute(
         select(jobs.c.state, jobs.c.stopped_at)
         .where(
@@ -89,7 +84,7 @@ def _cools_down_until(connection: Connection, asker: Asker, now: datetime) -> da
             jobs.c.stopped_at > now - FAILURES_FORGOTTEN_AFTER,
             # An undo that ends here was declined: it would lose later work, or needs an admin.
             jobs.c.stage != Stage.REVERT,
-            ~refused,
+            ~WAS_REFUSED,
         )
         .order_by(jobs.c.stopped_at)
     )

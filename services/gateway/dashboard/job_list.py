@@ -10,6 +10,7 @@ from sqlalchemy import func, or_, select
 from services.gateway.dashboard import job_page
 from services.gateway.dashboard.shell import Shell
 from services.gateway.dashboard.streams import Part, Sent, Update, part, stream
+from services.gateway.endings import ENDING
 from services.gateway.figures import OPERATOR
 from shared.db.tables import jobs, model_calls
 from shared.jobs.model import Intent, Stage, State
@@ -61,6 +62,7 @@ def _rows(shell: Shell, wanted: Filter) -> list[Part]:
         *(row.id, row.number, row.state, row.stage, row.intent, row.user_id, row.created_at),
         func.left(row.text, TEXT_SHOWN).label("text"),
         name.label("name"),
+        ENDING,
         select(func.sum(model_calls.c.cost))
         .where(model_calls.c.job_id == row.id)
         .scalar_subquery()

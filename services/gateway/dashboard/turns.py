@@ -10,6 +10,7 @@ from uuid import UUID
 from sqlalchemy import Connection, func, select
 
 from services.gateway.dashboard.shell import Shell
+from services.gateway.endings import ENDING
 from services.gateway.progress import Action, actions_for, shows_steps, steps_of, time_taken
 from services.gateway.streaming import answer_so_far
 from shared.db.tables import events, jobs, model_calls
@@ -35,6 +36,7 @@ class Turn:
     resumed_at: datetime
     cost: float | None
     routed: bool
+    ending: str
     undone: bool
     replaced: bool
 
@@ -63,6 +65,8 @@ def turns_of(shell: Shell, shown: Sequence[Job], site: str, undone: Container[UU
         for row in reversed(connection.execute(newest).mappings().all()):
             moves[row["job_id"]].append(Event.model_validate(row))
         costs = {row[0]: row[1] for row in connection.execute(spent.group_by(calls.job_id))}
+        ended = connection.execute(select(jobs.c.id, ENDING).where(jobs.c.id.in_(ids)))
+        endings = {row.id: row.ending for row in ended}
     state = shell.mirror.state() if any(job.commit for job in shown) else None
     files = shell.mirror.at(state.head) if state else ()
 
@@ -84,6 +88,7 @@ def turns_of(shell: Shell, shown: Sequence[Job], site: str, undone: Container[UU
             resumed_at=resumed_at,
             cost=costs.get(job.id),
             routed=Stage.ROUTER in (job.stage, *(move.data.get("stage") for move in own)),
+            ending=endings[job.id] if job.state is State.DONE else job.state,
             undone=is_undone,
             replaced=replaced,
         )

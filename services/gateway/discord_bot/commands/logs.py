@@ -11,6 +11,7 @@ from services.gateway.discord_bot.commands.desk import Desk
 from services.gateway.discord_bot.commands.nearby import near
 from services.gateway.discord_bot.splitting import MAX_CONTENT
 from services.gateway.discord_bot.text import listing, plain
+from services.gateway.endings import ENDING
 from shared.access import Asker, Level
 from shared.db.tables import events, jobs, model_calls
 from shared.jobs.events import Kind
@@ -42,10 +43,10 @@ def add_commands(tree: app_commands.CommandTree, desk: Desk) -> None:
 
 
 def _recent(connection: Connection, secrets: Secrets, asker: Asker) -> list[str]:
-    query = select(jobs).where(near(asker)).order_by(jobs.c.number.desc()).limit(ROWS)
+    query = select(jobs, ENDING).where(near(asker)).order_by(jobs.c.number.desc()).limit(ROWS)
     lines = [
         f"• {discord.utils.format_dt(job.created_at, 'R')} `{str(job.id)[:8]}` <@{job.user_id}> "
-        f"{job.intent or UNREAD}, **{job.state}**: "
+        f"{job.intent or UNREAD}, **{job.ending}**: "
         f"{plain(secrets.hide_with_logins(job.text), 80)}"
         for job in connection.execute(query)
     ]
@@ -87,7 +88,7 @@ def _stats(connection: Connection, asker: Asker) -> list[str]:
         f"**The last {STATS_DAYS} days**",
         f"Requests: {total}. People: {people}. Commits: {published}.",
     ]
-    for title, column in (("Outcome", jobs.c.state), ("Kind", jobs.c.intent)):
+    for title, column in (("Outcome", ENDING), ("Kind", jobs.c.intent)):
         counts = select(column, func.count()).where(week).group_by(column)
         rows = connection.execute(counts.order_by(func.count().desc(), column))
         lines.append(f"{title}: {', '.join(f'{n} {name or UNREAD}' for name, n in rows)}.")

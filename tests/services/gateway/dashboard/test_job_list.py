@@ -3,7 +3,9 @@ from selectolax.lexbor import LexborHTMLParser
 
 from services.gateway.dashboard import job_list
 from shared.jobs.model import Intent
-from tests.support.dashboard import MARKUP
+from tests.support.dashboard import MARKUP, texts
+from tests.support.editing import edit, replace, says
+from tests.support.people import GUEST
 from tests.support.records import sql
 
 
@@ -40,3 +42,18 @@ def test_the_operator_s_jobs_are_found_by_the_name_that_health_shows(web, jobs):
     ):
         listed = LexborHTMLParser(web.get("/jobs", params={"q": words}).text)
         assert [cell.text() for cell in listed.css(".who")] == found
+
+
+def test_only_what_was_published_is_shown_as_a_success(web, workshop, model, arcade):
+    model.will("chat", "Hey, man.")
+    made = {
+        "no change": workshop.say("undo"),
+        "refused": says(workshop, GUEST, "make a snake game"),
+        "answered": workshop.say("hey"),
+        "published": edit(workshop, model, replace("Eat.", "Munch.")),
+    }
+    assert texts(web.get("/jobs"), ".job .badge") == list(reversed(made))
+    for ending, job in made.items():
+        shown = web.get(f"/jobs/{job.id}")
+        assert texts(shown, "#outcome .badge") == [ending]
+        assert texts(shown, ".step h3")[-1] == ending.capitalize()

@@ -1,0 +1,27 @@
+"""What became of a job, in a word. Its state says "done" of a refusal too."""
+
+from sqlalchemy import case, exists, func
+
+from shared.db.tables import events, jobs
+from shared.jobs.model import CHANGES_SITE, State
+
+# A job can get past a refused call, and fail later for another reason: hence the reply.
+WAS_REFUSED = (
+    exists()
+    .where(
+        events.c.job_id == jobs.c.id,
+        events.c.data.contains({"refused": True}),
+        func.strpos(jobs.c.reply, events.c.message) > 0,
+    )
+    .correlate(jobs)
+)
+# A "publish it" commits nothing itself: the draft that it follows does.
+_CAME_TO_NOTHING = jobs.c.intent.in_(CHANGES_SITE) & jobs.c.work["follows"].astext.is_(None)
+
+ENDING = case(
+    (jobs.c.state != State.DONE, jobs.c.state),
+    (jobs.c.commit.is_not(None), "published"),
+    (WAS_REFUSED, "refused"),
+    (_CAME_TO_NOTHING, "no change"),
+    else_="answered",
+).label("ending")
