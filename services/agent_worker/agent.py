@@ -76,7 +76,7 @@ def _with_no_model(workspace: Workspace) -> str:
             ["With no model, all I can do is point, man:", *(links or [workspace.state.url, OFFER])]
         )
     if intent.mode.writes_files:
-        faults = "".join(f"\n• I did find this: {finding}" for finding in work.reproduced[:3])
+        faults = "".join(f"\n• I did find this: {f.for_a_member()}" for f in work.reproduced[:3])
         return f"{NOTHING_CHANGED} I need a model to change a page.{faults}\n{HOW_TO_ADD_A_MODEL}"
     return (
         "Hey, man. Doc Sportello. I've got no model to think with, so I'm not much for "

@@ -77,7 +77,7 @@ def _why_nothing_changed(workspace: Workspace, ending: Ending) -> str:
     elif reason is None:
         reason = f"{ONLY_TALKED} Try saying exactly what to change."
     lines = [f"{NOTHING_CHANGED} {truth.with_true_links(workspace, reason)}".strip()]
-    lines += [f"• still broken: {finding}" for finding in workspace.run.work.reproduced[:3]]
+    lines += [f"• Still broken: {f.for_a_member()}" for f in workspace.run.work.reproduced[:3]]
     return "\n".join(lines)
 
 

@@ -27,6 +27,7 @@ from shared.site.paths import is_page
 from shared.site.plan import Collection, ContentType
 
 FINDINGS_IN_A_REPLY = 4
+GONE = "The fault that I found is gone. It was this:"
 UNCONFIRMED = (
     "I changed the page, but I couldn't make the fault happen here, so the fix is unconfirmed."
 )
@@ -183,8 +184,7 @@ def _say_what_was_shown(run: Run, played: list[str]) -> None:
     work, shown = run.work, []
     if run.job.intent is Intent.FIX:
         is_gone = work.reproduced and not work.untested and page_to_fix(work) in played
-        gone = f"The fault that I found is gone: {work.reproduced[0].message}" if is_gone else None
-        shown.append(gone or UNCONFIRMED)
+        shown.append(f"{GONE} {work.reproduced[0].for_a_member()}" if is_gone else UNCONFIRMED)
     if work.routes and not work.untested:
         endings = f"each of its {len(work.routes)} endings" if work.routes[1:] else "its ending"
         shown.append(f"I played it to {endings}.")
@@ -211,7 +211,7 @@ def _giving_up(run: Run, faults: list[Finding]) -> str:
         else f"With {'the undo' if work.undoes else 'my change'}, {work.faulty_page}"
     )
     rounds = f", even after {work.repairs} rounds of repairs" if work.repairs else ""
-    lines = [f"• {finding}" for finding in faults[:FINDINGS_IN_A_REPLY]]
+    lines = [f"• {finding.for_a_member()}" for finding in faults[:FINDINGS_IN_A_REPLY]]
     if len(faults) > FINDINGS_IN_A_REPLY:
         lines.append(f"• and {len(faults) - FINDINGS_IN_A_REPLY} more")
     return "\n".join(

@@ -32,12 +32,10 @@ def published(work: Work, commit: str, where: str, detail: str | None = None) ->
     lines = [" ".join(filter(None, [f"There you go, man. {what} is {where}", detail, _test(work)]))]
     if work.stock:
         lines.append(f"This is a stock page, not one made for you. {HOW_TO_ADD_A_MODEL}")
-    if work.plan:
-        lines += work.caveats
-    else:
-        lines += [*describe(work.changes, work.entries), f"• commit {commit[:7]}", *work.caveats]
-        if work.said:
-            lines.append(work.said)
+    lines += work.caveats
+    if not work.plan:
+        lines += [work.said] if work.said else []
+        lines += [*describe(work.changes, work.entries), f"• commit {commit[:7]}"]
     return "\n".join(lines)
 
 

@@ -8,6 +8,24 @@ from pydantic import BaseModel
 # The page runs, but not as an acceptance step says.
 UNMET = "ACCEPTANCE_FAILED"
 
+# For the codes whose message only a programmer could read.
+_PLAIN_WORDS = {
+    ("JS_ERROR", "UNHANDLED_REJECTION"): "The page hits an error",
+    ("SYNTAX_ERROR",): "A mistake in the page's code keeps it from running",
+    ("CUT_OFF",): "The page was left unfinished",
+    ("MISSING_FILE", "MISSING_LIBRARY"): "Something that the page needs is missing",
+    ("HOST_NOT_ALLOWED", "OUTSIDE_MEDIA"): "The page relies on another site",
+    ("DEAD_LINK",): "A link leads nowhere",
+    ("BLANK_CANVAS",): "The picture stays blank",
+    ("MARKDOWN_FENCE",): "Stray marks show on the page",
+    ("MISSING_VIEWPORT", "SIDEWAYS_SCROLL", "OFF_SCREEN"): "The page doesn't fit a phone",
+    ("MISSING_THEME",): "The page doesn't have the site's look",
+    ("MISSING_HOME_LINK",): "There is no way back to the site's front page",
+    ("MISSING_DPAD", "MISSING_TOUCH_HANDLERS"): "It can't be played on a phone",
+    ("UNWANTED_DPAD",): "It has arrow buttons that it has no use for",
+    (UNMET,): "It doesn't do what was planned",
+}
+
 
 class Severity(StrEnum):
     BROKEN = "broken"
@@ -27,6 +45,17 @@ class Finding(BaseModel, frozen=True):
         where = f" ({self.file}, line {self.line})" if self.file and self.line else ""
         after = f" after: {self.steps[-1]}" if self.steps else ""
         return f"{self.message}{where}{after}"
+
+    def for_a_member(self) -> str:
+        """What a visitor would notice, and only then what a programmer would want to know."""
+        plain = next((words for codes, words in _PLAIN_WORDS.items() if self.code in codes), None)
+        if self.code.endswith("_NOT_FOUND"):
+            plain = "A part of the game is missing"
+        after = f" after: {self.steps[-1]}" if self.steps else ""
+        if plain is None:
+            return f"{self.message}{after}"
+        where = f", at line {self.line} of {self.file}" if self.file and self.line else ""
+        return f"{plain}{after} ({self.message}{where})"
 
     def as_hint(self) -> "Finding":
         return self.model_copy(update={"severity": Severity.HINT})

@@ -68,6 +68,8 @@ def test_a_fix_starts_from_the_browser_and_has_to_clear_what_it_found(workshop, 
     assert workshop.stages(job)[1:6] == ["reproduce", "agent", "tester", "repair", "tester"]
     assert "wavez is not defined" in model.asked("fix")[0].text
     assert "The fault that I found is gone" in job.reply and b"++waves" in arcade.read(COUNTER)
+    order = [job.reply.index(words) for words in ("hits an error", "ReferenceError", "• commit")]
+    assert order == sorted(order)
 
 
 def test_a_fix_of_what_did_not_reproduce_is_called_unconfirmed(workshop, model, arcade):
@@ -78,7 +80,8 @@ def test_a_fix_of_what_did_not_reproduce_is_called_unconfirmed(workshop, model, 
 def test_a_fix_that_changes_nothing_says_what_is_still_broken(workshop, model, arcade):
     arcade.push({COUNTER: BROKEN_COUNTER})
     reply = fix(workshop, model, "Fixed it!").reply
-    assert reply.startswith("Nothing changed") and "still broken: ReferenceError" in reply
+    assert reply.startswith("Nothing changed")
+    assert "Still broken: The page hits an error after: tap “One more” (ReferenceError" in reply
 
 
 def test_deleting_a_page_must_not_leave_a_dead_link(workshop, model, arcade):
