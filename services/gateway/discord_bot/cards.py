@@ -14,13 +14,14 @@ from services.gateway.discord_bot.splitting import MAX_CONTENT, closed, shorten,
 from services.gateway.discord_bot.text import escaped
 from services.gateway.progress import shows_steps, steps_of
 from shared.jobs.events import Event
-from shared.jobs.model import STORIES, Intent, Job, Stage, State
+from shared.jobs.model import CHANGES_SITE, STORIES, Job, Stage, State
 
 MAX_STEPS_SHOWN = 10
 # An answer that needs more messages than this is attached instead.
 MAX_PIECES = 3
 # People are asked to accept a story's proposal, and a file is hard to read on a phone.
 MAX_PIECES_OF_A_STORY = 10
+MAX_GIST = 600
 SKY_BLUE = 0x7EC8E3
 NO_LINK = (
     "No link for you, though: the site has no public address, so it opens only on my host's "
@@ -115,7 +116,7 @@ def result_card(job: Job, result: Result, may: discord.Permissions, *, listens: 
 def ping_card(job: Job, user_id: int, url: str | None) -> Card:
     """It has the gist, because a phone's notification shows this and not the card."""
     link = f"\n<{url}>" if url and is_public(url) else ""
-    return Card(f"<@{user_id}> {shorten(_gist(job), '…', 600)}{link}")
+    return Card(f"<@{user_id}> {shorten(_gist(job), '…', MAX_GIST)}{link}")
 
 
 def is_public(url: str) -> bool:
@@ -129,15 +130,17 @@ def is_public(url: str) -> bool:
 
 
 def _gist(job: Job) -> str:
-    """The reply's first line, unless that would mislead by itself."""
+    """Part of a reply can mislead, unless code wrote that part to stand by itself."""
     if job.work.proposes:
-        # The line may be about the proposal before.
         return "There's a new proposal, man. Have a look, and accept or reject it."
-    if job.intent in (Intent.SEARCH, Intent.TUTOR) and job.state is State.DONE:
-        # These end with what matters: the sources, a warning that there are none, the next step.
-        return "I've got your answer, man. Have a look."
-    first_line = (job.reply or "").partition("\n")[0]
-    return _escaped_outside_code(first_line).removesuffix(" What failed:")
+    reply = (job.reply or "").strip()
+    if job.commit or job.state is not State.DONE:
+        verdict = reply.partition("\n")[0].removesuffix(" What failed:")
+        reply = " ".join([verdict, *(caveat for caveat in job.work.caveats if caveat in reply)])
+    elif "\n" in reply or len(reply) > MAX_GIST:
+        unchanged = ", and the site hasn't changed" if job.intent in CHANGES_SITE else ""
+        return f"I've got an answer for you, man{unchanged}. Have a look."
+    return _escaped_outside_code(reply)
 
 
 def _embed(job: Job, link: str | None, figures: dict[str, str], listens: bool) -> discord.Embed:

@@ -45,10 +45,14 @@ def test_the_link_arrives_without_permission_to_embed_attach_or_reply(
 
 
 def test_a_ping_repeats_no_line_that_would_mislead_by_itself(jobs):
-    def ping(reply, **options):
-        job = ended(jobs, **options).model_copy(update={"reply": reply})
+    def ping(reply, commit=None, **options):
+        job = ended(jobs, **options).model_copy(update={"reply": reply, "commit": commit})
         return ping_card(job, 7, None).content
 
-    assert ping("It is live.\nMore.") == "<@7> It is live."
+    assert ping("It is live.\nMore.", "abc") == "<@7> It is live."
+    partly = Work(caveats=["Part may be missing."])
+    assert ping("It is live.\nPart may be missing.", "abc", work=partly).endswith("be missing.")
+    assert "Sure" not in ping("Sure, it's red now.\n(Nothing on the site changed.)")
+    assert ping("Hey, man.") == "<@7> Hey, man."
     assert "new proposal" in ping("✓ Accepted and saved.\nThe cast:", work=Work(proposes=True))
     assert "6°C" not in ping("Leeds is 6°C.\n\nTake that as unverified.", intent=Intent.SEARCH)
