@@ -24,9 +24,8 @@ STATS_DAYS = 7
 
 
 def add_commands(tree: app_commands.CommandTree, desk: Desk) -> None:
-    secrets = Secrets.of(desk.settings)
-
     def read(view: str, asker: Asker) -> str:
+        secrets = Secrets.of(desk.settings)
         with desk.jobs.engine.connect() as connection:
             if view == "stats":
                 lines = _stats(connection, asker)

@@ -28,7 +28,7 @@ def test_help_offers_the_commands_that_work_here_and_names_the_rest_as_off(disco
 def test_help_calls_the_site_public_only_if_it_is(discord, jobs, bot):
     mirrored(jobs, {}, url="http://localhost:3002")
     assert "only on my host's machine" in told(discord.command(discord.member, "help"))
-    mirrored(jobs, {}, url="https://arcade.example")
+    mirrored(jobs, {"src/a.html": "A"}, url="https://arcade.example")
     assert "site is public" in told(discord.command(discord.member, "help"))
 
 
