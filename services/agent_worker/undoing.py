@@ -29,6 +29,8 @@ _BACK = re.compile(
     r"|(?:undo|revert) (?:the|that|my|your) undo)\b",
     re.IGNORECASE,
 )
+# With one of these, they may as well ask for what there was before.
+_FURTHER = re.compile(r"\b(?:too|also|as well|further|old(?:er)?|original|earlier|before)\b", re.I)
 
 
 def undo(workspace: Workspace, commit: str | None, path: str | None) -> Outcome:
@@ -70,7 +72,7 @@ def _second_thoughts(
     run, last = workspace.run, _last_step(workspace, published, path)
     if last is None or last.state is State.WAITING:
         return None
-    wants_it_back = _BACK.search(run.job.text)
+    wants_it_back = _BACK.search(run.job.text) and not _FURTHER.search(run.job.text)
     if not last.commit:
         return answered(NOT_KEPT) if wants_it_back and not last.work.undoes else None
     if not last.work.undoes:

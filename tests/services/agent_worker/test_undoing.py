@@ -35,8 +35,9 @@ def test_what_was_undone_is_brought_back_with_no_model(workshop, arcade, undone,
 
 
 def test_after_an_undo_a_models_call_never_takes_an_older_change(workshop, model, arcade, undone):
-    model.will("git", call("undo_change"), call("undo_change"))
-    assert "“bring it back”" in workshop.say("aw, I liked that one", intent="git").reply
+    model.always("git", call("undo_change"))
+    for unclear in ("aw, I liked that one", "put the other one back too"):
+        assert "“bring it back”" in workshop.say(unclear, intent="git").reply
     assert titles(arcade) == [FIRST, "Snake"]
     workshop.say("I liked it, could we get that name back?", intent="git")
     assert titles(arcade) == [FIRST, SECOND]
