@@ -1,9 +1,21 @@
 """What became of a job, in a word. Its state says "done" of a refusal too."""
 
+from enum import StrEnum
+
 from sqlalchemy import case, exists, func
 
 from shared.db.tables import events, jobs
 from shared.jobs.model import CHANGES_SITE, State
+
+
+class Done(StrEnum):
+    PUBLISHED = "published"
+    ANSWERED = "answered"
+    NO_CHANGE = "no change"
+    REFUSED = "refused"
+
+
+ENDINGS = (*Done, *(state for state in State if state is not State.DONE))
 
 # A job can get past a refused call, and fail later for another reason: hence the reply.
 WAS_REFUSED = (
@@ -20,8 +32,8 @@ _CAME_TO_NOTHING = jobs.c.intent.in_(CHANGES_SITE) & jobs.c.work["follows"].aste
 
 ENDING = case(
     (jobs.c.state != State.DONE, jobs.c.state),
-    (jobs.c.commit.is_not(None), "published"),
-    (WAS_REFUSED, "refused"),
-    (_CAME_TO_NOTHING, "no change"),
-    else_="answered",
+    (jobs.c.commit.is_not(None), Done.PUBLISHED),
+    (WAS_REFUSED, Done.REFUSED),
+    (_CAME_TO_NOTHING, Done.NO_CHANGE),
+    else_=Done.ANSWERED,
 ).label("ending")

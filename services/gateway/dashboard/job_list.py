@@ -10,7 +10,7 @@ from sqlalchemy import func, or_, select
 from services.gateway.dashboard import job_page
 from services.gateway.dashboard.shell import Shell
 from services.gateway.dashboard.streams import Part, Sent, Update, part, stream
-from services.gateway.endings import ENDING
+from services.gateway.endings import ENDING, ENDINGS, Done
 from services.gateway.figures import OPERATOR
 from shared.db.tables import jobs, model_calls
 from shared.jobs.model import Intent, Stage, State
@@ -21,7 +21,7 @@ TEXT_SHOWN = 200
 
 class Filter(BaseModel):
     q: str = Field("", max_length=200)
-    state: State | Literal[""] = ""
+    state: State | Done | Literal[""] = ""
     intent: Intent | Literal[""] = ""
     # A job's number. Paging by it is as quick on the last page as on the first.
     before: int | None = Field(None, ge=1, lt=2**63)
@@ -38,7 +38,7 @@ def routes(shell: Shell) -> APIRouter:
     def page(request: Request, wanted: Annotated[Filter, Query()]) -> Response:
         rows = _rows(shell, wanted)
         return shell.page(
-            request, "jobs.html", rows=rows, wanted=wanted, states=State, intents=Intent
+            request, "jobs.html", rows=rows, wanted=wanted, states=ENDINGS, intents=Intent
         )
 
     @router.get("/jobs/stream")
@@ -73,7 +73,9 @@ def _rows(shell: Shell, wanted: Filter) -> list[Part]:
         if OPERATOR.casefold() in (words.casefold(), f"the {words.casefold()}"):
             matches.append(row.user_id.is_(None))
         query = query.where(or_(*matches))
-    if wanted.state:
+    if isinstance(wanted.state, Done):
+        query = query.where(ENDING.in_([wanted.state]))
+    elif wanted.state:
         query = query.where(row.state == wanted.state)
     if wanted.intent:
         query = query.where(row.intent == wanted.intent)

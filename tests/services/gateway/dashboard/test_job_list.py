@@ -54,6 +54,7 @@ def test_only_what_was_published_is_shown_as_a_success(web, workshop, model, arc
     }
     assert texts(web.get("/jobs"), ".job .badge") == list(reversed(made))
     for ending, job in made.items():
+        assert texts(web.get("/jobs", params={"state": ending}), ".job .badge") == [ending]
         shown = web.get(f"/jobs/{job.id}")
         assert texts(shown, "#outcome .badge") == [ending]
         assert texts(shown, ".step h3")[-1] == ending.capitalize()
