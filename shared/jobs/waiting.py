@@ -10,8 +10,8 @@ def waiting_reply(work: Work) -> str:
     return "\n".join(
         [
             f"{what} but not published, man: {work.hold}.",
-            *([] if work.plan else describe(work.changes, work.entries)),
             *work.caveats,
+            *([] if work.plan else describe(work.changes, work.entries)),
             *([work.said] if work.rendered and work.said else []),
             "Say “publish it” or “discard it”, or ask for more changes.",
         ]
