@@ -1,6 +1,7 @@
 """Real PostgreSQL, Valkey and Chromium for every test, and a scripted model."""
 
 import os
+import time
 
 import pytest
 import redis
@@ -60,6 +61,15 @@ def jobs(store):
     return store
 
 
+@pytest.fixture
+def service(servers, jobs, monkeypatch):
+    """A service's own connections, with little patience for its silence."""
+    monkeypatch.setattr(database, "SILENCE_SECONDS", 1)
+    engine = open_database(servers.urls["database_url"], for_a_service=True)
+    yield Jobs(engine, jobs.bus)
+    engine.dispose()
+
+
 @pytest.fixture(scope="session")
 def model_server():
     with FakeModel() as fake:
@@ -103,15 +113,21 @@ def arcade(remote):
     return remote
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--begin-by", type=float, metavar="UNIX_TIME", help="skip the tests that would begin later"
+    )
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The chaos run is the longest by far. Begun last, it would leave the other core idle."""
+    for item in items:
+        if "checker" in item.fixturenames:
+            item.add_marker("tester")
+    # The chaos run is the longest by far. Begun last, it would leave the other core idle.
     items.sort(key=lambda item: item.path.name != "test_chaos.py")
 
 
-@pytest.fixture
-def service(servers, jobs, monkeypatch):
-    """A service's own connections, with little patience for its silence."""
-    monkeypatch.setattr(database, "SILENCE_SECONDS", 1)
-    engine = open_database(servers.urls["database_url"], for_a_service=True)
-    yield Jobs(engine, jobs.bus)
-    engine.dispose()
+def pytest_runtest_setup(item):
+    if (latest := item.config.getoption("--begin-by")) and time.time() > latest:
+        pytest.skip("NOT RUN, for want of time; `make test` runs them all")
