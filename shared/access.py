@@ -59,6 +59,6 @@ def refusal_to_steer(asker: Asker | None, owner: Asker | None) -> str | None:
 
 def refusal_to_settle(asker: Asker | None, draft: "Job") -> str | None:
     """To publish or discard a story's or a game's draft is for any of its writers."""
-    if draft.work.rendered:
+    if draft.work.rendered and not (asker and asker.is_same(draft.work.asker)):
         return refusal(asker, Level.BUILD)
     return refusal_to_steer(asker, draft.work.asker)

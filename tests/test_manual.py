@@ -12,7 +12,7 @@ import typer
 from discord import app_commands
 from markdown_it import MarkdownIt
 
-from services.agent_worker import briefing, loop
+from services.agent_worker import loop
 from services.agent_worker.stories import graph, parts
 from services.agent_worker.tools import tools_for, writing
 from services.debug_worker.checking.size import MAX_NESTING
@@ -24,9 +24,9 @@ from services.gateway.web.api import create_api
 from services.gateway.web.bodies import MAX_BODY_BYTES
 from services.gateway.web.schemas import JobView
 from services.git_publisher.mirroring import LARGEST_FILE
-from services.pipeline_worker import context
 from shared.jobs.model import MAX_REQUEST_LENGTH
 from shared.json_text import MAX_DEPTH
+from shared.llm.surroundings import TEXT_FILES_LENGTH
 from shared.modes import Intent
 from shared.settings import Settings
 from shared.site.limits import MAX_DRAFT_FILES, MAX_PAGE_BYTES
@@ -220,7 +220,7 @@ def test_the_limits_are_those_of_the_code(slash_commands):
         return slash_commands[command].parameters[0].max_value
 
     (text,) = {longest(name) for name in ("build", "deep-research", "cowrite", "tutor")}
-    (read,) = {briefing.TEXT_FILES_LENGTH, context.TEXT_FILES_LENGTH}
+    read = TEXT_FILES_LENGTH
     scene = get_args(parts.Prose)[1].metadata[0].max_length
     asset, usual = attachments.MAX_ASSET / MB, Settings()
     cool_down = admission.COOL_DOWN / admission.MINUTE

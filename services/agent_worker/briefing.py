@@ -10,7 +10,7 @@ from services.agent_worker.workspace import ToolError, Workspace
 from shared.jobs.model import Intent
 from shared.jobs.run import Run
 from shared.llm.calls import Model
-from shared.llm.surroundings import about_files, talk_around
+from shared.llm.surroundings import TEXT_FILES_LENGTH, about_files, talk_around
 from shared.llm.types import Message
 from shared.presets import named_models
 from shared.prompts import module, modules_of, section
@@ -24,7 +24,6 @@ MAX_FILES = 3
 MAX_REFERENCE = 700
 HISTORY_LENGTH = 700
 TALK_LENGTH = 500
-TEXT_FILES_LENGTH = 24_000
 
 
 def transcript_for(workspace: Workspace, model: Model) -> Transcript:

@@ -1,7 +1,6 @@
 """Which change an undo takes back, and which one "bring it back" restores."""
 
 import re
-from uuid import UUID
 
 from services.agent_worker import steering
 from services.agent_worker.outcomes import answered
@@ -11,6 +10,7 @@ from shared.jobs.flow import Result
 from shared.jobs.model import Job, State
 from shared.jobs.permissions import refuse
 from shared.jobs.run import Outcome
+from shared.jobs.undone import standing_among, undone_among
 
 MIN_HASH = 6
 WHICH_WAY = (
@@ -21,6 +21,7 @@ NOT_KEPT = (
     "That one never got published, man, so I can't bring it back, and nothing changed. "
     "Ask for it again and I'll make it afresh."
 )
+NOT_UNDONE = "That undo never went through, man, so there's nothing to bring back. Nothing changed."
 BACK_ALREADY = "That's back already, man, so nothing changed. Say “undo” to take it out again."
 
 # After an undo, these words ask for what it took away.
@@ -41,7 +42,7 @@ def undo(workspace: Workspace, commit: str | None, path: str | None) -> Outcome:
     run = workspace.run
     path = path or (run.work.targets[0] if run.work.named else None)
     published, draft = run.jobs.published(), steering.waiting_draft(workspace)
-    undone = _undone(published)
+    undone = undone_among(published)
 
     if commit and len(commit) >= MIN_HASH:
         job = next((j for j in published if (j.commit or "").startswith(commit.lower())), None)
@@ -52,8 +53,7 @@ def undo(workspace: Workspace, commit: str | None, path: str | None) -> Outcome:
         if draft and not job.commit:
             return steering.discard_waiting(workspace)
     else:
-        standing = [job for job in published if not job.work.undoes and job.id not in undone]
-        job = _latest(workspace, standing, path)
+        job = _latest(workspace, standing_among(published), path)
         is_newer = draft and (job is None or job.number < draft.number)
         if draft and is_newer and (not path or draft.is_about([path])):
             return steering.discard_waiting(workspace)
@@ -70,9 +70,12 @@ def _second_thoughts(
 ) -> Outcome | None:
     """Once something has been taken away, only a plain "undo" reaches for an older change."""
     run, last = workspace.run, _last_step(workspace, published, path)
+    text = run.job.text
+    wants_it_back = run.work.bare_redo or (_BACK.search(text) and not _FURTHER.search(text))
+    if wants_it_back and not (run.work.about or run.work.named) and _undo_fell_through(workspace):
+        return answered(NOT_UNDONE)
     if last is None or last.state is State.WAITING:
         return None
-    wants_it_back = _BACK.search(run.job.text) and not _FURTHER.search(run.job.text)
     if not last.commit:
         return answered(NOT_KEPT) if wants_it_back and not last.work.undoes else None
     if not last.work.undoes:
@@ -83,6 +86,13 @@ def _second_thoughts(
         )
     is_unclear = not (run.work.bare_undo or run.work.about or run.work.named)
     return answered(WHICH_WAY) if is_unclear and _took_away(workspace, last) else None
+
+
+def _undo_fell_through(workspace: Workspace) -> bool:
+    """Whether the conversation's latest undo made no commit, and nothing else has since."""
+    tries = (job for job in workspace.conversation.jobs if job.work.undoes or job.commit)
+    latest = next(tries, None)
+    return bool(latest and latest.work.undoes and not latest.commit)
 
 
 def _last_step(workspace: Workspace, published: list[Job], path: str | None) -> Job | None:
@@ -120,15 +130,6 @@ def _take_back(workspace: Workspace, job: Job) -> Outcome:
         return refuse(run, f"{refused} You can tell me what to change on the page instead.")
     run.work.undoes = job.id
     return Outcome(Result.UNDO)
-
-
-def _undone(published: list[Job]) -> set[UUID]:
-    """`published` has the newest first. An undo that was itself undone does not count."""
-    undone = set()
-    for job in published:
-        if job.work.undoes and job.id not in undone:
-            undone.add(job.work.undoes)
-    return undone
 
 
 def _latest(workspace: Workspace, jobs: list[Job], path: str | None) -> Job | None:

@@ -1,15 +1,11 @@
-"""What a person may do, and whether they may start another job now.
+"""Whether a person may start another job now. Read from the jobs, so it outlives a restart."""
 
-The pace is read from the jobs, so it outlives a restart.
-"""
-
-from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import Connection, Engine, func, select
 
 from services.gateway.endings import WAS_REFUSED
-from shared.access import Asker, Level
+from shared.access import Asker
 from shared.db.tables import jobs
 from shared.jobs.model import Job, Stage, State
 from shared.jobs.store import TRYING_AGAIN, Jobs
@@ -95,15 +91,3 @@ def _cools_down_until(connection: Connection, asker: Asker, now: datetime) -> da
         if failures == FAILURES_IN_A_ROW:
             until, failures = stopped_at + COOL_DOWN, 0
     return until
-
-
-def level_of(settings: Settings, role_ids: Iterable[int], *, manages_server: bool) -> Level:
-    roles = set(role_ids)
-    if manages_server or roles & settings.admin_role_ids:
-        return Level.ADMIN
-    if roles & settings.build_role_ids:
-        return Level.BUILD
-    # Whoever may not chat may not build either, although no building roles are listed.
-    if settings.chat_role_ids and not roles & settings.chat_role_ids:
-        return Level.NONE
-    return Level.CHAT if settings.build_role_ids else Level.BUILD

@@ -3,14 +3,13 @@
 from shared.jobs.conversation import conversation_of
 from shared.jobs.run import Run
 from shared.llm.calls import Model
-from shared.llm.surroundings import about_files, files_for, talk_around
+from shared.llm.surroundings import TEXT_FILES_LENGTH, about_files, files_for, talk_around
 from shared.prompts import section
 from shared.site.assets import assets_of
 
 MESSAGES = 4
 MESSAGE_LENGTH = 1_500
 TALK_LENGTH = 1_500
-TEXT_FILES_LENGTH = 24_000
 
 
 def request_in_context(run: Run, model: Model) -> str:

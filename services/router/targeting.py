@@ -4,6 +4,7 @@ import re
 
 from services.router import patterns
 from services.router.mentions import find_targets
+from services.router.wording.message import read_message
 from shared.access import refusal_to_steer
 from shared.jobs.conversation import Conversation, conversation_of, page_of
 from shared.jobs.events import Kind
@@ -34,7 +35,9 @@ def find_page(run: Run, mirror: Mirror) -> Outcome:
 
     conversation = conversation_of(run)
     if intent is Intent.GIT:
-        work.bare_undo = patterns.asks_to_undo(run.job.text, conversation.last_action())
+        previous = conversation.last_action()
+        work.bare_undo = patterns.asks_to_undo(run.job.text, previous)
+        work.bare_redo = read_message(run.job.text, previous).wants_it_back
     site = site_with_drafts(run, conversation, mirror)
     if intent is Intent.TUTOR:
         work.targets = work.targets or _page_to_study(run, conversation, site)

@@ -13,6 +13,7 @@ from shared.jobs.store import in_conversation
 
 RECENT_MESSAGES = 15
 JOBS_RECALLED = 40
+TALKED_SINCE = ", and has talked of other things since"
 _EARLIER = (
     select(jobs)
     .where(in_conversation(bindparam("name")), jobs.c.number < bindparam("before"))
@@ -70,7 +71,8 @@ class Conversation:
             if job.state is State.WAITING:
                 return f"holds a draft of {page or 'the site'}"
             if job.work.undoes:
-                return f"undid a change to {page or 'the site'}"
+                since = "" if job is self.jobs[0] else TALKED_SINCE
+                return f"undid a change to {page or 'the site'}{since}"
             if job.intent is Intent.CREATE and (page or job.reply is None):
                 return f"created {page or 'src/new-page.html'}"
             if page:

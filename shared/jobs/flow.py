@@ -3,6 +3,7 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
+from shared.jobs.commits import PART_OF
 from shared.jobs.model import Intent, Stage, State, Work
 from shared.modes import MODES
 
@@ -85,7 +86,7 @@ def next_step(stage: Stage, result: Result, intent: Intent | None, work: Work) -
             return Step(State.FAILED, stage)
         # Stock pages, stories, undos and parts of a draft are exact, so no model may touch them.
         case Stage.TESTER, Result.FAULTY if work.repairs < MAX_REPAIRS and not (
-            work.stock or work.rendered or work.undoes or "part_of" in work.options
+            work.stock or work.rendered or work.undoes or PART_OF in work.options
         ):
             return _queue(Stage.REPAIR)
         case Stage.PUBLISHER, Result.CONFIRMED:

@@ -131,6 +131,8 @@ class Work(BaseModel):
     asked_to_hold: bool = False
     # The message is "undo" and no more.
     bare_undo: bool = False
+    # It is "bring it back" and no more, after an undo.
+    bare_redo: bool = False
     handed_over: bool = False
     undoes: UUID | None = None
     # The job whose waiting draft this one builds on, and replaces.

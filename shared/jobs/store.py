@@ -262,8 +262,9 @@ class Jobs:
 
     def _undone_by(self, job: Job) -> Job | None:
         undoes = jobs.c.work["undoes"].astext == str(job.id)
+        query = select(jobs.c.id).where(undoes, jobs.c.commit.is_not(None))
         with self.engine.connect() as connection:
-            found = connection.scalar(select(jobs.c.id).where(undoes, jobs.c.commit.is_not(None)))
+            found = connection.scalar(query.order_by(jobs.c.stopped_at.desc()))
         return self.get(found) if found else None
 
 

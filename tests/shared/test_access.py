@@ -1,5 +1,5 @@
-from shared.access import Level, refusal, refusal_to_steer
-from tests.support.people import BIGFOOT, DENIS, GUEST, SHASTA, but
+from shared.access import Level, refusal, refusal_to_settle, refusal_to_steer
+from tests.support.people import BIGFOOT, DENIS, GUEST, SHASTA, but, by
 
 
 def test_who_is_refused():
@@ -9,3 +9,10 @@ def test_who_is_refused():
     assert not refusal_to_steer(GUEST, GUEST)
     assert refusal_to_steer(DENIS, SHASTA) and refusal_to_steer(DENIS, None)
     assert refusal_to_steer(but(SHASTA, level=Level.NONE), SHASTA)
+
+
+def test_a_storys_draft_is_for_its_owner_and_whoever_may_build(jobs):
+    draft = jobs.submit("publish it", work=by(SHASTA, rendered="story"))
+    assert not refusal_to_settle(DENIS, draft)
+    assert not refusal_to_settle(but(SHASTA, level=Level.CHAT), draft)
+    assert refusal_to_settle(GUEST, draft)

@@ -153,7 +153,8 @@ class DeleteFile(Tool):
     def run(self, workspace: Workspace, model: Model) -> str:
         path = _existing_in_src(workspace, self.path)
         check_may_remove(workspace, path, "delete")
-        if sum(content is None for content in workspace.draft.values()) >= MAX_DELETIONS:
+        deleted = [name for name, content in workspace.draft.items() if content is None]
+        if sum(name.startswith("src/") for name in deleted) >= MAX_DELETIONS:
             raise ToolError(f"One request may delete {MAX_DELETIONS} files at most.")
         gone, thumbnail = [path], thumbnail_path(PurePosixPath(path).stem)
         if is_page(path) and path.count("/") == 1 and thumbnail in workspace.site:

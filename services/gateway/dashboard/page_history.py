@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Text, literal, literal_column, select
 from services.gateway.figures import OPERATOR, person
 from shared.db.tables import jobs
 from shared.jobs.model import Job
+from shared.jobs.undone import undone_among
 from shared.site.mirror import Commit
 
 SHOWN = 40
@@ -30,13 +31,12 @@ def history_of(connection: Connection, log: list[Commit], path: str) -> list[Pas
     changed = jobs.c.work.op("->")(literal_column("'files'")).bool_op("?")(literal(path, Text))
     query = select(jobs).where(jobs.c.commit.is_not(None), changed)
     rows = connection.execute(query.order_by(jobs.c.stopped_at.desc()).limit(SHOWN)).mappings()
-    history, undone = [], set()
-    for job in map(Job.model_validate, rows):
+    published = [Job.model_validate(row) for row in rows]
+    history, undone = [], undone_among(published)
+    for job in published:
         who = person(job.work.asker.user_id, job.work.asker.name) if job.work.asker else OPERATOR
         at = job.stopped_at or job.created_at
         history.append(PastChange(at, job.commit or "", job.text, who, job, job.id in undone))
-        if job.id not in undone:
-            undone.add(job.work.undoes)
     ours = [change.commit for change in history]
     for commit in log:
         if path in commit.files and not any(full.startswith(commit.hash) for full in ours):

@@ -17,6 +17,7 @@ from shared.db.tables import events, jobs, model_calls
 from shared.jobs.change import REPLACED
 from shared.jobs.events import Event, Kind
 from shared.jobs.model import Intent, Job, Stage, State
+from shared.jobs.undone import undone_by
 from shared.site.paths import link
 
 ASK_NAME = r"^ask-[0-9a-f]{16}$"
@@ -105,11 +106,8 @@ def undone_among(connection: Connection, since: int) -> set[UUID]:
         jobs.c.commit.is_not(None),
         undoes.is_not(None),
     )
-    undone: set[UUID] = set()
-    for undoing, target in connection.execute(query.order_by(jobs.c.number.desc())):
-        if undoing not in undone:
-            undone.add(UUID(target))
-    return undone
+    rows = connection.execute(query.order_by(jobs.c.number.desc()))
+    return undone_by((undo, UUID(target)) for undo, target in rows)
 
 
 def _plays_at(job: Job, site: str, files: Container[str]) -> str | None:

@@ -2,10 +2,11 @@
 
 import asyncio
 import contextlib
+from collections.abc import Iterable
 
 import discord
 
-from services.gateway.admission import level_of, refusal_now, retried_too_often
+from services.gateway.admission import refusal_now, retried_too_often
 from services.gateway.capacity import QueueLimit, TooBusy
 from services.gateway.discord_bot.channels import Channels
 from shared import access
@@ -126,3 +127,15 @@ async def _member(guild: discord.Guild, user: Person) -> list[discord.Member]:
     with contextlib.suppress(discord.NotFound):
         return [await guild.fetch_member(user.id)]
     return []
+
+
+def level_of(settings: Settings, role_ids: Iterable[int], *, manages_server: bool) -> Level:
+    roles = set(role_ids)
+    if manages_server or roles & settings.admin_role_ids:
+        return Level.ADMIN
+    if roles & settings.build_role_ids:
+        return Level.BUILD
+    # Whoever may not chat may not build either, although no building roles are listed.
+    if settings.chat_role_ids and not roles & settings.chat_role_ids:
+        return Level.NONE
+    return Level.CHAT if settings.build_role_ids else Level.BUILD

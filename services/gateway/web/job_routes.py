@@ -48,7 +48,7 @@ def job_routes(jobs: Jobs, news: News, settings: Settings, limits: WebLimits) ->
         # Prefixed, so that no key or conversation can be mistaken for one of Discord's.
         key = new.key and f"api:{new.key}"
         try:
-            limits.admit(new.text)
+            limits.admit("" if new.intent else new.text)
         except TooBusy:
             # Whoever sends a key again is asking what became of it, and is owed the answer.
             if key and (earlier := job_with_key(jobs, key)):

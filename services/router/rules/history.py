@@ -5,8 +5,10 @@ from services.router.wording import publishing, site, talk
 from services.router.wording.message import PLEASANTRY, Message
 from services.router.wording.phrases import Phrases
 from services.router.wording.spelling import clauses
+from shared.jobs.conversation import TALKED_SINCE
 from shared.jobs.model import Intent
 
+_REDO = Phrases("re ?do")
 _BEFORE_CONSENT = Phrases(f"{PLEASANTRY}|{talk.ASSENT}|{talk.TAIL}|no|nope|nah")
 
 
@@ -33,7 +35,9 @@ def answer_to_draft(message: Message) -> Guess | None:
 
 def git(message: Message) -> Guess | None:
     if message.wants_it_back:
-        return Guess(Intent.GIT, sure=not message.holds)
+        # "Redo that" may be about the poem that was written since.
+        about_talk = message.previous.endswith(TALKED_SINCE) and message.has(_REDO)
+        return Guess(Intent.GIT, sure=not (message.holds or about_talk))
     if publishing.UNDO.covers(message.bare) or publishing.PUBLISH.covers(message.bare):
         # After a story or a search, "publish it" asks for a page, and "undo" is about the talk.
         off_site = message.after_story or message.after_search

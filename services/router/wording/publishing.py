@@ -10,7 +10,8 @@ _LAST = Phrases("""
     (?:the |your |my )?(?:last|latest|previous) (?:change|edit|commit|one|thing)|the (?:change|edit)
 """)
 UNDO = Phrases(f"""
-    (?:undo|revert|roll ?back)(?: {_LAST})?|roll {_LAST} back|(?:put|change) it back|ctrl z
+    (?:undo|revert|roll ?back)(?: {_LAST})?(?: again| too| as well| once more)?
+    roll {_LAST} back|(?:put|change) it back|ctrl z
     (?:mache? )?(?:das |es |die letzte anderung )?(?:wieder )?ruckgangig(?: machen)?
     (?:deshaz|revierte|deshacer)(?:lo| eso| el ultimo cambio)?
     annule (?:ca|la derniere modification)

@@ -23,7 +23,7 @@ def undone(workshop, model, arcade):
     return change
 
 
-@pytest.mark.parametrize("words", ["oh no, bring it back", "put it back", "undo the undo"])
+@pytest.mark.parametrize("words", ["oh no, bring it back", "put *it* back", "undo ur undo"])
 def test_what_was_undone_is_brought_back_with_no_model(workshop, arcade, undone, words):
     workshop.use_model(None)
     assert "brings back" in workshop.say(words).reply
@@ -49,3 +49,28 @@ def test_asking_for_a_discarded_draft_back_undoes_nothing(workshop, model, arcad
     assert "draft is gone" in workshop.say("undo").reply
     assert "never got published" in workshop.say("put it back").reply
     assert titles(arcade) == [FIRST, "Snake"]
+
+
+def test_after_an_undo_that_was_stopped_there_is_nothing_to_bring_back(workshop, model, arcade):
+    retitle(workshop, model, "owl-quiz.html", FIRST)
+    workshop.jobs.cancel(workshop.say("undo", until="revert").id)
+    assert "never went through" in workshop.say("bring it back").reply
+    assert titles(arcade) == [FIRST, "Snake"]
+
+
+def test_redo_that_may_be_about_what_was_said_since(workshop, model, arcade, undone):
+    model.always("router", '{"intent": "chat"}')
+    model.always("chat", "Waves, man.")
+    workshop.say("write me a haiku", intent="chat")
+    assert workshop.say("redo that").reply == "Waves, man."
+    assert workshop.say("bring it back").commit and titles(arcade) == [FIRST, SECOND]
+
+
+def test_undo_that_too_goes_further_back(workshop, arcade, undone):
+    assert workshop.say("undo that too").commit and FIRST not in titles(arcade)
+
+
+def test_the_button_knows_of_an_undo_that_followed_a_redo(workshop, undone):
+    workshop.say("bring it back")
+    last = workshop.say("undo")
+    assert workshop.jobs.undo(undone.id).id == last.id

@@ -71,6 +71,7 @@ async def test_a_full_queue_takes_the_words_that_mean_a_button(jobs, text):
     api = api_of(jobs, max_queued_jobs=1)
     await submit(api)
     assert (await submit(api)).status_code == 429
+    assert (await api.post("/api/jobs", json={"text": text, "intent": "create"})).status_code == 429
     assert (await api.post("/api/jobs", json={"text": text})).status_code == 202
     assert (await api.post(ASK, json={"text": text, "key": "a" * 16})).is_success
 

@@ -1,6 +1,8 @@
 """The commands about the bot itself: /set-model, /usage and /help."""
 
 import asyncio
+from collections.abc import Sequence
+from typing import Any
 
 import discord
 from discord import app_commands
@@ -23,16 +25,19 @@ WITH_NO_MODEL = (
 )
 PUBLIC = "The site is public: anyone can see what you publish."
 LOCAL = "The site has no public address, so it opens only on my host's machine."
-NEED_A_MODEL = ("cowrite", "tutor", "search", "deep-research", "set-model")
 LEVELS = {
     Level.CHAT: "Here you may ask things, but not change the site.",
     Level.BUILD: "Here you may build, and publish or undo your own work.",
     Level.ADMIN: "Here you're an admin.",
 }
 
+Command = app_commands.Command[Any, ..., Any] | app_commands.Group
+
 
 def add_commands(tree: app_commands.CommandTree, desk: Desk) -> None:
-    @tree.command(name="set-model", description="Choose this server's model (admins)")
+    @tree.command(
+        name="set-model", description="Choose this server's model (admins)", extras={"model": "any"}
+    )
     @app_commands.describe(model="One of the presets")
     async def set_model(interaction: discord.Interaction, model: str) -> None:
         async def act(call: Call) -> None:
@@ -59,28 +64,27 @@ def add_commands(tree: app_commands.CommandTree, desk: Desk) -> None:
     @tree.command(name="help", description="What I can do")
     async def help_(interaction: discord.Interaction) -> None:
         commands = tree.get_commands(type=discord.AppCommandType.chat_input)
-        described = {command.name: command.description for command in commands}
-        await desk.tell(interaction, Level.CHAT, lambda asker: _help(desk, asker, described))
+        await desk.tell(interaction, Level.CHAT, lambda asker: _help(desk, asker, commands))
 
 
-def _help(desk: Desk, asker: Asker, commands: dict[str, str]) -> str:
+def _help(desk: Desk, asker: Asker, commands: Sequence[Command]) -> str:
     with desk.jobs.engine.connect() as connection:
         menu = offered_menu(connection)
-    lines, off = [INTRODUCTION if menu else WITH_NO_MODEL], _turned_off(menu)
+    lines = [INTRODUCTION if menu else WITH_NO_MODEL]
+    off = [command.name for command in commands if not _is_on(command, menu)]
     if site := desk.mirror.state():
         lines.append(PUBLIC if is_public(site.url) else LOCAL)
-    lines += [f"`/{name}` {does}" for name, does in commands.items() if name not in off]
+    lines += [f"`/{each.name}` {each.description}" for each in commands if each.name not in off]
     if off:
         names = ", ".join(f"`/{name}`" for name in off)
         lines.append(f"Off until my host adds a model for it: {names}.")
     return "\n".join([*lines, LEVELS[asker.level]])
 
 
-def _turned_off(menu: Menu | None) -> list[str]:
-    if menu is None:
-        return list(NEED_A_MODEL)
-    works = {"search": menu.searches, "deep-research": menu.researches}
-    return [name for name, is_on in works.items() if not is_on]
+def _is_on(command: Command, menu: Menu | None) -> bool:
+    """A command's `extras` may name the model that it needs: any, or one to search or research."""
+    has = {"any": menu, "search": menu and menu.searches, "research": menu and menu.researches}
+    return "model" not in command.extras or bool(has[command.extras["model"]])
 
 
 def _label(menu: Menu, name: str) -> str:

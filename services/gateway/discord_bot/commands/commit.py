@@ -86,7 +86,10 @@ def add_commands(tree: app_commands.CommandTree, desk: Desk) -> None:
         *before, last = (name.strip() for name in typed.split(","))
 
         def options(asker: Asker) -> list[tuple[str, str]]:
-            paths = {p for draft in proposals.drafts_for(desk.jobs, asker) for p in paths_of(draft)}
+            assert interaction.channel
+            here = desk.intake.conversation(interaction.channel, interaction.user)
+            drafts = proposals.drafts_for(desk.jobs, asker, here)
+            paths = {path for draft in drafts for path in paths_of(draft)}
             fitting = (p for p in sorted(paths - set(before)) if last.casefold() in p.casefold())
             return [(value := ", ".join([*before, path]), value) for path in fitting]
 

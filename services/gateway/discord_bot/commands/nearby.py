@@ -8,6 +8,7 @@ from shared.access import Asker
 from shared.db.tables import jobs
 from shared.jobs.model import OPEN, Job
 from shared.jobs.store import Jobs, in_conversation
+from shared.jobs.undone import standing_among
 
 
 def near(asker: Asker) -> ColumnElement[bool]:
@@ -26,12 +27,7 @@ def open_jobs_near(store: Jobs, asker: Asker) -> list[Job]:
 
 def standing_changes(store: Jobs, asker: Asker) -> list[Job]:
     """The published jobs near a person that are no undo and have not been undone. Newest first."""
-    published = store.published()
-    undone: set[object] = set()
-    for job in published:
-        if job.id not in undone:
-            undone.add(job.work.undoes)
-    standing = [job for job in published if not job.work.undoes and job.id not in undone]
+    standing = standing_among(store.published())
     visible = _among(store, standing, near(asker))
     return [job for job in standing if job.id in visible]
 

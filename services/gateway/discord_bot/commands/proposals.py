@@ -30,9 +30,16 @@ class Proposal(BaseModel):
     part: list[str]
 
 
-def drafts_for(jobs: Jobs, asker: Asker) -> list[Job]:
-    """Those that the person may publish, newest first."""
-    return [job for job in _waiting(jobs, asker) if not refusal_to_steer(asker, job.work.asker)]
+def drafts_for(jobs: Jobs, asker: Asker, conversation: str) -> list[Job]:
+    """Those that the person may publish from here, newest first."""
+    waiting = _waiting(jobs, asker)
+    here = among_conversation(jobs, waiting, conversation)
+    return [
+        job
+        for job in waiting
+        if not refusal_to_steer(asker, job.work.asker)
+        or (job in here and not refusal_to_settle(asker, job))
+    ]
 
 
 def propose(
@@ -101,7 +108,8 @@ def _choose(jobs: Jobs, asker: Asker, conversation: str, files: str) -> tuple[Jo
     waiting = _waiting(jobs, asker)
     here = among_conversation(jobs, waiting, conversation)
     mine = [job for job in waiting if asker.is_same(job.work.asker)]
-    drafts = [*(job for job in mine if job in here), *here, *mine, *drafts_for(jobs, asker)]
+    drafts = [*(job for job in mine if job in here), *here, *mine]
+    drafts += drafts_for(jobs, asker, conversation)
     if not drafts:
         raise Refused("No draft of yours is waiting, man, so there's nothing to commit.")
     for draft in drafts:

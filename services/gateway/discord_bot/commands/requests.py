@@ -54,7 +54,10 @@ def add_commands(tree: app_commands.CommandTree, desk: Desk) -> None:
     async def build(interaction: discord.Interaction, description: Range[str, 1, 4000]) -> None:
         await start(interaction, Intent.CREATE, "a page", description)
 
-    @tree.command(description="Write a story, or branching fiction, together in a thread")
+    @tree.command(
+        description="Write a story, or branching fiction, together in a thread",
+        extras={"model": "any"},
+    )
     @app_commands.describe(idea="What it is about, if you know", game="Make it a game with choices")
     async def cowrite(
         interaction: discord.Interaction,
@@ -64,7 +67,7 @@ def add_commands(tree: app_commands.CommandTree, desk: Desk) -> None:
         intent, what = (Intent.GAME, "branching fiction") if game else (Intent.COWRITE, "a story")
         await start(interaction, intent, f"to write {what}", idea or f"Help me write {what}.")
 
-    @tree.command(description="Learn from a page's code, or your own")
+    @tree.command(description="Learn from a page's code, or your own", extras={"model": "any"})
     @app_commands.describe(
         question="What to learn, a page's name, or code", guided="Go one step at a time"
     )
@@ -74,12 +77,16 @@ def add_commands(tree: app_commands.CommandTree, desk: Desk) -> None:
         options = {"guided": "yes"} if guided else {}
         await start(interaction, Intent.TUTOR, "a lesson", question, **options)
 
-    @tree.command(description="Search the web, and answer with sources")
+    @tree.command(description="Search the web, and answer with sources", extras={"model": "search"})
     @app_commands.describe(query="What to find out")
     async def search(interaction: discord.Interaction, query: Range[str, 1, 2000]) -> None:
         await start(interaction, Intent.SEARCH, "a search", query)
 
-    @tree.command(name="deep-research", description="Research a question and publish the report")
+    @tree.command(
+        name="deep-research",
+        description="Research a question and publish the report",
+        extras={"model": "research"},
+    )
     @app_commands.describe(
         query="What to research; it can take minutes",
         format="The kind of report",

@@ -108,3 +108,12 @@ def test_deleting_and_writing_a_page_again_keeps_its_card(workshop, model, arcad
     again = call("write_file", path="snake.html", content=MUNCH)
     job = edit(workshop, model, call("delete_file", path="snake.html"), again, until="tester")
     assert (drafted(workshop, job), job.work.entries) == (MUNCH, [])
+
+
+def test_one_request_deletes_twenty_pages_at_most_with_their_thumbnails(workshop, model, arcade):
+    pages = {f"src/p{n}.html": SNAKE for n in range(21)}
+    arcade.push(pages | {f"thumbs/p{n}.jpg": b"picture" for n in range(21)})
+    calls = [("delete_file", {"path": path}) for path in pages]
+    job = edit(workshop, model, Say(calls=calls[:10]), Say(calls=calls[10:]), until="tester")
+    assert "20 files at most" in results(model)[-1]
+    assert pages.keys() - workshop.jobs.draft(job.id).keys() == {"src/p20.html"}

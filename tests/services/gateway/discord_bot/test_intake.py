@@ -1,4 +1,9 @@
+import pytest
+
+from services.gateway.discord_bot.intake import level_of
+from shared.access import Level
 from shared.jobs.flow import Result
+from shared.settings import Settings
 from tests.support.discord import column, job_of, online, told
 from tests.support.waiting import eventually
 
@@ -44,3 +49,24 @@ def test_a_full_queue_refuses_messages_commands_and_retries_but_not_a_stop(disco
         discord.say(pat, "@Sportello stop")
         eventually(lambda: jobs.get(job.id).state == "cancelled")
         assert job_of(jobs, discord.say(member, "@Sportello now?")).text == "now?"
+
+
+ALL = {"chat_role_ids": "1", "build_role_ids": "2", "admin_role_ids": "3"}
+
+
+@pytest.mark.parametrize(
+    ("listed", "roles", "level"),
+    [
+        ({}, [], Level.BUILD),
+        ({"build_role_ids": "2"}, [], Level.CHAT),
+        ({"chat_role_ids": "1"}, [], Level.NONE),
+        ({"chat_role_ids": "1"}, [1], Level.BUILD),
+        (ALL, [9], Level.NONE),
+        (ALL, [1], Level.CHAT),
+        (ALL, [2], Level.BUILD),
+        (ALL, [3], Level.ADMIN),
+    ],
+)
+def test_roles_decide_the_level(listed, roles, level):
+    assert level_of(Settings(**listed), roles, manages_server=False) is level
+    assert level_of(Settings(**listed), roles, manages_server=True) is Level.ADMIN

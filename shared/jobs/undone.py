@@ -1,0 +1,25 @@
+"""Which published jobs have been taken back. Every list here has the newest first."""
+
+from collections.abc import Iterable, Sequence
+from uuid import UUID
+
+from shared.jobs.model import Job
+
+
+def undone_by(undos: Iterable[tuple[UUID, UUID]]) -> set[UUID]:
+    """Each pair is an undo and what it took back. One that was itself undone does not count."""
+    undone: set[UUID] = set()
+    for undo, target in undos:
+        if undo not in undone:
+            undone.add(target)
+    return undone
+
+
+def undone_among(published: Iterable[Job]) -> set[UUID]:
+    return undone_by((job.id, job.work.undoes) for job in published if job.work.undoes)
+
+
+def standing_among(published: Sequence[Job]) -> list[Job]:
+    """Those that are no undo, and have not been undone."""
+    undone = undone_among(published)
+    return [job for job in published if not job.work.undoes and job.id not in undone]
