@@ -10,7 +10,7 @@ from shared.jobs.flow import Result
 from shared.jobs.model import Job, State
 from shared.jobs.permissions import refuse
 from shared.jobs.run import Outcome
-from shared.jobs.undone import standing_among, undone_among
+from shared.jobs.undone import origin_of, standing_among, undone_among
 
 MIN_HASH = 6
 WHICH_WAY = (
@@ -80,12 +80,11 @@ def _second_thoughts(
         return answered(NOT_KEPT) if wants_it_back and not last.work.undoes else None
     if not last.work.undoes:
         return None
+    _, is_back = origin_of(run.jobs, last)
     if wants_it_back:
-        return (
-            _take_back(workspace, last) if _took_away(workspace, last) else answered(BACK_ALREADY)
-        )
+        return answered(BACK_ALREADY) if is_back else _take_back(workspace, last)
     is_unclear = not (run.work.bare_undo or run.work.about or run.work.named)
-    return answered(WHICH_WAY) if is_unclear and _took_away(workspace, last) else None
+    return answered(WHICH_WAY) if is_unclear and not is_back else None
 
 
 def _undo_fell_through(workspace: Workspace) -> bool:
@@ -112,14 +111,6 @@ def _last_step(workspace: Workspace, published: list[Job], path: str | None) -> 
     ]
     steps = filter(None, [_latest(workspace, published, path), *drafts])
     return max(steps, key=lambda job: job.stopped_at or job.created_at, default=None)
-
-
-def _took_away(workspace: Workspace, job: Job) -> bool:
-    """An undo of an undo brings a change back, and an undo of that takes it away again."""
-    away = False
-    while job.work.undoes:
-        job, away = workspace.run.jobs.get(job.work.undoes), not away
-    return away
 
 
 def _take_back(workspace: Workspace, job: Job) -> Outcome:

@@ -4,12 +4,14 @@ from collections.abc import Iterator, Mapping
 
 from services.git_publisher.merging import Clash, merge_file
 from services.git_publisher.repository import Repository
+from shared.jobs.conversation import conversation_of
 from shared.jobs.flow import Result
 from shared.jobs.model import Job
 from shared.jobs.run import Outcome, Run, StageFailed
+from shared.jobs.undone import origin_of
 from shared.llm.replies import one_line
 from shared.site.metadata import BadMetadata, entries_by_path
-from shared.site.paths import INVENTORY, METADATA, may_change
+from shared.site.paths import INVENTORY, METADATA, is_page, may_change
 from shared.site.plan import EntryChange
 
 QUOTED_LENGTH = 80
@@ -55,17 +57,23 @@ def draft_revert(run: Run, repository: Repository, head: str) -> Outcome:
         raise StageFailed(f"Nothing changed, man: {error}.") from None
     work.base = {path: now.get(path) for path in draft}
     work.targets = [*undone.work.targets[:1], *filter(None, [undone.work.page])]
-    work.caveats.append(_what_it_undoes(run, undone, commit))
+    work.caveats.append(_what_it_does(run, undone))
+    if any(is_page(path) and content is None for path, content in draft.items()):
+        work.caveats.append("That takes a whole page off the site. “Bring it back” restores it.")
     return Outcome(Result.OK, draft=draft)
 
 
-def _what_it_undoes(run: Run, undone: Job, commit: str) -> str:
-    if undone.work.undoes:
-        return "It brings back what an earlier undo took away."
+def _what_it_does(run: Run, undone: Job) -> str:
+    change, in_place = origin_of(run.jobs, undone)
     # A request from another conversation may have been private.
-    if undone.conversation != run.job.conversation or not undone.text.strip():
-        return f"It takes back commit {commit[:7]}."
-    return f"It takes back “{one_line(undone.text, QUOTED_LENGTH)}”."
+    is_known_here = change.conversation == run.job.conversation or any(
+        job.id == change.id for job in conversation_of(run).jobs
+    )
+    if is_known_here and change.text.strip():
+        what = f"“{one_line(change.text, QUOTED_LENGTH)}”"
+    else:
+        what = f"commit {change.commit:.7}"
+    return f"It {'takes' if in_place else 'brings'} back {what}."
 
 
 def _revert_entries(repository: Repository, *trees: Mapping[str, str]) -> Iterator[EntryChange]:

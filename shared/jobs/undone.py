@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from uuid import UUID
 
 from shared.jobs.model import Job
+from shared.jobs.store import Jobs
 
 
 def undone_by(undos: Iterable[tuple[UUID, UUID]]) -> set[UUID]:
@@ -23,3 +24,14 @@ def standing_among(published: Sequence[Job]) -> list[Job]:
     """Those that are no undo, and have not been undone."""
     undone = undone_among(published)
     return [job for job in published if not job.work.undoes and job.id not in undone]
+
+
+def origin_of(store: Jobs, job: Job) -> tuple[Job, bool]:
+    """The change that a chain of undos is about, and whether `job` left it in place.
+
+    An undo of an undo brings a change back, and an undo of that takes it away again.
+    """
+    in_place = True
+    while job.work.undoes:
+        job, in_place = store.get(job.work.undoes), not in_place
+    return job, in_place

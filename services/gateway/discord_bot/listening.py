@@ -25,6 +25,7 @@ from shared.jobs.store import Conflict, Jobs, Recipient
 
 log = structlog.get_logger()
 
+ON_IT_AGAIN = "On it again, man. My earlier message will show how it goes."
 NOT_ACCEPTED = "Sorry, man, my database is down and I couldn't take that. Ask me again in a minute."
 ROLE_NOT_READ = (
     "That pinged my role, man, and Discord won't show me what you wrote. "
@@ -145,6 +146,8 @@ class Listener:
             # A message that is replayed after the retry has failed again must not repeat it.
             elif not job.stopped_at or job.stopped_at < message.created_at + CLOCK_SLACK:
                 await asyncio.to_thread(self._jobs.retry, job.id)
+                # The card may be far up the channel by now.
+                await self._notices.give(message, ON_IT_AGAIN, ("retry", asker.user_id), times=3)
         except Conflict as conflict:
             await self._notices.give(message, str(conflict), ("steer", asker.user_id))
         return True

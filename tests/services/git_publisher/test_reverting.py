@@ -67,3 +67,14 @@ def test_an_undo_quotes_what_it_takes_back_only_where_that_was_said(workshop, mo
     undone = workshop.run(workshop.jobs.undo(job.id, conversation=where))
     what = "“change snake.html”" if where == "thread" else f"commit {job.commit[:7]}"
     assert f"It takes back {what}." in undone.reply
+
+
+def test_an_undo_says_which_way_it_went_and_that_a_page_is_gone(workshop, model):
+    script_a_build(model)
+    built = workshop.ask("count the waves", intent="create", key="thread")
+    for words, way in (("undo", "takes"), ("bring it back", "brings")):
+        reply = workshop.say(words, conversation="thread").reply
+        assert f"It {way} back “count the waves”." in reply
+        assert ("whole page off the site" in reply) == (way == "takes")
+    pressed = workshop.run(workshop.jobs.undo(built.id, conversation="thread"))
+    assert "It takes back “count the waves”." in pressed.reply

@@ -50,8 +50,9 @@ def test_stop_and_try_again_act_on_the_persons_job_and_start_none(discord, jobs)
         job = job_of(jobs, discord.say(discord.member, "@Sportello make a game"))
         discord.say(discord.member, "@Sportello stop")
         eventually(lambda: jobs.get(job.id).state == "cancelled")
-        discord.say(discord.member, "@Sportello try again")
+        again = discord.say(discord.member, "@Sportello try again")
         eventually(lambda: jobs.get(job.id).state == "queued")
+        eventually(lambda: any("On it again" in m.content for m in discord.replies_to(again)))
     assert column(jobs, "SELECT count(*) FROM jobs") == [1]
 
 
