@@ -108,8 +108,8 @@ def _choose(jobs: Jobs, asker: Asker, conversation: str, files: str) -> tuple[Jo
     waiting = _waiting(jobs, asker)
     here = among_conversation(jobs, waiting, conversation)
     mine = [job for job in waiting if asker.is_same(job.work.asker)]
-    drafts = [*(job for job in mine if job in here), *here, *mine]
-    drafts += drafts_for(jobs, asker, conversation)
+    steerable = [job for job in waiting if not refusal_to_steer(asker, job.work.asker)]
+    drafts = [*(job for job in mine if job in here), *here, *mine, *steerable]
     if not drafts:
         raise Refused("No draft of yours is waiting, man, so there's nothing to commit.")
     for draft in drafts:
