@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from services.debug_worker.checking.seen import Control, Step
 from services.debug_worker.checking.tab import ProbeFailed, Tab
 from shared.json_text import parse_json
-from shared.site.acceptance import Route, steps_in
+from shared.site.acceptance import Route
 
 MAX_RELOADS = 6
 # Play is budgeted in callbacks and strokes, so only a very heavy page reaches these limits.
@@ -76,14 +76,15 @@ class Player:
     def forget_steps(self) -> None:
         self._steps.clear()
 
-    async def follow(self, scenario: str) -> Unmet | None:
-        """Run a scenario on a fresh page. Returns the step that failed, if any."""
+    async def begin_scenario(self) -> None:
+        """A fresh page with nothing stored, and time of its own. See `scenarios.py`."""
+        self._until = time.monotonic() + PLAY_SECONDS
         await self._visit_afresh()
-        for step in steps_in(scenario):
-            if instead := await self._move("follow", **step.model_dump()):
-                message = f"Expected “{scenario}”, but at “{step.words}” {instead}"
-                return Unmet(f"{scenario}: {step.words}", message)
-        return None
+
+    async def take_step(self, **step: Any) -> str | None:
+        """What the probe answers to one step of a scenario. Steps use up no time for play."""
+        self._until = time.monotonic() + PLAY_SECONDS
+        return await self._move("follow", **step)
 
     async def reach(self, route: Route) -> Unmet | None:
         """Follow a route through branching fiction. Returns why its ending was missed, if so."""

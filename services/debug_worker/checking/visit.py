@@ -11,6 +11,7 @@ from services.debug_worker.checking import checks
 from services.debug_worker.checking.libraries import Libraries
 from services.debug_worker.checking.network import SITE, Network, site_path
 from services.debug_worker.checking.player import MAX_RELOADS, Player
+from services.debug_worker.checking.scenarios import follow
 from services.debug_worker.checking.seen import Look, Played, Step, Value, after_steps
 from services.debug_worker.checking.sharing import Sharing
 from services.debug_worker.checking.source import PageSource
@@ -103,7 +104,7 @@ class Visit:
     ) -> None:
         player = self.player
         for each in scenarios:
-            followed = player.follow(each) if isinstance(each, str) else player.reach(each)
+            followed = follow(player, each) if isinstance(each, str) else player.reach(each)
             if failure := await followed:
                 self.note(UNMET, Severity.BROKEN, failure.message, subject=failure.step)
         await player.play()
