@@ -99,11 +99,11 @@ class WarmBrowser:
             return
         with contextlib.suppress(Error, psutil.Error, TimeoutError):
             listed = await asyncio.wait_for(self._session.send("SystemInfo.getProcessInfo"), 2)
-            ours = {child.pid: child for child in psutil.Process().children(recursive=True)}
-            for each in listed["processInfo"]:
-                tab = ours.get(each["id"]) if each["type"] == "renderer" else None
-                if tab and tab.memory_info().rss > MAX_TAB_BYTES:
-                    tab.kill()
+            for each in (each for each in listed["processInfo"] if each["type"] == "renderer"):
+                with contextlib.suppress(psutil.Error):
+                    tab = psutil.Process(each["id"])
+                    if tab.memory_info().rss > MAX_TAB_BYTES and psutil.Process() in tab.parents():
+                        tab.kill()
 
     @contextlib.asynccontextmanager
     async def phone(self) -> AsyncIterator[Page]:

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import threading
-import time
 from collections.abc import AsyncIterator, Collection, Coroutine, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,8 +12,8 @@ from playwright.async_api import Dialog, Error, Page
 from services.debug_worker.checking.browser import WarmBrowser
 from services.debug_worker.checking.libraries import Libraries
 from services.debug_worker.checking.size import too_large_to_play
-from services.debug_worker.checking.tab import Tab
-from services.debug_worker.checking.visit import Visit
+from services.debug_worker.checking.tab import BACKSTOP_SECONDS, Tab
+from services.debug_worker.checking.visit import TOO_SLOW, Visit
 from services.debug_worker.files import Files
 from shared.background import BackgroundLoop
 from shared.problems import HealthProblem
@@ -23,9 +22,11 @@ from shared.site.findings import Finding, Severity
 from shared.site.page_checks import Report as Report
 from shared.site.plan import Pattern, Share
 
-# A page counts as hung after this long without a message from the probe.
+# A page counts as hung after this much processor time without a message from the probe,
 PATIENCE_SECONDS = 12
-MAX_SECONDS = 120
+# or after so many times as long by the clock, as when it waits for something that never comes.
+PATIENCE_BY_THE_CLOCK = 6
+MAX_SECONDS = BACKSTOP_SECONDS + 30
 # A page that hangs with this much in use would have run out of memory next.
 FULL_HEAP_BYTES = 250_000_000
 PAGES_AT_ONCE = 2
@@ -137,14 +138,16 @@ class Checker:
         crashed = asyncio.Event()
         visit.tab.page.on("crash", lambda _: crashed.set())
         playing = asyncio.create_task(work)
-        give_up_at = time.monotonic() + MAX_SECONDS
+        tab, hung = visit.tab, False
         try:
             while not playing.done() and not crashed.is_set():
-                if time.monotonic() > min(give_up_at, visit.tab.last_heard + self._patience):
+                waiting = self._patience * PATIENCE_BY_THE_CLOCK
+                hung = tab.is_silent(working=self._patience, waiting=waiting)
+                if hung or tab.meter.age > MAX_SECONDS:
                     break
                 await asyncio.wait([playing], timeout=0.25)
                 if not playing.done():
-                    await self._browser.kill_oversized_tabs()
+                    await asyncio.gather(self._browser.kill_oversized_tabs(), tab.keep_time())
             if playing.done() and playing.exception():
                 # The crash event can arrive just after the exception that the crash caused.
                 with contextlib.suppress(TimeoutError):
@@ -156,8 +159,10 @@ class Checker:
         if crashed.is_set() or (not finished and await visit.tab.heap_bytes() > FULL_HEAP_BYTES):
             message = "The page used memory without end, or crashed the browser"
             visit.note("RUNAWAY_MEMORY", Severity.BROKEN, message, where)
-        elif not finished:
+        elif not finished and hung:
             visit.note("HANG", Severity.BROKEN, "The page stopped responding", where)
+        elif not finished:
+            visit.note("NOT_CHECKED", Severity.HINT, TOO_SLOW)
         else:
             # Anything else that went wrong is the browser's fault, and the stage is tried again.
             playing.result()

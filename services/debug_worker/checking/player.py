@@ -1,7 +1,6 @@
 """The order in which a page is used. The moves themselves are in `probe/moves.js`."""
 
 import json
-import time
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
@@ -13,7 +12,8 @@ from shared.site.acceptance import Route
 
 MAX_RELOADS = 6
 # Play is budgeted in callbacks and strokes, so only a very heavy page reaches these limits.
-PLAY_SECONDS, MOVE_SECONDS = 30, 8
+# They are seconds of processor time.
+PLAY_SECONDS, MOVE_SECONDS = 40, 12
 STEPS_KEPT = 12
 # A first screen with more controls is a game board, whose cells are only sampled.
 MAX_ON_A_FIRST_SCREEN = 16
@@ -42,7 +42,7 @@ class Player:
         self._state: dict[str, Any] = {"memory": {}, "mouse": False, "skip": False, "fair": True}
         self._reloads = 0
         self._stopped = False
-        self._until = time.monotonic() + PLAY_SECONDS
+        self._until = tab.meter.used + PLAY_SECONDS
         self.screenshot: bytes | None = None
         self.cut_short = False
         # Why moves could not be made.
@@ -78,24 +78,24 @@ class Player:
 
     async def begin_scenario(self) -> None:
         """A fresh page with nothing stored, and time of its own. See `scenarios.py`."""
-        self._until = time.monotonic() + PLAY_SECONDS
+        self._until = self._tab.meter.used + PLAY_SECONDS
         await self._visit_afresh()
 
     async def take_step(self, **step: Any) -> str | None:
         """What the probe answers to one step of a scenario. Steps use up no time for play."""
-        self._until = time.monotonic() + PLAY_SECONDS
+        self._until = self._tab.meter.used + PLAY_SECONDS
         return await self._move("follow", **step)
 
     async def reach(self, route: Route) -> Unmet | None:
         """Follow a route through branching fiction. Returns why its ending was missed, if so."""
         await self._visit_afresh()
-        self._until, instead = time.monotonic() + PLAY_SECONDS, None
+        self._until, instead = self._tab.meter.used + PLAY_SECONDS, None
         for number in route.choices:
             tap = {"verb": "tap", "name": f"choice-{number}", "text": "", "amount": 1}
             if instead := await self._move("follow", **tap):
                 break
         reached = await self._tab.ask("document.body.dataset.ending")
-        self._until = time.monotonic() + PLAY_SECONDS
+        self._until = self._tab.meter.used + PLAY_SECONDS
         if reached == route.ending:
             return None
         instead = instead or "the game went elsewhere"
@@ -170,8 +170,12 @@ class Player:
     async def _move(self, name: str, /, **options: Any) -> str | None:
         if self._stopped:
             return None
-        seconds = min(MOVE_SECONDS, self._until - time.monotonic())
-        state = self._state | {"seconds": seconds, "reloads": self._reloads < MAX_RELOADS}
+        meter = self._tab.meter
+        state = self._state | {
+            "seconds": self._tab.allow(min(MOVE_SECONDS, self._until - meter.used)),
+            "slowdown": meter.slowdown,
+            "reloads": self._reloads < MAX_RELOADS,
+        }
         try:
             said = await self._tab.ask(f"__probe.move(...{json.dumps([name, options, state])})")
             # With no reply, the page went away in the middle of the move.

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import math
 import time
 from collections.abc import Callable
 from functools import cache
@@ -11,6 +12,7 @@ from typing import Any
 
 from playwright.async_api import CDPSession, Error, Page
 
+from services.debug_worker.checking.meter import Meter
 from shared.json_text import parse_json
 from shared.site.kit import kit_limits
 
@@ -19,6 +21,8 @@ PROBE = (
     *("controls", "hands", "sight", "advice", "using", "sharing", "moves", "acceptance"),
 )
 DESKTOP = {"width": 1280, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+# By the clock. Play stops here, however little of the processor the page was given.
+BACKSTOP_SECONDS = 180
 # A place in a script: its address, and a line counted from 1.
 Frame = tuple[str, int]
 
@@ -41,15 +45,17 @@ class Tab:
         session.on(
             "Debugger.scriptParsed", lambda it: self._scripts.update({it["scriptId"]: it["url"]})
         )
-        # So that a page that is merely slow is not taken for hung.
-        self.last_heard = time.monotonic()
+        self.meter = Meter()
+        # The reading of the meter at which the play under way is told to stop.
+        self._allowance = math.inf
+        self.heard()
 
     @classmethod
     async def open(cls, page: Page, hear: Callable[[dict[str, Any]], None]) -> "Tab":
         tab = cls(page, await page.context.new_cdp_session(page))
 
         def on_message(call: dict[str, Any]) -> None:
-            tab.last_heard = time.monotonic()
+            tab.heard()
             # The page can tamper with the probe, so a message may be anything.
             with contextlib.suppress(ValueError, TypeError, KeyError):
                 said = parse_json(call["payload"])
@@ -65,6 +71,7 @@ class Tab:
         tab._session.on("Runtime.bindingCalled", on_message)
         await asyncio.gather(
             *(tab._send(f"{domain}.enable") for domain in ("Runtime", "Page", "Debugger")),
+            tab._send("Performance.enable"),
             # Only ever paused to see where a page hangs, never by its own `debugger` statements.
             tab._send("Debugger.setBreakpointsActive", active=False),
             tab._send("Runtime.addBinding", name="__tell"),
@@ -73,8 +80,35 @@ class Tab:
         )
         return tab
 
+    def heard(self) -> None:
+        """A sign of life, so that a page that is merely slow is not taken for hung."""
+        self._heard_at, self._used_when_heard = time.monotonic(), self.meter.used
+
+    def is_silent(self, *, working: float, waiting: float) -> bool:
+        """For so many seconds of processor time, or so many by the clock."""
+        worked = self.meter.used - self._used_when_heard
+        waited = time.monotonic() - self._heard_at
+        # A tab that is out of memory does not even let its meter be read.
+        return worked + min(waited, self.meter.unread_for) > working or waited > waiting
+
+    def allow(self, seconds: float) -> float:
+        """Give the next play that much processor time. Returns its limit by the clock."""
+        self._allowance = self.meter.used + seconds
+        return BACKSTOP_SECONDS - self.meter.age if seconds > 0 else 0
+
+    async def keep_time(self) -> None:
+        """Read the meter, which works while a script runs, and stop a play that is over time."""
+        with contextlib.suppress(Error, TimeoutError):
+            async with asyncio.timeout(2):
+                for metric in (await self._send("Performance.getMetrics"))["metrics"]:
+                    if metric["name"] == "ThreadTime":
+                        self.meter.record(metric["value"])
+                if self.meter.used > self._allowance:
+                    self._allowance = math.inf
+                    await self._send("Runtime.evaluate", expression="__probe.stop()")
+
     async def load(self, url: str) -> None:
-        self.last_heard = time.monotonic()
+        self.heard()
         # With a fragment, navigating to the current address would not reload the page.
         bare = url.partition("#")[0]
         await self.page.goto(bare, timeout=0, wait_until="commit")
@@ -87,7 +121,7 @@ class Tab:
 
     async def ask(self, expression: str) -> Any:
         """Evaluate JavaScript. None if the page navigated meanwhile. Raises `ProbeFailed`."""
-        self.last_heard = time.monotonic()
+        self.heard()
         try:
             reply = await self._send(
                 "Runtime.evaluate",

@@ -2,7 +2,6 @@
 
 import asyncio
 import posixpath
-import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -197,7 +196,7 @@ class Visit:
         reading = asyncio.create_task(asyncio.to_thread(work))
         while not reading.done():
             await asyncio.wait([reading], timeout=1)
-            self.tab.last_heard = time.monotonic()
+            self.tab.heard()
         return reading.result()
 
     def _place(self, frames: Sequence[Frame]) -> tuple[str | None, int | None]:

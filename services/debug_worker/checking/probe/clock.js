@@ -9,6 +9,8 @@ const EPOCH = new RealDate().setUTCHours(12, 0, 0, 0) + (guest?.skew ?? 0);
 
 // `work` counts what the page has been made to do. Budgets are set in it, not in seconds.
 const clock = { now: guest?.seed ?? 0, reads: 0, work: 0, frames: 0, stopped: false, afterSlice: [] };
+// How much longer than its processor time everything takes, on a machine that is busy.
+clock.slowdown = 1;
 const timers = new Map();
 let frameRequests = new Map();
 let lastId = 0;
@@ -67,7 +69,7 @@ const underWay = new Set();
 let realWaitLeft = 6000;
 
 function waitFor(promise, atMost = 3000) {
-  const done = Promise.race([promise, sleep(atMost)])
+  const done = Promise.race([promise, sleep(atMost * clock.slowdown)])
     .catch(() => {})
     .then(() => underWay.delete(done));
   underWay.add(done);
@@ -118,7 +120,7 @@ async function settle() {
     const since = realNow();
     await Promise.all(underWay);
     await nextTask();
-    realWaitLeft -= realNow() - since;
+    realWaitLeft -= (realNow() - since) / clock.slowdown;
   }
 }
 
@@ -184,7 +186,7 @@ function attempt(callback, ...args) {
     thrown(error);
   }
   // Computation is not counted as work, so a slow callback is charged extra.
-  clock.work += realNow() - since > HEAVY_MS ? 1500 : 1;
+  clock.work += realNow() - since > HEAVY_MS * clock.slowdown ? 1500 : 1;
   beat();
 }
 

@@ -252,9 +252,13 @@ async function pressAny(pressable, shown, hold) {
 }
 
 window.__probe = {
+  /* The move under way has used up its processor time, which only the checker can measure. */
+  stop: () => void (deadline = 0),
+
   async move(name, options, state) {
     ({ memory, mouse: hands.mouse, reloads: outside.reloads, skip: painting.skipped } = state);
     values.fair = state.fair && !memory.keypad;
+    clock.slowdown = state.slowdown;
     deadline = realNow() + state.seconds * 1000;
     const answer = await moves[name](options);
     await settle();

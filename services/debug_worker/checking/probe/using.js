@@ -76,7 +76,7 @@ async function use(control, { vary = false, hold } = {}) {
   } else {
     await tap(control, at, hold);
   }
-  record.heavy ||= Boolean(outside.again) || realNow() - since > SLOW_PRESS_MS;
+  record.heavy ||= Boolean(outside.again) || realNow() - since > SLOW_PRESS_MS * clock.slowdown;
   return true;
 }
 

@@ -14,8 +14,8 @@ from shared.site.plan import Share
 
 TABLE = f"https://{HOST}/.table"
 SOURCES = ("visitors", "history", "stalls", "table")
-# Play is budgeted in work, so only a very heavy page reaches this.
-MAX_SECONDS = 30
+# Play is budgeted in work, so only a very heavy page uses this much processor time.
+MAX_SECONDS = 40
 
 
 @cache
@@ -39,5 +39,5 @@ async def play_together(tab: Tab, url: str, shares: Collection[Share]) -> bool:
     await tab.page.route(TABLE, serve)
     await tab.admit_guests()
     await tab.load(TABLE)
-    options = {"url": url, "shares": sorted(shares), "seconds": MAX_SECONDS}
+    options = {"url": url, "shares": sorted(shares), "seconds": tab.allow(MAX_SECONDS)}
     return bool(await tab.ask(f"playTogether({json.dumps(options)})"))

@@ -153,6 +153,7 @@ async function usePage(url, hasLists) {
 /* False if the page was too slow to be played to the end. */
 window.playTogether = async ({ url, shares, seconds }) => {
   deadline = realTime() + seconds * 1000;
+  window.__probe.stop = () => void (deadline = 0);
   const hasRoom = shares.includes("room");
   await Promise.all((hasRoom ? visitors : [first, second]).map((visitor) => visitor.load(url)));
   await (hasRoom ? playRoom(url) : usePage(url, shares.includes("lists")));
