@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from pydantic import ValidationError
 from rapidfuzz import fuzz, process
 
+from shared.embedded_data import folded_length, stray_marker
 from shared.jobs.conversation import Conversation
 from shared.jobs.events import Kind
 from shared.jobs.model import Intent
@@ -165,7 +166,7 @@ class Workspace:
         content = self.content(path)
         if b"\0" in content:
             raise ToolError(f"{path} is not a text file.")
-        text = content.decode(errors="replace")
+        text = self.run.embedded.fold(content.decode(errors="replace"))
         if offset and offset >= len(text):
             raise ToolError(f"{path} has only {len(text)} characters.")
         end = min(offset + size, len(text))
@@ -215,9 +216,11 @@ class Workspace:
                 del self.base[path], self.draft[path]
 
     def write_text(self, path: str, text: str) -> None:
+        if why := stray_marker(text, (self.site.read(path) or b"").decode(errors="replace")):
+            raise ToolError(f"Nothing was written. {why}")
         knew_it_all = path not in self.site or self.has_seen_all(path)
         self.write({path: text.encode(errors="replace")})
-        self.seen[path] = len(text) if knew_it_all else 0
+        self.seen[path] = folded_length(text) if knew_it_all else 0
 
     def has_seen_all(self, path: str) -> bool:
-        return self.seen.get(path, 0) >= len(self.text(path))
+        return self.seen.get(path, 0) >= folded_length(self.text(path))

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from shared.background import Interrupted
 from shared.db.engine import autocommit
+from shared.embedded_data import EmbeddedData
 from shared.jobs.change import Change
 from shared.jobs.events import Kind, NewEvent
 from shared.jobs.flow import Result
@@ -62,6 +63,8 @@ class Run:
     waited: float = 0
     # Later calls try these last.
     stalled_models: set[str] = field(default_factory=set)
+    # The base64 that its prompts have markers for.
+    embedded: EmbeddedData = field(default_factory=EmbeddedData)
 
     @property
     def work(self) -> Work:

@@ -14,6 +14,7 @@ from sqlalchemy import Engine
 
 from shared.access import Level, refusal
 from shared.db.engine import autocommit
+from shared.embedded_data import EmbeddedData
 from shared.jobs.events import Kind
 from shared.jobs.run import Run, StageFailed
 from shared.llm.billing import Billing
@@ -41,6 +42,7 @@ SECONDS_BESIDE_THE_MODEL = 60
 WORKING_CONTEXT_TOKENS = 200_000
 # For a server that does not say. A local one may drop what does not fit, without an error.
 UNKNOWN_CONTEXT_TOKENS = 64_000
+WRITES_FILES = ("builder", "edit", "fix", "repair")
 
 
 class Model:
@@ -97,11 +99,12 @@ class Model:
         With no `turn`, a saved reply is used only for the very same request. An answer about a
         file must not be replayed once the file has changed. `noted` goes into the call's event.
         """
+        messages = [message.reworded(run.embedded.fold) for message in messages]
         said = json.dumps([[message.model_dump() for message in messages], tools])
         call = hashlib.sha256(said.encode()).hexdigest()[:24] if turn is None else turn
         key = f"{role}:{call}:{run.work.retries}"
         if saved := saved_completion(run.jobs.engine, run.job.id, key):
-            return Completion.model_validate(saved)
+            return _with_data(Completion.model_validate(saved), role, run.embedded)
 
         began = time.monotonic()
         try:
@@ -123,11 +126,13 @@ class Model:
             **noted,
             **completion.usage.model_dump(),
         )
-        return completion
+        return _with_data(completion, role, run.embedded)
 
     def ask_alone(self, engine: Engine, role: Role, messages: Sequence[Message]) -> Completion:
         """A call that belongs to no job. It shares the daily cap of calls with no server."""
-        return self._call_model(engine, None, role, role, messages, ())
+        embedded = EmbeddedData()
+        messages = [message.reworded(embedded.fold) for message in messages]
+        return _with_data(self._call_model(engine, None, role, role, messages, ()), role, embedded)
 
     def _call_model(
         self,
@@ -224,6 +229,14 @@ class Model:
         if self._settings.bedrock_model_id:
             return Listing([])
         return fetch_listing(endpoint_of(self._settings))
+
+
+def _with_data(completion: Completion, role: Role, embedded: EmbeddedData) -> Completion:
+    """A reply that is only shown to a person keeps its markers."""
+    if role not in WRITES_FILES:
+        return completion
+    message = completion.message.reworded(embedded.unfold)
+    return completion.model_copy(update={"message": message})
 
 
 def _note_fallback(run: Run, request: Request, error: ModelError) -> None:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from shared.embedded_data import EmbeddedData
 from shared.jobs.parts import Source
 
 
@@ -36,11 +37,15 @@ class Message(BaseModel):
         return bool(self.reasoning or self.reasoning_content or self.reasoning_details)
 
     def size(self) -> int:
-        """Bytes of text. Reasoning counts once, though it can arrive under two names."""
+        """Bytes of text, as sent. Reasoning counts once, though it can arrive under two names."""
         details = json.dumps(self.reasoning_details, ensure_ascii=False)
         thoughts = details if self.reasoning_details else self.reasoning or self.reasoning_content
         calls = (call.name + call.arguments for call in self.tool_calls)
-        return len("".join([self.content, thoughts or "", *calls]).encode(errors="replace"))
+        return len(
+            EmbeddedData()
+            .fold("".join([self.content, thoughts or "", *calls]))
+            .encode(errors="replace")
+        )
 
     def reworded(self, change: Callable[[str], str]) -> "Message":
         """With `change` made to its text and its calls. Reasoning is signed, so it stays."""

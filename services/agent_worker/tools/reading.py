@@ -73,7 +73,8 @@ class SearchFiles(Tool):
         pattern = re.compile("|".join(wanted) or "(?!)", re.IGNORECASE)
         hits: dict[str, list[str]] = {}
         for path, content in workspace.site.read_all(paths).items():
-            for number, line in enumerate(content.decode(errors="replace").split("\n"), 1):
+            text = workspace.run.embedded.fold(content.decode(errors="replace"))
+            for number, line in enumerate(text.split("\n"), 1):
                 if found := pattern.search(line):
                     excerpt = line[max(found.start() - 60, 0) : found.start() + 140].strip()
                     hits.setdefault(path, []).append(f"{path}:{number}: {excerpt}")

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from services.debug_worker.protocol.model import Entry
+from shared.embedded_data import folded_length
 from shared.prompts import section
 from shared.site.findings import Finding
 
@@ -22,7 +23,7 @@ def brief(findings: Sequence[Finding], sources: Mapping[str, str], causes: Seque
         task += section("known_causes", "\n".join(list(known)[:6]))
     room, left_out = ROOM, []
     for number, (path, text) in enumerate(sources.items()):
-        if len(text) <= (room if number else FIRST_FILE_ROOM):
+        if folded_length(text) <= (room if number else FIRST_FILE_ROOM):
             shown = text
         elif line := next((f.line for f in findings if f.file == path and f.line), None):
             lines = text.split("\n")[max(line - LINES_AROUND, 0) : line + LINES_AROUND]
@@ -30,7 +31,7 @@ def brief(findings: Sequence[Finding], sources: Mapping[str, str], causes: Seque
         else:
             left_out.append(path)
             continue
-        room -= len(shown)
+        room -= folded_length(shown)
         task += section("file", f"{path}\n{shown}")
     return task + (section("files_not_shown", "\n".join(left_out[:100])) if left_out else "")
 

@@ -19,6 +19,7 @@ from services.debug_worker.repair.patches import Patched, apply_patch, as_patch,
 from services.debug_worker.repair.progress import Progress, compare, gravest_first
 from services.debug_worker.repair.removal import control_lost, why_refused
 from services.debug_worker.repair.target import RepairTarget, Trial
+from shared.embedded_data import stray_marker
 from shared.prompts import prompt
 from shared.site.edits import BadEdit
 from shared.site.findings import Finding, Severity, any_broken
@@ -212,6 +213,11 @@ class Repairer:
     def _refusal(self, faults: list[Finding], files: Files, draft: Draft) -> str | None:
         if barred := [path for path in draft if not self._target.may_change(path)]:
             return f"{barred[0]} may not be changed."
+        for path, new in draft.items():
+            if why := stray_marker(
+                (new or b"").decode(errors="replace"), text_of(files, path) or ""
+            ):
+                return why
         return why_refused(faults, files, draft, self._taken_out)
 
     def _verify(self, draft: Draft) -> tuple[Trial, Progress, str | None]:
