@@ -52,6 +52,10 @@ class Quotes:
             return self
         return replace(self, runs=self.runs - said, exact=self.exact - named)
 
+    def is_in(self, text: str) -> bool:
+        """Whether `text` has any of the runs."""
+        return any(self._runs_in(text))
+
     def blank(self, text: str) -> str:
         spans = [(start, end) for start, end, _ in self._runs_in(text)]
         if self.exact:

@@ -1,5 +1,6 @@
 """Whether a draft that passed its test has to wait for a person, and why."""
 
+from shared.jobs.borrowed_words import borrows_words
 from shared.jobs.parts import Hold, HoldReason
 from shared.jobs.run import Run
 from shared.jobs.understanding import Basis
@@ -26,6 +27,8 @@ def reason_to_hold(run: Run, site: Snapshot, *, review: bool) -> Hold | None:
             return Hold(reason=HoldReason.DELETES, subject=path)
         if is_halved(old, new):
             return Hold(reason=HoldReason.REMOVES_MOST, subject=path)
+    if not work.story.rendered and borrows_words(run.job, site):
+        return Hold(reason=HoldReason.BORROWED_WORDS)
     if work.understanding.hold:
         return Hold(reason=HoldReason.STORY if work.story.rendered else HoldReason.ASKED)
     if work.understanding.basis is Basis.UNREAD:

@@ -18,7 +18,8 @@ TALK_LENGTH = 1_500
 
 def request_in_context(run: Run, model: Model) -> str:
     conversation = conversation_of(run)
-    recent = conversation.messages()[1][-MESSAGES:]
+    recent = conversation.messages()[1]
+    recent = recent if run.work.understanding.from_talk else recent[-MESSAGES:]
     lines = "\n".join(f"{said.role}: {said.text[:MESSAGE_LENGTH]}" for said in recent)
     background = "Background only; use it if the request refers to it.\n"
     before = section("earlier_messages", background + lines) if recent else ""

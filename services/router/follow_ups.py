@@ -1,10 +1,12 @@
-"""Messages about an earlier request: to stop it, to hold it, or to go on with it."""
+"""Messages about an earlier request: to stop, hold or correct it, or to go on with it."""
 
-from services.router.page_names import resolve
+from services.router.page_names import files_named, resolve
 from services.router.situation import Situation
 from shared.commands import STOPS, Command
 from shared.jobs.controls import job_to_control
-from shared.jobs.model import CHANGES_SITE, Intent, Job, State
+from shared.jobs.conversation import page_of
+from shared.jobs.corrections import join_build
+from shared.jobs.model import CHANGES_SITE, Intent, Job, Stage, State
 from shared.jobs.run import Run
 from shared.jobs.store import Conflict
 from shared.jobs.understanding import Basis
@@ -34,6 +36,33 @@ def stop_or_hold(run: Run, situation: Situation, intent: Intent) -> str | None:
             return str(conflict)
         said.stop_too_late = True
     return say("router.stopped" if stops else "router.held") if asks_nothing_else else None
+
+
+def correct_build(run: Run, situation: Situation, intent: Intent) -> bool:
+    """Whether the message was a change to the person's own build, and has joined it."""
+    said, asker = run.work.understanding, run.work.request.asker
+    if run.job.intent or not (
+        intent is Intent.EDIT or (intent is Intent.CREATE and said.continues)
+    ):
+        return False
+    own = (
+        job
+        for job in situation.conversation.jobs
+        if _asks_for_a_change(job) and (asker is None or asker.is_same(job.work.request.asker))
+    )
+    about = situation.about
+    build = next((job for job in own if not (about and page_of(about)) or job.id == about.id), None)
+    # It may have been routed since this message was.
+    build = build and run.jobs.get(build.id)
+    if not build or build.intent is not Intent.CREATE or build.stage is Stage.ROUTER:
+        return False
+    paths = [page.path for page in situation.pages]
+    named = [said.page or "", *said.choices, *files_named(run.job.text, paths)]
+    others = {resolve(name, paths) for name in named} - {None, page_of(build), *said.compare}
+    if others or not join_build(run.jobs, build, run.job):
+        return False
+    run.work.agent.follows = build.id
+    return True
 
 
 def _has_just_published(run: Run, situation: Situation) -> bool:
@@ -71,6 +100,7 @@ def continue_earlier(run: Run, situation: Situation, intent: Intent) -> Intent:
         earlier, intent = failed, run.job.intent or failed.intent
         said.hold |= failed.work.understanding.hold
     said.earlier, run.work.request.about = [earlier.request], earlier.work.request.about
+    said.from_talk |= earlier.work.understanding.from_talk
     said.shares = said.shares or earlier.work.understanding.shares
     if earlier.work.remix:
         _go_on_with_remix(run, earlier)

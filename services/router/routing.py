@@ -2,7 +2,7 @@
 
 from services.router.answer import Reading, read_answer
 from services.router.exact_words import read_exact_words
-from services.router.follow_ups import continue_earlier, stop_or_hold
+from services.router.follow_ups import continue_earlier, correct_build, stop_or_hold
 from services.router.no_model import read_without_a_model
 from services.router.situation import Situation
 from shared.commands import GIT_COMMANDS, Command
@@ -57,7 +57,10 @@ def route(run: Run, model: Model | None, mirror: Mirror) -> Outcome:
     wants_a_change = (given or reading.intent) in CHANGES_SITE or understanding.action
     understanding.may_want_change |= bool(wants_a_change)
     run.work.understanding = understanding
-    return _act_on(run, situation, given or _intent_within_mode(situation, reading))
+    outcome = _act_on(run, situation, given or _intent_within_mode(situation, reading))
+    if not understanding.from_talk:
+        run.work.request.forget_older_talk()
+    return outcome
 
 
 def _read(run: Run, model: Model | None, situation: Situation) -> Reading | None:
@@ -98,6 +101,8 @@ def _act_on(run: Run, situation: Situation, intent: Intent) -> Outcome:
         return Outcome(Result.IGNORED) if run.job.overheard else refuse(run, refused, Intent.CHAT)
     if reply := stop_or_hold(run, situation, intent):
         return Outcome(Result.ANSWERED, reply, intent=Intent.CHAT)
+    if correct_build(run, situation, intent):
+        return Outcome(Result.ANSWERED, say("router.joined"), intent=Intent.CHAT)
     if mode and understanding.leaves and intent is Intent.CHAT:
         return Outcome(Result.ANSWERED, say(f"router.left_{mode}"), intent=intent)
     # A Remix button has settled what is copied.

@@ -25,6 +25,8 @@ class Request(BaseModel, extra="forbid"):
     # What was said in the channel just before, and the message replied to, as "name: text".
     context: list[str] = []
     replied_to: str | None = None
+    # How many of those lines, from the first, are kept only if the page is to be made from them.
+    older_lines: int = 0
     # The job whose message this one replies to.
     about: UUID | None = None
     # Those whom its own words mention, in order. The words themselves have names, and no ids.
@@ -37,6 +39,9 @@ class Request(BaseModel, extra="forbid"):
     pressed: bool = False
     # An act of moderation. It counts against no limit, and moderation tells the owners itself.
     moderating: bool = False
+
+    def forget_older_talk(self) -> None:
+        self.context, self.older_lines = self.context[self.older_lines :], 0
 
 
 class PageAction(BaseModel, extra="forbid"):
@@ -98,7 +103,7 @@ class Agent(BaseModel, extra="forbid"):
 
     # It was in the wrong mode, and passed the job on to the right one.
     handed_over: bool = False
-    # The waiting job that it confirmed.
+    # The waiting job that it confirmed, or the build that it joined.
     follows: UUID | None = None
     # It has read text from the web, and its reply may hold some.
     from_web: bool = False
@@ -239,6 +244,8 @@ class HoldReason(StrEnum):
     # It is a story's or a game's page, which its writers have not seen.
     STORY = auto()
     ASKED = auto()
+    # It has what other members said in the channel.
+    BORROWED_WORDS = auto()
     # No model could tell whether they asked.
     UNREAD = auto()
     AMENDS = auto()

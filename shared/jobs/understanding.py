@@ -2,6 +2,7 @@
 
 from enum import StrEnum
 from typing import Literal
+from uuid import UUID
 
 from pydantic import BaseModel, PositiveInt
 
@@ -37,6 +38,10 @@ class RouterAnswer(BaseModel, extra="forbid"):
     may_want_change: bool = False
     # What the request asks that a page's visitors have in common.
     shares: list[Share] = []
+    # The page is to be made from what was said in the channel.
+    from_talk: bool = False
+    # The change needs data from an outside service.
+    live_data: bool = False
     # House rules that the request itself sets aside.
     overrides: list[HouseRule] = []
     # A research report's format, depth and citation style.
@@ -77,6 +82,8 @@ class Understanding(RouterAnswer):
     basis: Basis = Basis.NONE
     # What the same person asked before and this job has to carry out too, oldest first.
     earlier: list[str] = []
+    # The later jobs whose words have been added to this one's.
+    corrections: list[UUID] = []
     question: Question | None = None
     # The message also asked to stop an earlier job, which had reached publishing by then.
     stop_too_late: bool = False

@@ -17,8 +17,10 @@ from shared.jobs.pseudonyms import mention, speaker
 
 RECENT_MESSAGES = 10
 RECENT = timedelta(hours=2)
-LINE_LENGTH = 300
-REPLY_LENGTH = 2_000
+# For a page that is made from the talk. Discord gives this many in one call.
+EARLIER_MESSAGES = 100
+EARLIER = timedelta(days=3)
+MESSAGE_LENGTH = 2_000
 # Context is worth having, but not worth keeping someone waiting for.
 PATIENCE_SECONDS = 3
 UNREACHABLE = (discord.HTTPException, aiohttp.ClientError, OSError)
@@ -31,7 +33,6 @@ class Around:
     message: discord.Message
     # The message that it replies to.
     parent: discord.Message | None
-    _recent: list[discord.Message] | None = None
 
     @classmethod
     async def of(cls, client: discord.Client, message: discord.Message) -> Self:
@@ -53,12 +54,14 @@ class Around:
         title = post_title(message) if message.id == message.channel.id else ""
         return f"{title}\n{words_of(message, self.bot_id)}".strip()
 
-    async def recent(self) -> list[discord.Message]:
-        """People's messages before it, oldest first. Asked of Discord once, and only if needed."""
-        if self._recent is None:
-            readable = self.client.intents.message_content or not self.message.guild
-            self._recent = await _messages_before(self.message) if readable else []
-        return self._recent
+    async def earlier(self) -> tuple[list[discord.Message], list[discord.Message]]:
+        """People's messages before it, oldest first: the older ones, and the recent ones."""
+        readable = self.client.intents.message_content or not self.message.guild
+        found = await _messages_before(self.message) if readable else []
+        now = self.message.created_at
+        recent = [m for m in found[-RECENT_MESSAGES:] if m.created_at > now - RECENT]
+        older = [m for m in found[: len(found) - len(recent)] if m.created_at > now - EARLIER]
+        return list(filter(is_from_a_person, older)), list(filter(is_from_a_person, recent))
 
 
 def is_from_a_person(message: discord.Message) -> bool:
@@ -124,7 +127,7 @@ def typed_in_modal(interaction: discord.Interaction) -> str:
     return "".join(label.get("component", {}).get("value") or "" for label in labels).strip()
 
 
-def line_of(message: discord.Message, bot_id: int, length: int = LINE_LENGTH) -> str | None:
+def line_of(message: discord.Message, bot_id: int) -> str | None:
     parts = [words_of(message, bot_id, mention)]
     embeds = list(message.embeds)
     for forwarded in message.message_snapshots:
@@ -135,7 +138,7 @@ def line_of(message: discord.Message, bot_id: int, length: int = LINE_LENGTH) ->
     if not (text := without_ids(" ".join(filter(None, parts)), {})):
         return None
     name = speaker(message.author.display_name)
-    return f"{name}: {text[:length]}{'…' if len(text) > length else ''}"
+    return f"{name}: {text[:MESSAGE_LENGTH]}{'…' if len(text) > MESSAGE_LENGTH else ''}"
 
 
 async def _messages_before(message: discord.Message) -> list[discord.Message]:
@@ -143,10 +146,9 @@ async def _messages_before(message: discord.Message) -> list[discord.Message]:
     found: list[discord.Message] = []
     with contextlib.suppress(*UNREACHABLE):
         async with asyncio.timeout(PATIENCE_SECONDS):
-            history = message.channel.history(limit=RECENT_MESSAGES, before=message)
+            history = message.channel.history(limit=EARLIER_MESSAGES, before=message)
             found = [earlier async for earlier in history]
-    since = message.created_at - RECENT
-    return [m for m in reversed(found) if is_from_a_person(m) and m.created_at > since]
+    return found[::-1]
 
 
 async def _replied_to(message: discord.Message) -> discord.Message | None:

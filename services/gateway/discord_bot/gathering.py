@@ -41,9 +41,12 @@ async def gather(engine: Engine, around: Around, said: str, asker: Asker) -> Gat
     if len(said) > MAX_REQUEST_LENGTH:
         raise attachments.Refused(say("notice.too_long", length=len(said), most=MAX_REQUEST_LENGTH))
     message, blocked = around.message, await asyncio.to_thread(blocked_ids, engine)
-    recent = [earlier for earlier in await around.recent() if earlier.author.id not in blocked]
+    older, recent = (
+        [earlier for earlier in messages if earlier.author.id not in blocked]
+        for messages in await around.earlier()
+    )
     parent = around.parent if around.parent and around.parent.author.id not in blocked else None
-    requests = await asyncio.to_thread(are_requests, engine, [earlier.id for earlier in recent])
+    requests = await asyncio.to_thread(are_requests, engine, [each.id for each in older + recent])
     # People on phones send a picture or a forward first, and then say what it is for.
     before = _sent_just_before(message, recent)
     forward = next((each for each in (message, before) if each and each.message_snapshots), None)
@@ -65,11 +68,14 @@ async def gather(engine: Engine, around: Around, said: str, asker: Asker) -> Gat
     in_thread = isinstance(message.channel, discord.Thread)
     talk = [
         earlier
-        for earlier in recent
+        for earlier in older + recent
         if earlier != quoted
         and not (earlier.id in requests and (in_thread or earlier.author == message.author))
     ]
     request = await asyncio.to_thread(_request, engine, around, asker, talk, quoted, blocked)
+    request.older_lines = sum(
+        each in older and bool(context.line_of(each, around.bot_id)) for each in talk
+    )
     return Gathered(said or _in_place_of_words(around, files), files, Work(request=request))
 
 
@@ -120,7 +126,7 @@ def _request(
     if title and message.id != message.channel.id:
         # Last, because a prompt that is short of room keeps the newest lines.
         lines.append(f"{FORUM_TITLE}: {title}")
-    replied_to = context.line_of(quoted, bot_id, context.REPLY_LENGTH) if quoted else None
+    replied_to = context.line_of(quoted, bot_id) if quoted else None
     if quoted and addressing.is_hidden(around.client, quoted):
         replied_to = f"{speaker(quoted.author.display_name)}: {PARENT_NOT_READ}"
     # A forward has a reference too, which may lead to another server.

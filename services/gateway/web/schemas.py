@@ -60,7 +60,7 @@ class JobView(BaseModel):
     usage: UsageView
     deployment: Deployment | None = Field(description="Null unless it was pushed to GitHub")
     preview_url: str | None = Field(description="Null unless it is waiting")
-    follows: UUID | None = Field(description="The waiting job that this one confirmed")
+    follows: UUID | None = Field(description="The job that this one confirmed, or joined")
     proposes: bool = Field(description="Its reply is a story's proposal, which can be confirmed")
     handout: str | None = Field(description="The name of the file that comes with its reply")
     last_event: int = Field(description="The number of its latest event")

@@ -110,4 +110,6 @@ def test_only_so_much_of_the_talk_before_and_of_a_quoted_message_comes_along(dis
         discord.say(pat, "t" * 4_000)
     work = job_of(jobs, discord.say(discord.member, "@Sportello do it", reply_to=quoted)).work
     assert work.request.replied_to == f"Pat: {'q' * 2_000}…"
-    assert work.request.context == [f"Pat: {'t' * 300}…"] * 10
+    assert work.request.context == [f"Pat: {'t' * 2_000}…"] * 12
+    assert work.request.older_lines == 2
+    assert "t" * 300 not in talk_around(work, 5_000)
