@@ -1,10 +1,9 @@
 """Which model serves which stage, and what a call may take. None is called here."""
 
-import tomllib
 from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ValidationError
@@ -13,6 +12,7 @@ from pydantic_core import PydanticCustomError
 from shared.errors import SetupError
 from shared.modes import MODES, Allowance, Effort, Intent
 from shared.settings import Settings
+from shared.toml_file import read_toml
 
 # Whom a call is made as: a mode of the agent, or one of the others that ask a model.
 Role = (
@@ -95,7 +95,7 @@ def check_provider(settings: Settings) -> None:
 
 
 def shipped_presets() -> Presets:
-    return Presets.model_validate(_read(SHIPPED))
+    return Presets.model_validate(read_toml(SHIPPED))
 
 
 def named_models(settings: Settings) -> dict[str, str]:
@@ -107,10 +107,10 @@ def named_models(settings: Settings) -> dict[str, str]:
 
 def load_presets(settings: Settings) -> Presets:
     # The shipped ids mean nothing to another server, which may have a "qwen" of its own.
-    merged = _read(SHIPPED) if uses_openrouter(settings) else {}
+    merged = read_toml(SHIPPED) if uses_openrouter(settings) else {}
     path = settings.llm_presets or settings.sportello_home / "models.toml"
     if settings.llm_presets or path.exists():
-        for key, value in _read(path).items():
+        for key, value in read_toml(path).items():
             both_tables = isinstance(value, dict) and isinstance(merged.get(key), dict)
             merged[key] = merged[key] | value if both_tables else value
     # A host's file may name this stage, whose work is the router's.
@@ -134,12 +134,3 @@ def load_presets(settings: Settings) -> Presets:
                     f"({', '.join(presets.presets)}) nor an OpenRouter id such as z-ai/glm-5.4."
                 )
     return presets
-
-
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise SetupError(f"Cannot read {path}: {error.strerror}.") from None
-    except ValueError as error:
-        raise SetupError(f"Wrong setting: {path} is not valid TOML: {error}.") from None

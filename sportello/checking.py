@@ -20,6 +20,7 @@ from shared.site.acceptance import read_scenarios
 from shared.site.findings import Finding, any_broken, score
 from shared.site.paths import METADATA, THEME, is_page
 from shared.site.plan import Pattern
+from shared.site.public_apis import public_apis
 from sportello.terminal import say
 
 
@@ -66,7 +67,9 @@ def check(
 @contextlib.contextmanager
 def open_checker(settings: Settings) -> Iterator[Checker]:
     chromium = ensure_chromium(settings.chromium_path, say)
-    checker = Checker(chromium, Libraries(offline=settings.sportello_offline))
+    checker = Checker(
+        chromium, Libraries(offline=settings.sportello_offline), apis=public_apis(settings)
+    )
     try:
         yield checker
     finally:

@@ -7,11 +7,13 @@ from services.git_publisher.remote import choose_remote
 from shared.ports import listen
 from shared.presets import check_provider, load_presets
 from shared.settings import Settings
+from shared.site.public_apis import public_apis
 from sportello.tunnel import find_cloudflared
 
 
 def check_settings(settings: Settings) -> None:
     choose_remote(settings)
+    public_apis(settings)
     if settings.tunnel:
         find_cloudflared()
     if settings.has_model:

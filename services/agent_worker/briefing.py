@@ -22,6 +22,7 @@ from shared.settings import Settings
 from shared.site.metadata import list_pages
 from shared.site.paths import THEME
 from shared.site.plan import Share
+from shared.site.public_apis import public_apis, references
 from shared.site.sharing import shares_in
 
 KIT = "page-kit.js"
@@ -47,7 +48,13 @@ def _system_message(workspace: Workspace) -> Message:
         theme = workspace.site.read(THEME)
     wanted = workspace.run.work.understanding.shares
     modules = system_modules(workspace.intent, pages, theme, workspace.settings, wanted)
-    return Message(role="system", content="\n\n".join(text for _, text in modules))
+    texts = [text for _, text in modules]
+    if workspace.intent.mode.writes_files:
+        asked = workspace.run.work.understanding.live_data
+        apis = public_apis(workspace.settings).values()
+        if apis_used := [api for api in apis if asked or api.address.encode() in pages]:
+            texts.append(f"{module('live_data')}\n{references(apis_used)}")
+    return Message(role="system", content="\n\n".join(texts))
 
 
 def system_modules(

@@ -81,6 +81,7 @@ _TRAITS = {
     "OVER_THE_LIMIT": Traits(Gravity.SYMPTOM, cured_by_less=True),
     "NOT_SHARED": Traits(Gravity.SYMPTOM),
     # House rules
+    "API_NOT_ALLOWED": Traits(told_apart=True, needs_no_library=True, cured_by_less=True),
     "OUTSIDE_MEDIA": Traits(told_apart=True),
     "MISSING_VIEWPORT": Traits(needs_no_library=True),
     "MISSING_THEME": Traits(needs_no_library=True, house_rule="theme"),

@@ -29,6 +29,7 @@ from shared.problems import HealthProblem
 from shared.services import Service
 from shared.settings import Settings
 from shared.site.mirror import Mirror
+from shared.site.public_apis import public_apis
 
 log = structlog.get_logger()
 
@@ -68,7 +69,9 @@ def serve(settings: Settings) -> None:
         raise SetupError("Chromium is missing. Run `sportello install`, or set CHROMIUM_PATH.")
     model = open_model(settings)
     jobs = open_jobs(settings)
-    checker = Checker(chromium, Libraries(offline=settings.sportello_offline))
+    checker = Checker(
+        chromium, Libraries(offline=settings.sportello_offline), apis=public_apis(settings)
+    )
 
     mirror, stopping = Mirror(jobs.engine), threading.Event()
     ask = partial(model.ask_alone, jobs.engine, "generalizer") if model else None

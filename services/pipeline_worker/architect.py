@@ -4,10 +4,12 @@ from enum import StrEnum
 from typing import Any, TypeVar
 
 from services.pipeline_worker.context import recurring_faults, request_in_context
+from services.pipeline_worker.feasibility import add_limits, apis_on_offer, offer_instead
 from services.pipeline_worker.remixing import plan_remix
 from services.pipeline_worker.stock_pages import STOCK
 from shared.jobs.events import Kind
 from shared.jobs.flow import Result
+from shared.jobs.parts import Caveat
 from shared.jobs.run import Outcome, Run, StageFailed
 from shared.jobs.slugs import slugify
 from shared.llm.calls import Model, nothing_published
@@ -21,6 +23,7 @@ from shared.settings import Settings
 from shared.site.acceptance import read_scenarios
 from shared.site.mirror import Mirror
 from shared.site.plan import Collection, ContentType, Pattern, Plan, Share
+from shared.site.public_apis import PublicApis, public_apis
 from shared.site.sharing import site_can_share
 
 Choice = TypeVar("Choice", bound=StrEnum)
@@ -46,7 +49,7 @@ def plan_page(run: Run, model: Model | None, mirror: Mirror, settings: Settings)
     if run.work.remix:
         warn_if_unreachable(run, asked, settings)
         return plan_remix(run, model, mirror)
-    outcome = _ask_for_a_plan(run, model) if model else _plan_stock_page(run)
+    outcome = _ask_for_a_plan(run, model, public_apis(settings)) if model else _plan_stock_page(run)
     if outcome.result is not Result.OK or not run.plan.shares:
         return outcome
 
@@ -61,17 +64,24 @@ def plan_page(run: Run, model: Model | None, mirror: Mirror, settings: Settings)
     return outcome
 
 
-def _ask_for_a_plan(run: Run, model: Model) -> Outcome:
+def _ask_for_a_plan(run: Run, model: Model, apis: PublicApis) -> Outcome:
     messages = prompt(
-        "architect", recurring_faults(run.jobs.engine) + request_in_context(run, model)
+        "architect",
+        apis_on_offer(apis) + recurring_faults(run.jobs.engine) + request_in_context(run, model),
     )
     for turn in range(MAX_CALLS):
         try:
             completion = model.ask(run, "architect", messages, turn)
         except ModelError as error:
             raise nothing_published(error) from error
-        answer = object_in(completion.text, "title", "slug", "decline") or {}
+        answer = object_in(completion.text, "title", "slug", "decline", "cannot") or {}
+        if offer := offer_instead(answer):
+            return Outcome(Result.ANSWERED, offer)
         if plan := read_plan(answer):
+            add_limits(plan, answer, apis)
+            run.work.draft.add_caveats(
+                *(Caveat(text=text, incomplete=True, early=True) for text in plan.left_out)
+            )
             return _planned(run, plan)
         if refusal := one_line(answer.get("decline"), 300):
             return Outcome(Result.ANSWERED, say("build.declined", reason=refusal))

@@ -5,6 +5,7 @@ from html import escape
 from pathlib import Path
 
 from services.pipeline_worker.context import assets_for, recurring_faults, request_in_context
+from services.pipeline_worker.feasibility import limits_for_the_builder
 from services.pipeline_worker.remixing import copy_original
 from services.pipeline_worker.stock_pages import STOCK
 from shared.jobs.events import Kind
@@ -86,7 +87,7 @@ def brief(request: str, plan: Plan) -> str:
         *([f"Shares: {', '.join(plan.shares)}"] if plan.shares else []),
         *(f"- {feature}" for feature in plan.features),
     ]
-    return request + section("plan", "\n".join(outline))
+    return request + section("plan", "\n".join(outline)) + limits_for_the_builder(plan)
 
 
 def join_parts(start: str, rest: str) -> str:

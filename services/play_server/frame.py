@@ -27,6 +27,7 @@ from shared.site.libraries import ALLOWED_HOSTS
 from shared.site.markup import before_any_script
 from shared.site.mirror import Mirror
 from shared.site.paths import content_type, is_private
+from shared.site.public_apis import public_apis
 
 SHELL = Path(__file__).with_name("shell")
 FRAME_SANDBOX = "allow-scripts allow-forms allow-modals allow-pointer-lock allow-downloads"
@@ -49,6 +50,9 @@ def play_routes(jobs: Jobs, settings: Settings) -> list[Route]:
     bridge = b"<script>" + b" ".join((SHELL / "bridge.js").read_bytes().split()) + b"</script>"
     template = Environment(autoescape=True).from_string((SHELL / "shell.html").read_text("utf-8"))
     html = template.render(script=Markup(script), sandbox=FRAME_SANDBOX, **_words())
+
+    outside = [f"https://{host}" for host in ALLOWED_HOSTS]
+    outside += [api.address for api in public_apis(settings).values()]
 
     def hosts(request: Request, address: str) -> list[str]:
         """By name, because in a sandbox some browsers match nothing to 'self'."""
@@ -79,7 +83,7 @@ def play_routes(jobs: Jobs, settings: Settings) -> list[Route]:
         policy = "sandbox"
         if is_the_page:
             names = hosts(request, public_address(jobs.bus, settings) or "")
-            sources = " ".join([*names, *(f"https://{host}" for host in ALLOWED_HOSTS)])
+            sources = " ".join([*names, *outside])
             policy = (
                 f"sandbox {FRAME_SANDBOX}; form-action 'none'; "
                 f"default-src {sources} data: blob: 'unsafe-inline' 'unsafe-eval'"

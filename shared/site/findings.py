@@ -16,7 +16,7 @@ _SYMPTOMS = {
     "syntax": ("SYNTAX_ERROR",),
     "unfinished": ("CUT_OFF",),
     "missing_file": ("MISSING_FILE", "MISSING_LIBRARY"),
-    "other_site": ("HOST_NOT_ALLOWED", "OUTSIDE_MEDIA"),
+    "other_site": ("HOST_NOT_ALLOWED", "API_NOT_ALLOWED", "OUTSIDE_MEDIA"),
     "dead_link": ("DEAD_LINK",),
     "blank": ("BLANK_CANVAS",),
     "stray_marks": ("MARKDOWN_FENCE",),

@@ -60,6 +60,10 @@ class Plan(BaseModel):
     # Scenarios in the vocabulary of `acceptance.py`.
     acceptance: list[str] = []
     shares: list[Share] = []
+    # How to call each public API that the page uses.
+    apis: list[str] = []
+    # What was asked for and cannot be done, as the person has been told.
+    left_out: list[str] = []
 
 
 class Original(BaseModel):

@@ -21,6 +21,7 @@ from shared.site.acceptance import Route
 from shared.site.findings import Finding, Severity
 from shared.site.page_checks import Report as Report
 from shared.site.plan import Pattern, Share
+from shared.site.public_apis import PublicApis, shipped_apis
 
 # A page counts as hung after this much processor time without a message from the probe,
 PATIENCE_SECONDS = 12
@@ -36,11 +37,16 @@ MAX_FAILED_MOVES = 2
 
 class Checker:
     def __init__(
-        self, chromium: Path, libraries: Libraries, patience: float = PATIENCE_SECONDS
+        self,
+        chromium: Path,
+        libraries: Libraries,
+        patience: float = PATIENCE_SECONDS,
+        apis: PublicApis | None = None,
     ) -> None:
         self._loop = BackgroundLoop("browser")
         self._browser = WarmBrowser(chromium)
         self._libraries = libraries
+        self._apis = apis or shipped_apis()
         self._patience = patience
         self._turns = asyncio.Semaphore(PAGES_AT_ONCE)
         self._wanting_turns = 0
@@ -79,7 +85,7 @@ class Checker:
         if why := too_large_to_play(html):
             refusal = Finding(code="TOO_LARGE", severity=Severity.BROKEN, message=why, file=path)
             return Report([refusal], screenshot=None, touched={path}, untested=True, used=[])
-        visit = Visit(files, path, self._libraries, at_root=at_root)
+        visit = Visit(files, path, self._libraries, self._apis, at_root=at_root)
         visit.read(html)
 
         async def check() -> None:
@@ -99,7 +105,7 @@ class Checker:
 
     def film(self, files: Files, path: str, stop: threading.Event | None = None) -> list[bytes]:
         """A few seconds of play, as JPEG frames. It bypasses the semaphore."""
-        visit, frames = Visit(files, path, self._libraries, at_root=False), []
+        visit, frames = Visit(files, path, self._libraries, self._apis, at_root=False), []
 
         async def shoot() -> None:
             frames.extend(await visit.player.film(FILM_FRAMES))

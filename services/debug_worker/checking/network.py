@@ -11,10 +11,12 @@ from playwright.async_api import Error, Request, Route
 from selectolax.lexbor import LexborHTMLParser
 
 from services.debug_worker.checking.libraries import Libraries, NotThere, Undelivered, is_allowed
+from services.debug_worker.checking.live_data import DATA_REQUESTS, LiveData
 from services.debug_worker.files import Files
 from shared.site.findings import Severity
 from shared.site.libraries import ALLOWED_HOSTS
 from shared.site.paths import content_type, file_at, has_jekyll_front_page, is_private
+from shared.site.public_apis import PublicApis
 
 HOST = "pages.sportello.invalid"
 # Below a sub-path, as on GitHub Pages, so that root-absolute links fail here as they would there.
@@ -36,6 +38,7 @@ class Network:
         files: Files,
         page: str,
         libraries: Libraries,
+        apis: PublicApis,
         report: Callable[..., None],
         *,
         at_root: bool,
@@ -48,8 +51,7 @@ class Network:
         # Site files that the verdict depends on, whether or not they exist.
         self.touched: set[str] = set()
         self.script_undelivered = False
-        # The page asked another host for data, which a visitor may well get.
-        self.data_refused = False
+        self.live_data = LiveData(apis, report)
         self.served: dict[str, bytes] = {}
         self._faults: dict[str, set[str]] = defaultdict(set)
 
@@ -65,6 +67,8 @@ class Network:
                 await self._serve(route)
             elif is_allowed(request.url):
                 await self._fetch(route)
+            elif request.resource_type in DATA_REQUESTS:
+                await self.live_data.answer(route)
             else:
                 self._refused(request.url, request.resource_type)
                 await route.abort()
@@ -157,7 +161,6 @@ class Network:
                 url, "OUTSIDE_MEDIA", Severity.STYLE, "is outside the site and may not exist"
             )
         else:
-            self.data_refused |= kind in ("fetch", "xhr")
             self._report("NOT_CHECKED", Severity.HINT, f"{url} is outside the site; not checked")
 
 

@@ -124,6 +124,16 @@ class Player:
         await self._try_the_first_screen(first)
         await self._look_on_a_desktop()
 
+    async def try_again(self, circumstance: str) -> None:
+        """A short visit with nothing stored, after something around the page has changed."""
+        memory = self._state["memory"]
+        await self._visit_afresh()
+        self.step(Step(text=circumstance))
+        await self._move("start")
+        await self._move("explore", roles=["field", "start", "play", "restart"], limit=12)
+        await self._move("leave")
+        self._state["memory"] = memory
+
     async def film(self, frames: int) -> list[bytes]:
         await self._visit_afresh()
         await self._move("start")

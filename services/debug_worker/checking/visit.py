@@ -23,6 +23,7 @@ from shared.site.acceptance import Route
 from shared.site.findings import UNMET, Finding, Severity, any_broken
 from shared.site.paths import link
 from shared.site.plan import Pattern, Share
+from shared.site.public_apis import PublicApis
 
 T = TypeVar("T")
 
@@ -35,8 +36,10 @@ class Visit:
     tab: Tab
     player: Player
 
-    def __init__(self, files: Files, path: str, libraries: Libraries, *, at_root: bool) -> None:
-        self.network = Network(files, path, libraries, self.note, at_root=at_root)
+    def __init__(
+        self, files: Files, path: str, libraries: Libraries, apis: PublicApis, *, at_root: bool
+    ) -> None:
+        self.network = Network(files, path, libraries, apis, self.note, at_root=at_root)
         self._path = path
         self._findings: dict[tuple[str, str], Finding] = {}
         self._looks: list[Look] = []
@@ -92,7 +95,7 @@ class Visit:
                 self._keep(Finding(code=said["code"], severity=Severity.HINT, message=text))
             case "fault":
                 # We refused the request ourselves, and a visitor's browser would not.
-                ours = self.network.data_refused and "Failed to fetch" in text
+                ours = self.network.live_data.refused and "Failed to fetch" in text
                 weak = ours or said["code"] == "NOT_CHECKED" or bool(said.get("weak"))
                 frames = [(str(url), int(line)) for url, line in said.get("frames", [])]
                 frames += self._lines_with(str(said.get("source", "")))
@@ -107,6 +110,10 @@ class Visit:
             if failure := await followed:
                 self.note(UNMET, Severity.BROKEN, failure.message, subject=failure.step)
         await player.play()
+        if self.network.live_data.answered and not any_broken(self._findings.values()):
+            self.network.live_data.is_down = True
+            await player.try_again("come back while the outside service is down")
+            self.network.live_data.is_down = False
         if player.bounces >= MAX_RELOADS:
             self.note("HANG", Severity.BROKEN, "The page reloads itself without end")
         if player.failures:
@@ -166,7 +173,7 @@ class Visit:
 
     def _keep_all(self, findings: list[Finding]) -> None:
         for finding in findings:
-            excused = self.network.data_refused and traits(finding.code).needs_data
+            excused = self.network.live_data.refused and traits(finding.code).needs_data
             self._keep(finding.as_hint() if excused else finding)
 
     def _lines_with(self, source: str) -> list[Frame]:

@@ -101,9 +101,6 @@ WORKING = {
     "a question asked until it is answered": page(button("Go", "while (prompt('?') !== 'tea');")),
     "optional tags left out": page(TEXT).replace("</html>", ""),
     "a picture with a stand-in": page(TEXT + '<img src="no.png" onerror="this.remove()">'),
-    "data from another host": page(
-        "", "fetch('https://elsewhere.invalid/').then((r) => r.json());"
-    ),
     "0 divided by 0 on a keypad": page(
         "<p id=o>0</p>" + "".join(button(key, "hit(this.textContent)") for key in "072+/="),
         "let sum = ''; function hit(key) { if (key !== '=') return sum += key;"
