@@ -17,7 +17,7 @@ from services.debug_worker.files import Folder
 from shared.errors import SetupError
 from shared.settings import Settings, load_settings
 from shared.site.acceptance import read_scenarios
-from shared.site.findings import Finding, any_broken, score
+from shared.site.findings import Finding, any_broken, gaps, score
 from shared.site.paths import METADATA, THEME, is_page
 from shared.site.plan import Pattern
 from shared.site.public_apis import public_apis
@@ -54,7 +54,8 @@ def check(
                 if screenshots and report.screenshot:
                     _save(screenshots / f"{target.path}.jpg", report.screenshot)
                 if not as_json:
-                    show(f"{target.name}: {score(report.findings)}/100")
+                    partly = "" if report.is_complete else ", not fully played"
+                    show(f"{target.name}: {score(report.findings)}/100{partly}")
                     show_findings(report.findings)
         finally:
             stop.set()
@@ -91,7 +92,8 @@ def show_findings(findings: list[Finding]) -> None:
 
 def _as_json(name: str, findings: list[Finding]) -> dict[str, object]:
     listed = [finding.model_dump(mode="json") for finding in findings]
-    return {"page": name, "score": score(findings), "findings": listed}
+    unplayed = {"gaps": gaps(findings)} if gaps(findings) else {}
+    return {"page": name, "score": score(findings), "findings": listed, **unplayed}
 
 
 def _scenario(written: str) -> list[str]:

@@ -190,7 +190,9 @@ def _say_what_was_shown(run: Run, played: list[str]) -> None:
     work, shown = run.work, []
     if run.job.intent is Intent.FIX:
         is_gone = work.test.reproduced and not work.test.untested and page_to_fix(work) in played
-        if is_gone:
+        if is_gone and work.test.gaps:
+            shown.append(say("partly_tested.fix"))
+        elif is_gone:
             shown.append(say("test.fault_gone", fault=work.test.reproduced[0].for_a_member()))
         else:
             shown.append(say("test.fix_unconfirmed"))

@@ -62,6 +62,8 @@ def _test(work: Work) -> str | None:
         return say("publish.untested")
     if any(finding.code == UNMET for finding in work.test.findings):
         return say("publish.unmet_plan")
+    if gaps := work.test.gaps:
+        return say("partly_tested.reply", why="; ".join(gap.for_a_member() for gap in gaps))
     if work.repair.rounds == 1:
         return say("publish.passed_after_repair")
     if work.repair.rounds:

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from shared.access import Asker, Mentioned
 from shared.site.acceptance import Route
 from shared.site.changes import FileChange
-from shared.site.findings import Finding
+from shared.site.findings import Finding, Gap, gaps
 from shared.site.plan import Entry, EntryChange, Original
 
 
@@ -222,6 +222,11 @@ class BrowserTest(BaseModel, extra="forbid"):
     pages_tested: int = 0
     # The network kept a page from being tested.
     untested: bool = False
+
+    @property
+    def gaps(self) -> list[Gap]:
+        """Why parts of the pages went unplayed."""
+        return gaps(self.findings)
 
 
 class Repair(BaseModel, extra="forbid"):

@@ -1,7 +1,7 @@
 """What the Tester reports."""
 
-from collections.abc import Iterable
-from enum import StrEnum
+from collections.abc import Collection, Iterable
+from enum import StrEnum, auto
 
 from pydantic import BaseModel
 
@@ -43,6 +43,19 @@ class Severity(StrEnum):
     HINT = "hint"
 
 
+class Gap(StrEnum):
+    """Why part of a page went unplayed."""
+
+    TOO_SLOW = auto()
+    # The page changed something that the Tester relies on.
+    UNPLAYABLE = auto()
+    OUTSIDE_DATA = auto()
+    DEVICE = auto()
+
+    def for_a_member(self) -> str:
+        return say(f"gap.{self}")
+
+
 class Finding(BaseModel, frozen=True):
     code: str
     severity: Severity
@@ -56,6 +69,8 @@ class Finding(BaseModel, frozen=True):
     controls: tuple[str, ...] = ()
     # The label of the control that the last step used.
     last_used: str | None = None
+    # Set if the finding says that part of the page went unplayed.
+    gap: Gap | None = None
 
     def __str__(self) -> str:
         where = f" ({self.file}, line {self.line})" if self.file and self.line else ""
@@ -92,14 +107,22 @@ class Finding(BaseModel, frozen=True):
 
 
 _PENALTY = {Severity.BROKEN: 40, Severity.STYLE: 10, Severity.HINT: 2}
+_MAX_IF_BROKEN, _MAX_IF_PARTLY_PLAYED = 49, 70
 
 
-def score(findings: Iterable[Finding]) -> int:
+def gaps(findings: Iterable[Finding]) -> list[Gap]:
+    """Empty if the whole page was played."""
+    found = {finding.gap for finding in findings}
+    return [gap for gap in Gap if gap in found]
+
+
+def score(findings: Collection[Finding]) -> int:
     """Out of 100. Each kind of finding costs once, and a broken page stays below 50."""
     kinds = {(finding.code, finding.severity) for finding in findings}
     broken = any(severity is Severity.BROKEN for _, severity in kinds)
     points = 100 - sum(_PENALTY[severity] for _, severity in kinds)
-    return max(0, min(points, 49 if broken else 100))
+    most = _MAX_IF_BROKEN if broken else _MAX_IF_PARTLY_PLAYED if gaps(findings) else 100
+    return max(0, min(points, most))
 
 
 def blocking(findings: Iterable[Finding]) -> list[Finding]:

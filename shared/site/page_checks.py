@@ -12,6 +12,7 @@ from sqlalchemy import (
     delete,
     func,
     literal,
+    or_,
     select,
     tuple_,
     update,
@@ -20,11 +21,11 @@ from sqlalchemy.dialects.postgresql import array, insert
 
 from shared.db.statements import upsert
 from shared.db.tables import page_checks, page_reports
-from shared.site.findings import Finding, Severity, score
+from shared.site.findings import Finding, Gap, Severity, any_broken, gaps, score
 from shared.site.mirror import BLOBS_IN_USE, Snapshot, blob_hash
 from shared.site.thumbnails import thumbnail
 
-Verdict = Literal["broken", "style", "fine", "untested"]
+Verdict = Literal["broken", "style", "partial", "fine", "untested"]
 
 THUMBNAIL_SIDE = 400
 
@@ -33,6 +34,7 @@ _verdict = case(
     (_reports.findings.contains([{"severity": Severity.BROKEN}]), "broken"),
     (_reports.untested, "untested"),
     (_reports.findings.contains([{"severity": Severity.STYLE}]), "style"),
+    (or_(*(_reports.findings.contains([{"gap": gap}]) for gap in Gap)), "partial"),
     else_="fine",
 ).label("verdict")
 
@@ -48,6 +50,15 @@ class Report:
     # The labels of the controls that could be used.
     used: list[str]
 
+    @property
+    def gaps(self) -> list[Gap]:
+        return gaps(self.findings)
+
+    @property
+    def is_complete(self) -> bool:
+        """Only then does a fault's absence show that it is gone."""
+        return not self.untested and not self.gaps
+
 
 class LastCheck(NamedTuple):
     verdict: Verdict
@@ -56,6 +67,10 @@ class LastCheck(NamedTuple):
     # A file that the page loads or links to has changed since.
     outdated: bool
     pictured: bool
+
+    @property
+    def gaps(self) -> list[Gap]:
+        return gaps(self.findings)
 
     @property
     def score(self) -> int | None:
@@ -112,6 +127,9 @@ def checked_thumbnail(connection: Connection, path: str, blob: str) -> bytes | N
 
 def keep_report(connection: Connection, site: Snapshot, path: str, report: Report) -> None:
     """A draft's report is found by the page's hash, and so shows only once it is published."""
+    proves_nothing = not report.is_complete and not any_broken(report.findings)
+    if proves_nothing and _is_known_broken(connection, site, path):
+        return
     upsert(
         connection,
         page_reports,
@@ -161,8 +179,20 @@ def known_findings(site: Snapshot, path: str) -> list[Finding] | None:
 
 
 def keep_findings(site: Snapshot, path: str, report: Report) -> None:
+    # The next play may get further, and what it finds there would be blamed on an edit.
+    if Gap.TOO_SLOW in report.gaps:
+        return
     with site.engine.begin() as connection:
         upsert(connection, page_checks, **_stored(site, path, report))
+
+
+def _is_known_broken(connection: Connection, site: Snapshot, path: str) -> bool:
+    """With the same bytes in the page and in every file that it loads."""
+    version = (_reports.path == path, _reports.blob == _hash_of(site, path))
+    kept = connection.execute(select(_verdict, _reports.relies_on).where(*version)).first()
+    if kept is None or kept.verdict != "broken":
+        return False
+    return all(_hash_of(site, file) == blob for file, blob in kept.relies_on.items())
 
 
 def _stored(site: Snapshot, path: str, report: Report) -> dict[str, object]:

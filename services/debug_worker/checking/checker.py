@@ -18,7 +18,7 @@ from services.debug_worker.files import Files
 from shared.background import BackgroundLoop
 from shared.problems import HealthProblem
 from shared.site.acceptance import Route
-from shared.site.findings import Finding, Severity
+from shared.site.findings import Finding, Gap, Severity
 from shared.site.page_checks import Report as Report
 from shared.site.plan import Pattern, Share
 from shared.site.public_apis import PublicApis, shipped_apis
@@ -168,7 +168,7 @@ class Checker:
         elif not finished and hung:
             visit.note("HANG", Severity.BROKEN, "The page stopped responding", where)
         elif not finished:
-            visit.note("NOT_CHECKED", Severity.HINT, TOO_SLOW)
+            visit.note_gap(Gap.TOO_SLOW, TOO_SLOW)
         else:
             # Anything else that went wrong is the browser's fault, and the stage is tried again.
             playing.result()

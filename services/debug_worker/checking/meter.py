@@ -19,11 +19,6 @@ class Meter:
         return time.monotonic() - self._began
 
     @property
-    def unread_for(self) -> float:
-        """Seconds on the clock since the latest reading."""
-        return time.monotonic() - self._read_at
-
-    @property
     def slowdown(self) -> float:
         """Seconds on the clock for each second of processor time so far."""
         return min(max((self._read_at - self._began) / (self.used or 1), 1), MAX_SLOWDOWN)

@@ -13,7 +13,7 @@ from selectolax.lexbor import LexborHTMLParser
 from services.debug_worker.checking.libraries import Libraries, NotThere, Undelivered, is_allowed
 from services.debug_worker.checking.live_data import DATA_REQUESTS, LiveData
 from services.debug_worker.files import Files
-from shared.site.findings import Severity
+from shared.site.findings import Gap, Severity
 from shared.site.libraries import ALLOWED_HOSTS
 from shared.site.paths import content_type, file_at, has_jekyll_front_page, is_private
 from shared.site.public_apis import PublicApis
@@ -161,7 +161,10 @@ class Network:
                 url, "OUTSIDE_MEDIA", Severity.STYLE, "is outside the site and may not exist"
             )
         else:
-            self._report("NOT_CHECKED", Severity.HINT, f"{url} is outside the site; not checked")
+            # A page can be played to the end without a font or a beacon.
+            gap = Gap.OUTSIDE_DATA if kind in ("fetch", "xhr", "eventsource", "document") else None
+            message = f"{url} is outside the site; not checked"
+            self._report("NOT_CHECKED", Severity.HINT, message, gap=gap)
 
 
 def _leaves(request: Request) -> bool:

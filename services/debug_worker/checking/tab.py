@@ -45,6 +45,9 @@ class Tab:
         session.on(
             "Debugger.scriptParsed", lambda it: self._scripts.update({it["scriptId"]: it["url"]})
         )
+        # With the debugger on, Chromium pauses a page just before it would run out of memory.
+        self._is_paused = False
+        session.on("Debugger.paused", lambda _: setattr(self, "_is_paused", True))
         self.meter = Meter()
         # The reading of the meter at which the play under way is told to stop.
         self._allowance = math.inf
@@ -88,8 +91,7 @@ class Tab:
         """For so many seconds of processor time, or so many by the clock."""
         worked = self.meter.used - self._used_when_heard
         waited = time.monotonic() - self._heard_at
-        # A tab that is out of memory does not even let its meter be read.
-        return worked + min(waited, self.meter.unread_for) > working or waited > waiting
+        return self._is_paused or worked > working or waited > waiting
 
     def allow(self, seconds: float) -> float:
         """Give the next play that much processor time. Returns its limit by the clock."""

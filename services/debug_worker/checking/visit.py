@@ -20,7 +20,7 @@ from services.debug_worker.checking.unreached import Unreached
 from services.debug_worker.codes import traits
 from services.debug_worker.files import Files
 from shared.site.acceptance import Route
-from shared.site.findings import UNMET, Finding, Severity, any_broken
+from shared.site.findings import UNMET, Finding, Gap, Severity, any_broken
 from shared.site.paths import link
 from shared.site.plan import Pattern, Share
 from shared.site.public_apis import PublicApis
@@ -61,6 +61,7 @@ class Visit:
         frames: Sequence[Frame] = (),
         *,
         subject: str | None = None,
+        gap: Gap | None = None,
     ) -> None:
         file, line = self._place(frames)
         if file == "stars.js":
@@ -73,8 +74,12 @@ class Visit:
             file=file,
             line=line,
             subject=subject and subject[:400],
+            gap=gap,
         )
         self._keep(after_steps(finding, self.player.steps))
+
+    def note_gap(self, gap: Gap, message: str) -> None:
+        self.note("NOT_CHECKED", Severity.HINT, message, gap=gap)
 
     def hear(self, said: dict[str, Any]) -> None:
         text = _storable(said.get("text"))
@@ -93,6 +98,8 @@ class Visit:
                 self._sharing.hear(text)
             case "advice" if all(code != said["code"] for code, _ in self._findings):
                 self._keep(Finding(code=said["code"], severity=Severity.HINT, message=text))
+            case "fault" if said.get("lacks_device"):
+                self.note_gap(Gap.DEVICE, text)
             case "fault":
                 # We refused the request ourselves, and a visitor's browser would not.
                 ours = self.network.live_data.refused and "Failed to fetch" in text
@@ -118,9 +125,9 @@ class Visit:
             self.note("HANG", Severity.BROKEN, "The page reloads itself without end")
         if player.failures:
             why = player.failures[0]
-            self.note("NOT_CHECKED", Severity.HINT, f"Part of the page could not be played. {why}")
+            self.note_gap(Gap.UNPLAYABLE, f"Part of the page could not be played. {why}")
         if player.cut_short:
-            self.note("NOT_CHECKED", Severity.HINT, TOO_SLOW)
+            self.note_gap(Gap.TOO_SLOW, TOO_SLOW)
         if any(not look.desktop for look in self._looks):
             played = await self._judge(pattern)
             if not player.stopped:
@@ -163,10 +170,10 @@ class Visit:
         known = len(self._values)
         try:
             if not await play_together(self.tab, link(SITE, self._path), shares):
-                self.note("NOT_CHECKED", Severity.HINT, TOO_SLOW)
+                self.note_gap(Gap.TOO_SLOW, TOO_SLOW)
         except ProbeFailed as failure:
             why = str(failure).partition("\n")[0]
-            self.note("NOT_CHECKED", Severity.HINT, f"Several visitors could not play. {why}")
+            self.note_gap(Gap.UNPLAYABLE, f"Several visitors could not play. {why}")
         if values := self._values[known:]:
             together = replace(played, values=values)
             self._keep_all(await self._in_thread(lambda: checks.after_together.run(together)))
@@ -219,7 +226,8 @@ class Visit:
 
     def _keep(self, finding: Finding) -> None:
         # An error in a game loop comes sixty times a second, perhaps with a new number in it.
-        if sum(code == finding.code for code, _ in self._findings) < MAX_OF_A_KIND:
+        alike = (f.code == finding.code and f.gap == finding.gap for f in self._findings.values())
+        if sum(alike) < MAX_OF_A_KIND:
             by_line = traits(finding.code).one_a_line
             gist = f"{finding.file} {finding.line}" if by_line else finding.message
             self._findings.setdefault((finding.code, gist), finding)

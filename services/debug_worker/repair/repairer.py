@@ -22,7 +22,7 @@ from services.debug_worker.repair.target import RepairTarget, Trial
 from shared.embedded_data import stray_marker
 from shared.prompts import prompt
 from shared.site.edits import BadEdit
-from shared.site.findings import Finding, Severity, any_broken
+from shared.site.findings import Finding, Severity, any_broken, gaps
 from shared.site.mirror import Draft
 from shared.site.paths import is_page
 from shared.site.plan import Share
@@ -253,7 +253,9 @@ class Repairer:
         self.trial = trial
         self._unproven += lessons
         # All fixes are verified once nothing is broken. Until then, only one that unmasks nothing.
-        if not any_broken(trial.findings):
+        if trial.untested or gaps(trial.findings):
+            proven = []
+        elif not any_broken(trial.findings):
             proven = self._unproven
         else:
             proven = [] if progress.new else lessons

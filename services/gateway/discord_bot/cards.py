@@ -180,6 +180,8 @@ def _figures(job: Job, result: Result) -> dict[str, str]:
     figures = {}
     if result.url and job.work.test.score is not None and not job.work.test.untested:
         figures[say("card.test_score")] = f"{job.work.test.score}/100"
+        if job.work.test.gaps:
+            figures[say("card.test_score")] = say("partly_tested.score", score=job.work.test.score)
     minutes, seconds = divmod(max(1, round(result.seconds)), 60)
     time = say("card.minutes" if minutes else "card.seconds", minutes=minutes, seconds=seconds)
     figures[say("card.time")] = time

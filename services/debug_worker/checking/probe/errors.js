@@ -48,6 +48,7 @@ function onRejection({ reason }) {
     ) && !/node/i.test(reason.message);
   tellOnce("fault", {
     code: ofTheDevice ? "NOT_CHECKED" : "UNHANDLED_REJECTION",
+    lacks_device: ofTheDevice && /^Not(Allowed|Found|Readable)/.test(reason.name),
     text: String(reason),
     frames: framesOf(reason),
   });

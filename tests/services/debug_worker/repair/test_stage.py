@@ -55,6 +55,14 @@ def test_an_untested_page_waits_for_a_person_and_a_retry_is_no_way_round(worksho
     assert said(job.reply, "publish.untested") and not said(job.reply, "publish.passed")
 
 
+def test_a_partly_played_page_is_not_said_to_have_passed(workshop, model):
+    asks = "<script>fetch('https://elsewhere.invalid/tide').catch(() => {});"
+    script_a_build(model, COUNTER.replace("<script>", asks))
+    job = workshop.build()
+    assert said(job.reply, "gap.outside_data") and not said(job.reply, "publish.passed")
+    assert (job.state, job.work.test.score) == ("done", 70)
+
+
 def test_a_known_fix_costs_no_model_call(workshop, model, remote):
     script_a_build(model, COUNTER.replace('("count")', '("Count")'))
     job = workshop.build()

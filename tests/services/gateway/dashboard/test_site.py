@@ -64,6 +64,19 @@ def pages(jobs):
     mirrored(jobs, PAGES, {"page-29": {"title": "Owl Dash"}})
 
 
+def test_a_partial_play_is_not_fine_and_does_not_replace_broken(web, jobs, pages):
+    slow = Finding(code="NOT_CHECKED", severity="hint", message="Slow", gap="too_slow")
+    error = Finding(code="JS_ERROR", severity="broken", message="Oops")
+    plays = [([slow], "partly played"), ([error], "broken"), ([slow], "broken"), ([], "fine")]
+    for findings, badge in plays:
+        web.post("/site/check", json={"path": SECOND})
+        work(jobs, Browser(findings=findings))
+        assert badges(web)[SECOND] == badge
+        assert (SECOND in badges(web, show="fine")) == (badge == "fine")
+        shown = look(web, "/site/page", path=SECOND).text()
+        assert said(shown, "gap.too_slow") == (badge == "partly played")
+
+
 def test_pages_are_paged_searched_and_filtered(web, jobs, pages):
     assert [*badges(web), *badges(web, page=2)] == list(PAGES)
     assert list(badges(web, q="OWL dash")) == [LAST]
