@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from playwright.async_api import Route
 
-from shared.site.findings import Severity
+from shared.site.findings import Gap, Severity
 from shared.site.public_apis import PublicApis, api_for
 
 # What Playwright calls a request that a script makes for data.
@@ -40,5 +40,6 @@ class LiveData:
     async def _refuse(self, route: Route, why: str) -> None:
         self.refused, address = True, route.request.url.partition("?")[0]
         message = f"{address} is not an allowed call. {why}"
-        self._report("API_NOT_ALLOWED", Severity.STYLE, message, subject=address)
+        gap = None if route.request.resource_type == "ping" else Gap.OUTSIDE_DATA
+        self._report("API_NOT_ALLOWED", Severity.STYLE, message, subject=address, gap=gap)
         await route.abort()

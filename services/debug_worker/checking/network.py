@@ -161,8 +161,8 @@ class Network:
                 url, "OUTSIDE_MEDIA", Severity.STYLE, "is outside the site and may not exist"
             )
         else:
-            # A page can be played to the end without a font or a beacon.
-            gap = Gap.OUTSIDE_DATA if kind in ("fetch", "xhr", "eventsource", "document") else None
+            # A page can be played to the end without a font, but not without a frame.
+            gap = Gap.OUTSIDE_DATA if kind == "document" else None
             message = f"{url} is outside the site; not checked"
             self._report("NOT_CHECKED", Severity.HINT, message, gap=gap)
 

@@ -56,8 +56,8 @@ def test_an_untested_page_waits_for_a_person_and_a_retry_is_no_way_round(worksho
 
 
 def test_a_partly_played_page_is_not_said_to_have_passed(workshop, model):
-    asks = "<script>fetch('https://elsewhere.invalid/tide').catch(() => {});"
-    script_a_build(model, COUNTER.replace("<script>", asks))
+    framed = '<iframe title="Tide" src="https://elsewhere.invalid/"></iframe><script>'
+    script_a_build(model, COUNTER.replace("<script>", framed))
     job = workshop.build()
     assert said(job.reply, "gap.outside_data") and not said(job.reply, "publish.passed")
     assert (job.state, job.work.test.score) == ("done", 70)
