@@ -126,12 +126,9 @@ class Workspace:
             and PurePosixPath(path).suffix
         ):
             path = f"src/{path}"
-        through_link = {path, *map(str, PurePosixPath(path).parents)} & set(self.state.symlinks)
-        if (
-            is_private(path)
-            or through_link
-            or not (path.split("/")[0] == "src" or path in READABLE)
-        ):
+        if links := {path, *map(str, PurePosixPath(path).parents)} & set(self.state.symlinks):
+            raise ToolError(f"{path} is out of bounds: {min(links)} is a symlink or a submodule.")
+        if is_private(path) or not (path.split("/")[0] == "src" or path in READABLE):
             raise ToolError(f"{path} is out of bounds. Pages and their files are in src/.")
         return path
 

@@ -1,5 +1,4 @@
 import threading
-from functools import partial
 
 import stamina
 import structlog
@@ -16,6 +15,7 @@ from shared.jobs.runner import Handler
 from shared.jobs.store import open_jobs
 from shared.jobs.worker import work
 from shared.periodic import repeat
+from shared.problems import HealthProblem
 from shared.services import Service
 from shared.settings import Settings
 from shared.site.mirror import Mirror
@@ -69,7 +69,10 @@ def serve(settings: Settings) -> None:
     repeat("Fetching the site", FETCH_SECONDS, publisher.sync, stop)
     if github:
         repeat("Asking Pages", 1, Deployments(jobs, github, publisher).check, stop)
-    problems = partial(disk_problems, folders_written(settings, remote))
+
+    def problems() -> list[HealthProblem]:
+        return [*disk_problems(folders_written(settings, remote)), *publisher.problems()]
+
     try:
         work(Service.PUBLISHER, jobs, handlers(publisher), threads=16, problems=problems)
     finally:

@@ -9,6 +9,7 @@ from services.git_publisher.repository import Repository
 from shared.jobs.diffs import keep_diffs
 from shared.pages.recording import record_head
 from shared.site.mirror import (
+    Mirror,
     SiteState,
     add_blobs,
     forget_blobs,
@@ -43,6 +44,15 @@ def mirror(
         record_head(connection, state.head, files, commits)
         confirm_lock()
     _prune(engine, confirm_lock)
+
+
+def recall_branch(engine: Engine, repository: Repository) -> None:
+    """A clone on a new disk learns from the mirror where the site has been."""
+    site = Mirror(engine)
+    state = None if repository.last_branch else site.state()
+    # A single commit may be starter files that the remote never accepted.
+    if state and state.remote == repository.remote.url and len(site.log()) > 1:
+        repository.remember_branch(state.branch)
 
 
 def _add_blobs(engine: Engine, repository: Repository, blobs: set[str]) -> None:

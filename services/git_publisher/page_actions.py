@@ -51,7 +51,7 @@ def draft_page_action(run: Run, repository: Repository, head: str) -> Outcome:
             draft = _remove(run, site, page, versions)
         elif action.kind == "restore":
             commit, path = _source(repository, head, action, versions)
-            draft = _restore(run, repository, site, page, repository.files(commit), path)
+            draft = _restore(run, repository, site, page, _plain_files(repository, commit), path)
         else:
             draft = _set_listed(run, site, page, listed=action.kind == "list")
     except BadMetadata as error:
@@ -95,9 +95,15 @@ def _source(
         # A deletion stands for the page just before it.
         commit = version.commit if version.exists else f"{version.commit}^"
         is_known = repository.contains(head, commit)
-        if is_known and version.path in repository.files(commit):
+        if is_known and version.path in _plain_files(repository, commit):
             return commit, version.path
     raise StageFailed(say("page_action.no_such_version"))
+
+
+def _plain_files(repository: Repository, commit: str) -> dict[str, str]:
+    """A symlink would come back as a file that holds its target's name."""
+    links = set(repository.symlinks(commit))
+    return {path: blob for path, blob in repository.files(commit).items() if path not in links}
 
 
 def _restore(

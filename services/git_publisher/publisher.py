@@ -12,18 +12,25 @@ import structlog
 from sqlalchemy import Engine
 
 from services.git_publisher import replies
+from services.git_publisher.branches import BRANCH_GONE
 from services.git_publisher.cache_busting import first_link, tagged_page
 from services.git_publisher.inventory import inventory
 from services.git_publisher.lock import advisory_lock
 from services.git_publisher.merging import sent_back
 from services.git_publisher.metadata import apply_change
-from services.git_publisher.mirroring import mirror
+from services.git_publisher.mirroring import mirror, recall_branch
 from services.git_publisher.owners import held_for_owners, telling_owners
 from services.git_publisher.page_actions import draft_page_action
-from services.git_publisher.repository import GitFailed, PushRejected, Repository
+from services.git_publisher.repository import (
+    BranchGone,
+    GitFailed,
+    InTheWay,
+    PushRejected,
+    Repository,
+)
 from services.git_publisher.reverting import draft_revert
-from services.git_publisher.starter_files import missing_files, upgraded_files
-from services.git_publisher.thumbnails import fresh_thumbnail
+from services.git_publisher.starter_files import with_starter_files
+from services.git_publisher.thumbnails import fresh_thumbnail, without_thumbnails
 from shared.background import Interrupted
 from shared.db.engine import Lock
 from shared.jobs.draft_parts import keep_the_rest
@@ -34,6 +41,7 @@ from shared.jobs.parts import Caveat
 from shared.jobs.run import Outcome, Published, Run
 from shared.messages import say
 from shared.pages.model import Editing
+from shared.problems import HealthProblem
 from shared.site.kit import KIT_SCRIPT
 from shared.site.metadata import BadMetadata, read_projects
 from shared.site.mirror import Draft, SiteState, Snapshot, blob_hash
@@ -76,6 +84,7 @@ class Publisher:
         self._waiting: queue.SimpleQueue[Submission] = queue.SimpleQueue()
         # What `_fetch` last returned.
         self._prepared: tuple[str | None, str] | None = None
+        self._branch_is_gone = False
         # Fencing: raises if this process stalled and another publisher now holds the lock.
         self._confirm_lock: Callable[[], None]
 
@@ -99,16 +108,23 @@ class Publisher:
                 base = self._fetch()[1]
                 self._mirror(base)
                 make = draft_page_action if run.work.target.page_action else draft_revert
-                return make(run, self._repository, base)
+                outcome = make(run, self._repository, base)
+                self._repository.check_writable(base, without_thumbnails(outcome.draft or {}))
+                return outcome
 
         try:
             return self._git_thread.submit(draft).result()
+        except (BranchGone, InTheWay) as error:
+            return Outcome(Result.FAILED, replies.refusal(error))
         except GitFailed as error:
             return Outcome(Result.FAILED, say("undo.unreachable", error=error))
 
     def sync(self) -> None:
         """Bring people's own pushes into the mirror, and give a new site its starter files."""
         self._git_thread.submit(self._sync).result()
+
+    def problems(self) -> list[HealthProblem]:
+        return [BRANCH_GONE] if self._branch_is_gone else []
 
     def contains(self, descendant: str, commit: str) -> bool:
         return self._git_thread.submit(self._repository.contains, descendant, commit).result()
@@ -142,15 +158,16 @@ class Publisher:
 
     def _fetch(self) -> tuple[str | None, str]:
         """The remote's head, and the commit to build on: that with current starter files."""
-        head = self._repository.fetch()
+        if self._prepared is None:
+            recall_branch(self._engine, self._repository)
+        try:
+            head = self._repository.fetch()
+        except BranchGone:
+            self._branch_is_gone = True
+            raise
+        self._branch_is_gone = False
         if self._prepared is None or self._prepared[0] != head:
-            base, files = head, self._repository.files(head)
-            if upgraded := upgraded_files(files, self._repository.read):
-                base = self._repository.commit(base, upgraded, f"Upgrade {', '.join(upgraded)}")
-            missing = missing_files(files, self._repository.read)
-            if missing or base is None:
-                base = self._repository.commit(base, missing, "Add the files that the site lacks")
-            self._prepared = (head, base)
+            self._prepared = (head, with_starter_files(self._repository, head))
         return self._prepared
 
     def _mirror(self, commit: str) -> None:
@@ -209,7 +226,9 @@ class Publisher:
             batch = self._not_yet_pushed(batch, head)
 
             # The head has not moved, so this was no race: the remote rejects one of the commits.
-            refused = isinstance(failure, PushRejected) and head == pushed_on
+            refused = (
+                isinstance(failure, PushRejected) and (self._repository.branch, head) == pushed_on
+            )
             if refused and len(batch) > 1:
                 for submission in batch:
                     self._publish([submission])
@@ -227,7 +246,7 @@ class Publisher:
             try:
                 self._repository.push(tip)
             except GitFailed as error:
-                failure, pushed_on = error, head
+                failure, pushed_on = error, (self._repository.branch, head)
                 for submission in batch:
                     submission.run.work.publication.maybe_pushed = not isinstance(
                         error, PushRejected
@@ -255,6 +274,8 @@ class Publisher:
                     tip = commits[submission] = commit
             except Interrupted:
                 continue
+            except InTheWay as error:
+                submission.outcome = Outcome(Result.FAILED, replies.refusal(error))
             except (BadMetadata, GitFailed) as error:
                 what = say("publish.commit_failed", error=error)
                 submission.outcome = _kept(submission.run, what)
@@ -271,6 +292,9 @@ class Publisher:
             submission.outcome = Outcome(Result.ANSWERED, say("publish.already_so"))
             return None
         changed = {**changed, **fresh_thumbnail(run, draft, self._repository, parent, files)}
+        # A page can do without its picture and its line in the inventory.
+        needed = {p: new for p, new in without_thumbnails(changed).items() if p != INVENTORY}
+        changed = self._repository.writable(parent, changed) | needed
         subject = replies.commit_subject(run, changed)
         # The local site tells browsers to ask again each time.
         if self._hosted or self._on_pages:
@@ -345,6 +369,8 @@ def _give_up(batch: list[Submission], error: GitFailed) -> None:
     for submission in batch:
         if submission.run.work.publication.maybe_pushed:
             what = say("publish.push_unknown", error=error)
+        elif isinstance(error, BranchGone):
+            what = replies.refusal(error)
         elif isinstance(error, PushRejected):
             what = say("publish.push_rejected", error=error)
         else:

@@ -3,6 +3,7 @@
 import contextlib
 from typing import Literal
 
+from services.git_publisher.repository import BranchGone, InTheWay
 from shared.jobs.commits import subject_from
 from shared.jobs.model import Deployment, Work
 from shared.jobs.run import Run
@@ -29,6 +30,12 @@ def published(work: Work, commit: str, status: Status, detail: str | None = None
         lines += [work.draft.said] if work.draft.said else []
         lines += [*describe(work.draft.changes, work.draft.entries), f"• commit {commit[:7]}"]
     return "\n".join(lines)
+
+
+def refusal(error: BranchGone | InTheWay) -> str:
+    if isinstance(error, BranchGone):
+        return say("publish.branch_gone", branch=error.branch)
+    return say("publish.in_the_way", what=error)
 
 
 def commit_subject(run: Run, files: Draft) -> str:

@@ -1,26 +1,34 @@
 """The publisher's bare clone. It has no working tree, so a commit holds what it is given and
 nothing else, and no symlink is ever followed. One thread uses it at a time."""
 
+import contextlib
 import hashlib
 import io
 import re
 import shutil
 import tempfile
 from datetime import timedelta
-from pathlib import Path, PurePosixPath
+from functools import lru_cache
+from pathlib import Path
 from typing import BinaryIO
 from uuid import UUID
 
 from git import Repo
 from gitdb import IStream
 
+from services.git_publisher import transfers
+from services.git_publisher.branches import Branches
+from services.git_publisher.obstacles import LINKS, obstacles
 from services.git_publisher.remote import Remote
 from services.git_publisher.revalidation_tag import without_tag
 from shared.site.changes import FileChange
 from shared.site.mirror import Commit, Draft
 
-NETWORK_SECONDS = 120
+# For a local command in all, and for a transfer between two signs of progress.
+PATIENCE_SECONDS = 120
 FETCHED = "refs/sportello/site"
+# A file in the clone.
+LAST_BRANCH = "sportello-branch"
 AUTHOR = {
     "GIT_AUTHOR_NAME": "Sportello",
     "GIT_AUTHOR_EMAIL": "sportello@localhost",
@@ -37,17 +45,33 @@ class PushRejected(GitFailed):
     """The remote was reached, and said no."""
 
 
+class BranchGone(GitFailed):
+    def __init__(self, branch: str) -> None:
+        super().__init__(f"its branch {branch} has been renamed or deleted")
+        self.branch = branch
+
+
+class InTheWay(GitFailed):
+    """A write would replace a symlink, a submodule or the like. The message says which."""
+
+
 class Repository:
     def __init__(self, home: Path, remote: Remote, branch: str | None = None) -> None:
+        """With no `branch`, it follows the remote's default."""
         self.remote = remote
-        self.branch = branch
-        self._folders = [home / "clones" / hashlib.sha256(remote.url.encode()).hexdigest()[:16]]
+        self.branch = self._named_branch = branch
+        self._folders = [_clone_in(home, remote)]
         if remote.embedded:
             self._folders.append(Path(remote.url))
         for folder in self._folders:
             _create_bare(folder)
         self._repo = Repo(self._folders[0])
         self._repo.git.update_environment(**remote.git_environment(), **AUTHOR)
+        self._home = home
+        # A commit's tree is asked for many times over, and never changes.
+        self._tree = lru_cache(maxsize=4)(self._list_tree)
+        # The remote's head at the last fetch.
+        self._head: str | None = None
 
     def close(self) -> None:
         self._repo.close()
@@ -58,36 +82,61 @@ class Repository:
             for lock in (*folder.glob("*.lock"), *folder.glob("refs/**/*.lock")):
                 lock.unlink(missing_ok=True)
 
+    @property
+    def last_branch(self) -> str | None:
+        return last_branch(self._home, self.remote)
+
+    def remember_branch(self, branch: str) -> None:
+        """It has held the site, so its absence is no reason to create it."""
+        if branch != self.last_branch:
+            (self._folders[0] / LAST_BRANCH).write_text(branch, "utf-8")
+
     def fetch(self) -> str | None:
         """The head of the site's branch, or None if it has no commit yet."""
-        self.branch = self.branch or self._default_branch()
-        try:
-            self._git(
-                "fetch", "--no-tags", "--", self.remote.url, f"+refs/heads/{self.branch}:{FETCHED}"
-            )
-        except GitFailed as error:
-            if "couldn't find remote ref" in str(error):
-                return None
-            raise
-        return self._git("rev-parse", FETCHED)
+        branches, fetched = self._branches(), self._fetched()
+        self.branch = self._choose_branch(branches, fetched)
+        head = branches.tips.get(self.branch)
+        if head and head != fetched:
+            # Unpacking loose objects reports no progress.
+            fetch = ("-c", "fetch.unpackLimit=1", "fetch", "--progress", "--no-tags")
+            self._transfer(*fetch, "--", self.remote.url, f"+refs/heads/{self.branch}:{FETCHED}")
+            head = self._fetched()
+        if head:
+            self.remember_branch(self.branch)
+        self._head = head
+        return head
 
     def push(self, commit: str) -> None:
-        """Never forces, so a person's commits cannot be overwritten."""
-        target = f"{commit}:refs/heads/{self.branch}"
-        self._git("push", "--porcelain", "--no-verify", "--", self.remote.url, target)
+        """Only ever a fast-forward, so a person's commits cannot be overwritten."""
+        assert self.branch, "a fetch comes first"
+        ref, options = f"refs/heads/{self.branch}", ["--porcelain", "--progress", "--no-verify"]
+        if self._head and self.contains(commit, self._head):
+            # A plain push would create the branch again if it had just been renamed.
+            options.append(f"--force-with-lease={ref}:{self._head}")
+        self._transfer("push", *options, "--", self.remote.url, f"{commit}:{ref}")
+        # The push stands even if this disk is full.
+        with contextlib.suppress(GitFailed, OSError):
+            self.remember_branch(self.branch)
+            self._git("update-ref", FETCHED, commit)
+
+    def check_writable(self, parent: str | None, files: Draft) -> None:
+        for _, why in obstacles(self._modes(parent), files):
+            raise InTheWay(why)
+
+    def writable(self, parent: str | None, files: Draft) -> dict[str, bytes | None]:
+        """Those of `files` that nothing stands in the way of."""
+        blocked = dict(obstacles(self._modes(parent), files)) if files else {}
+        return {path: content for path, content in files.items() if path not in blocked}
 
     def commit(self, parent: str | None, files: Draft, message: str) -> str:
-        nothing = "0" * len(parent or "0" * 40)
+        self.check_writable(parent, files)
+        nothing, modes = "0" * len(parent or "0" * 40), self._modes(parent)
         entries = "".join(
             f"0 {nothing}\t{path}\0"
             if content is None
-            else f"100644 {self._store(content)}\t{path}\0"
+            else f"{modes.get(path, '100644')} {self._store(content)}\t{path}\0"
             for path, content in files.items()
         )
-        # Git would replace a file or a symlink that stands where a folder is needed.
-        folders = {str(folder) for path in files for folder in PurePosixPath(path).parents}
-        if in_the_way := folders & self.files(parent).keys():
-            raise GitFailed(f"{min(in_the_way)} is not a folder")
         with tempfile.TemporaryDirectory() as scratch:
             index = {"GIT_INDEX_FILE": f"{scratch}/index"}
             self._git("read-tree", parent or "--empty", env=index)
@@ -128,13 +177,13 @@ class Repository:
         return True
 
     def files(self, commit: str | None) -> dict[str, str]:
-        """Each path with its blob's hash."""
-        listing = self._git("ls-tree", "-r", "-z", commit) if commit else ""
-        rows = re.findall(r"\d+ blob (\w+)\t([^\0]+)", listing)
-        return {path: blob for blob, path in rows}
+        """Each path with its blob's hash. Names that are not UTF-8 are left out, and so alone."""
+        rows = self._tree(commit)
+        return {path: blob for _, kind, blob, path in rows if kind == "blob" and _is_utf8(path)}
 
     def symlinks(self, commit: str) -> list[str]:
-        return re.findall(r"(?:^|\0)120000 blob \w+\t([^\0]+)", self._git("ls-tree", "-rz", commit))
+        """Submodules too, which git calls gitlinks."""
+        return [p for p, mode in self._modes(commit).items() if mode in LINKS and _is_utf8(p)]
 
     def changes(self, commit: str) -> list[FileChange]:
         before, after = self.files(f"{commit}^"), self.files(commit)
@@ -200,31 +249,61 @@ class Repository:
         stored = self._repo.odb.store(IStream(b"blob", len(content), io.BytesIO(content)))
         return str(stored.binsha.hex())
 
-    def _default_branch(self) -> str:
-        refs = self._git("ls-remote", "--symref", "--", self.remote.url, "HEAD", "refs/heads/*")
-        if head := re.search(r"^ref: refs/heads/(\S+)\tHEAD", refs, re.MULTILINE):
-            return head[1]
-        if branches := re.findall(r"\trefs/heads/(\S+)", refs):
-            return str(next((name for name in ("main", "master") if name in branches), branches[0]))
+    def _list_tree(self, commit: str | None) -> list[tuple[str, str, str, str]]:
+        listing = self._git("ls-tree", "-rz", commit, errors="surrogateescape") if commit else ""
+        return re.findall(r"(\d+) (\w+) (\w+)\t([^\0]+)", listing)
+
+    def _modes(self, commit: str | None) -> dict[str, str]:
+        return {path: mode for mode, _, _, path in self._tree(commit)}
+
+    def _fetched(self) -> str | None:
+        return self._git("for-each-ref", "--format=%(objectname)", FETCHED) or None
+
+    def _branches(self) -> Branches:
+        asked = ("ls-remote", "--symref", "--", self.remote.url, "HEAD", "refs/heads/*")
+        return Branches.listed(self._transfer(*asked))
+
+    def _choose_branch(self, branches: Branches, last_tip: str | None) -> str:
+        last = self.last_branch
+        branch = self._named_branch or branches.choose(last, last_tip) or last
+        if branches.tips and last and branch == last and last not in branches.tips:
+            raise BranchGone(last)
+        if branch:
+            return branch
         # An empty repository tells only `clone` which branch it is waiting for.
         with tempfile.TemporaryDirectory() as scratch:
-            clone = ("clone", "--bare", "--no-local", "--", self.remote.url, scratch)
-            self._git("-c", "init.defaultBranch=main", *clone)
+            clone = ("clone", "--bare", "--no-local", "--progress", "--", self.remote.url, scratch)
+            self._transfer("-c", "init.defaultBranch=main", *clone)
             return self._git(f"--git-dir={scratch}", "symbolic-ref", "--short", "HEAD")
 
+    def _transfer(self, *arguments: str) -> str:
+        started = self._repo.git.execute(["git", *arguments], as_process=True)
+        assert started.proc
+        try:
+            status, output, errors = transfers.finish(started.proc, PATIENCE_SECONDS)
+        except transfers.Stalled:
+            raise GitFailed(f"it made no progress for {PATIENCE_SECONDS} seconds") from None
+        return self._checked(status, output.decode(errors="replace"), errors)
+
     def _git(
-        self, *arguments: str, env: dict[str, str] | None = None, stdin: BinaryIO | None = None
+        self,
+        *arguments: str,
+        env: dict[str, str] | None = None,
+        stdin: BinaryIO | None = None,
+        errors: str = "replace",
     ) -> str:
-        status, out, errors = self._repo.git.execute(
+        status, output, complaints = self._repo.git.execute(
             ["git", *arguments],
             env=env,
             istream=stdin,
             with_extended_output=True,
             with_exceptions=False,
             stdout_as_string=False,
-            kill_after_timeout=NETWORK_SECONDS,
+            kill_after_timeout=PATIENCE_SECONDS,
         )
-        output: str = out.decode(errors="replace")
+        return self._checked(status, output.decode(errors=errors), complaints)
+
+    def _checked(self, status: int, output: str, errors: str) -> str:
         if status == 0:
             return output
         refusal = re.search(r"^!\t\S+\t(.*)", output, re.MULTILINE)
@@ -237,6 +316,20 @@ class Repository:
             reason = "it refused the credentials"
         denied = re.search(r"error: 403|denied to", errors)
         raise (PushRejected if refusal or denied else GitFailed)(reason)
+
+
+def last_branch(home: Path, remote: Remote) -> str | None:
+    """Where this machine last found the site."""
+    note = _clone_in(home, remote) / LAST_BRANCH
+    return note.read_text("utf-8") if note.exists() else None
+
+
+def _clone_in(home: Path, remote: Remote) -> Path:
+    return home / "clones" / hashlib.sha256(remote.url.encode()).hexdigest()[:16]
+
+
+def _is_utf8(path: str) -> bool:
+    return path.isascii() or not re.search("[\udc80-\udcff]", path)
 
 
 def _create_bare(folder: Path) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from selectolax.lexbor import LexborHTMLParser
 
 from services.git_publisher.inventory import inventory, pages_in
+from services.git_publisher.repository import Repository
 from shared.site.kit import KIT_SCRIPT, is_replaceable, kit_script
 from shared.site.metadata import BadMetadata, new_metadata
 from shared.site.mirror import blob_hash
@@ -22,6 +23,17 @@ def starter_files() -> dict[str, bytes]:
     paths = (path for path in STARTER.rglob("*") if path.is_file())
     files = {path.relative_to(STARTER).as_posix(): path.read_bytes() for path in paths}
     return files | {KIT_SCRIPT: kit_script()}
+
+
+def with_starter_files(repository: Repository, head: str | None) -> str:
+    """`head`, or a commit on it that has current starter files."""
+    base, files = head, repository.files(head)
+    if upgraded := repository.writable(head, upgraded_files(files, repository.read)):
+        base = repository.commit(base, upgraded, f"Upgrade {', '.join(upgraded)}")
+    missing = repository.writable(head, missing_files(files, repository.read))
+    if missing or base is None:
+        base = repository.commit(base, missing, "Add the files that the site lacks")
+    return base
 
 
 def missing_files(files: Mapping[str, str], read: Callable[[str], bytes]) -> dict[str, bytes]:

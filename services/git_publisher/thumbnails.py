@@ -10,6 +10,10 @@ from shared.site.paths import page_path, thumbnail_path
 from shared.site.thumbnails import thumbnail
 
 
+def without_thumbnails(draft: Draft) -> Draft:
+    return {path: content for path, content in draft.items() if not path.startswith("thumbs/")}
+
+
 def fresh_thumbnail(
     run: Run, draft: Draft, repository: Repository, head: str, files: Container[str]
 ) -> Draft:

@@ -53,6 +53,7 @@ class SiteState(BaseModel):
     remote: str
     url: str
     branch: str = ""
+    # Submodules too. Nothing is written to one, or below it.
     symlinks: list[str] = []
 
 

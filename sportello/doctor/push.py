@@ -6,15 +6,21 @@ from services.git_publisher.repository import Repository
 
 
 class Rehearsal(Repository):
-    def rehearse_push(self) -> str:
-        """Return the site's branch, or raise GitFailed. The clone is closed afterwards."""
+    def rehearse_push(self, last: str | None) -> tuple[str, bool]:
+        """Return the site's branch and whether the remote has only others, or raise GitFailed.
+
+        `last` is where the publisher last found the site. The clone is closed afterwards.
+        """
         try:
-            branch = self.branch or self._default_branch()
+            if last:
+                self.remember_branch(last)
+            branches = self._branches()
+            branch = self._choose_branch(branches, None)
             # To a branch that does not exist, so that the site's history need not be fetched.
             target = f"{self.commit(None, {}, 'Rehearsal')}:refs/heads/rehearsal-{uuid4().hex}"
-            self._git(
+            self._transfer(
                 "push", "--dry-run", "--porcelain", "--no-verify", "--", self.remote.url, target
             )
-            return branch
+            return branch, bool(branches.tips) and branch not in branches.tips
         finally:
             self.close()

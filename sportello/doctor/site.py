@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from services.git_publisher.branches import BRANCH_GONE
 from services.git_publisher.github import GitHub, pages_advice
 from services.git_publisher.remote import Remote, choose_remote
 from shared.settings import Settings
@@ -23,7 +24,7 @@ def check_site(settings: Settings) -> Iterator[Result]:
         yield Result(Verdict.FAIL, "Push", "git is missing", advice)
         return
     # GitPython cannot be imported without git.
-    from services.git_publisher.repository import GitFailed
+    from services.git_publisher.repository import BranchGone, GitFailed, last_branch
     from sportello.doctor.push import Rehearsal
 
     remote = choose_remote(settings)
@@ -34,7 +35,12 @@ def check_site(settings: Settings) -> Iterator[Result]:
     try:
         # A clone of its own, because a running publisher may be using the usual one.
         with tempfile.TemporaryDirectory() as home:
-            branch = Rehearsal(Path(home), remote, settings.site_branch).rehearse_push()
+            rehearsal = Rehearsal(Path(home), remote, settings.site_branch)
+            branch, is_new = rehearsal.rehearse_push(last_branch(settings.sportello_home, remote))
+    except BranchGone as error:
+        found = f"cannot push to {remote.url}: {error}"
+        yield Result(Verdict.FAIL, "Push", found, BRANCH_GONE.next_step)
+        return
     except GitFailed as error:
         advice = GITHUB_ADVICE if remote.github else REMOTE_ADVICE
         yield Result(Verdict.FAIL, "Push", f"cannot push to {remote.url}: {error}", advice)
@@ -42,6 +48,9 @@ def check_site(settings: Settings) -> Iterator[Result]:
             yield Result(Verdict.WARN, "Pages", "not checked until pushing works")
         return
     yield Result(Verdict.OK, "Push", f"may push to {remote.url}; the site's branch is {branch}")
+    if is_new:
+        advice = "If the site is on another branch, set SITE_BRANCH to that."
+        yield Result(Verdict.WARN, "Push", f"the repository has no branch {branch} yet", advice)
     yield _pages(settings, remote, branch) if remote.github else _other_host(settings)
 
 

@@ -2,7 +2,9 @@
 
 from sqlalchemy import text
 
-from shared.pages.store import page_at
+from shared.jobs.parts import PageAction
+from shared.pages.actions import submit_action
+from shared.pages.store import page_at, versions_of
 from tests.support.editing import call, does, replace
 from tests.support.pages import page
 
@@ -23,6 +25,14 @@ def make_tides(workshop, model, owner):
 def row(workshop, path=TIDES):
     with workshop.jobs.engine.connect() as connection:
         return page_at(connection, path)
+
+
+def restore_first_version(workshop, path):
+    page_id = row(workshop, path).id
+    with workshop.jobs.engine.connect() as connection:
+        first = versions_of(connection, page_id)[-1].number
+    action = PageAction(kind="restore", page_id=page_id, version=first)
+    return workshop.run(submit_action(workshop.jobs, action, None))
 
 
 def bury(jobs, guild_id=None):
