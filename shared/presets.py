@@ -18,7 +18,7 @@ from shared.toml_file import read_toml
 Role = (
     Intent
     | Literal["router", "summary", "vision", "illustration"]
-    | Literal["architect", "builder", "repair", "scribe", "generalizer"]
+    | Literal["architect", "builder", "repair", "review", "scribe", "generalizer"]
 )
 ALLOWANCES: dict[Role, Allowance] = {
     **{intent: mode.allowance for intent, mode in MODES.items() if mode.allowance},
@@ -29,11 +29,13 @@ ALLOWANCES: dict[Role, Allowance] = {
     "architect": Allowance(300, 16_000, Effort.MEDIUM),
     "builder": Allowance(900, 48_000, Effort.MEDIUM),
     "repair": Allowance(600, 48_000, Effort.MEDIUM),
+    "review": Allowance(90, 4_000, Effort.LOW),
     "scribe": Allowance(30, 1_500, Effort.NONE),
     "generalizer": Allowance(90, 8_000, Effort.LOW),
 }
-# These take a model that can search the web, see or draw.
-SPECIAL: frozenset[Role] = frozenset({Intent.SEARCH, Intent.RESEARCH, "vision", "illustration"})
+# These take a model that can see, search the web or draw.
+SEEING: frozenset[Role] = frozenset({"vision", "review"})
+SPECIAL: frozenset[Role] = SEEING | {Intent.SEARCH, Intent.RESEARCH, "illustration"}
 
 SHIPPED = Path(__file__).parent / "llm" / "models.toml"
 

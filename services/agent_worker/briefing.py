@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+from services.agent_worker.looking import page_as_it_is
 from services.agent_worker.outcomes import answered
 from services.agent_worker.summary import summary_of
 from services.agent_worker.transcript import Transcript
@@ -132,6 +133,8 @@ def _request_message(workspace: Workspace, model: Model, summary: str) -> Messag
         text = (workspace.site.read(page) or b"").decode(errors="replace")
         found = "\n".join(finding.explained(page, text) for finding in work.test.reproduced[:12])
         parts.append(section("browser_findings", found or "None. Look for the cause in the code."))
+    looks, pictures = page_as_it_is(workspace, model)
+    parts += filter(None, [looks])
     if work.remix:
         parts.append(_about_the_copy(run))
     elif work.publication.conflicts:
@@ -139,9 +142,8 @@ def _request_message(workspace: Workspace, model: Model, summary: str) -> Messag
             "Someone else has just changed this page. Keep their change, and make yours on it.\n"
         )
     request = "\n".join([*_lost_requests(run), run.job.request])
-    return Message(
-        role="user", content="".join(parts) + (section("request", request) if parts else request)
-    )
+    content = "".join(parts) + (section("request", request) if parts else request)
+    return Message(role="user", content=content, images=pictures)
 
 
 def attached(workspace: Workspace, model: Model) -> str:

@@ -4,6 +4,7 @@ from functools import partial
 from services.agent_worker.agent import answer
 from services.agent_worker.loop import time_limit
 from services.agent_worker.prompt_flow import describe_flow
+from services.agent_worker.revising import revise
 from shared.jobs.model import Intent, Stage
 from shared.jobs.runner import Handler
 from shared.jobs.store import open_jobs
@@ -23,7 +24,8 @@ def handlers(model: Model | None, mirror: Mirror, settings: Settings) -> dict[St
     deadline = stage_deadline(model, Intent.EDIT, 2) + (time_limit(model) if model else 0)
     deadline = max(deadline, stage_deadline(model, Intent.RESEARCH))
     run = partial(answer, model=model, mirror=mirror, settings=settings)
-    return {Stage.AGENT: Handler(run, deadline)}
+    revision = partial(revise, model=model, mirror=mirror, settings=settings)
+    return {Stage.AGENT: Handler(run, deadline), Stage.REVISE: Handler(revision, deadline)}
 
 
 def serve(settings: Settings) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from shared.llm.request import BYTES_PER_TOKEN
+from shared.llm.request import BYTES_PER_TOKEN, TOKENS_PER_PICTURE
 from shared.llm.types import Message, ToolCall, without_thinking
 
 BYTES_ROUND_A_MESSAGE = 30
@@ -38,7 +38,8 @@ class Transcript:
     def size(self, tools: Sequence[dict[str, Any]]) -> int:
         """In tokens, roughly."""
         size = sum(message.size() + BYTES_ROUND_A_MESSAGE for message in self.messages())
-        return (size + len(json.dumps(tools))) // BYTES_PER_TOKEN
+        pictures = len(self.request.images) * TOKENS_PER_PICTURE
+        return (size + len(json.dumps(tools))) // BYTES_PER_TOKEN + pictures
 
     def fit(self, tokens: int, tools: Sequence[dict[str, Any]]) -> bool:
         """Give up the least useful things first. A call and its result always stay together."""
@@ -50,6 +51,8 @@ class Transcript:
                 self.history = self.history[1:]
                 while self.history and self.history[0].role != "user":
                     self.history = self.history[1:]
+            elif self.request.images:
+                self.request = self.request.without_pictures()
             elif not self._shrink_oldest():
                 return False
         return True

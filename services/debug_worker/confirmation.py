@@ -11,6 +11,8 @@ from shared.site.mirror import Snapshot
 
 def reason_to_hold(run: Run, site: Snapshot, *, review: bool) -> Hold | None:
     work = run.work
+    if work.review.unsafe:
+        return Hold(reason=HoldReason.UNSAFE, subject=work.review.unsafe)
     if work.test.untested:
         return _why_untested(work.test.findings)
     if unmet := next((finding for finding in work.test.findings if finding.code == UNMET), None):
@@ -41,6 +43,8 @@ def reason_to_hold(run: Run, site: Snapshot, *, review: bool) -> Hold | None:
 def wants_to_see_it_first(run: Run) -> bool:
     """Whether the person asked, or may have asked, that the draft go no further yet."""
     said, amended = run.work.understanding, run.amended()
+    if run.work.review.unsafe:
+        return True
     return said.hold or said.basis is Basis.UNREAD or bool(amended and not amended.is_suggestion)
 
 

@@ -9,6 +9,7 @@ from services.debug_worker.checking.checker import MAX_SECONDS, PAGES_AT_ONCE, C
 from services.debug_worker.checking.chromium import find_chromium
 from services.debug_worker.checking.libraries import Libraries
 from services.debug_worker.clips import film_next
+from services.debug_worker.looking import check_for_review, look_at_target
 from services.debug_worker.protocol.generalizer import generalize
 from services.debug_worker.protocol.store import Store
 from services.debug_worker.repair.stage import fix_unaided, repair_draft
@@ -46,16 +47,22 @@ def handlers(
 ) -> dict[Stage, Handler]:
     def look_for_the_fault(run: Run) -> Outcome:
         outcome = reproduce(run, checker, mirror)
+        if run.work.target.look:
+            return look_at_target(run, checker, mirror)
         unaided = model is None and run.work.test.reproduced and not run.amended()
         mends = unaided and run.job.intent is Intent.FIX
         return fix_unaided(run, mirror, checker) if mends else outcome
 
+    check = partial(check_draft, checker=checker, mirror=mirror, review=review, editing=editing)
     return {
         Stage.TESTER: Handler(
-            partial(check_draft, checker=checker, mirror=mirror, review=review, editing=editing),
+            partial(check_for_review, check=check, model=model, checker=checker, mirror=mirror),
             TESTER_SECONDS,
         ),
-        Stage.REPRODUCE: Handler(look_for_the_fault, BROWSER_SECONDS),
+        Stage.REPRODUCE: Handler(look_for_the_fault, 2 * BROWSER_SECONDS),
+        Stage.LOOK: Handler(
+            partial(look_at_target, checker=checker, mirror=mirror), BROWSER_SECONDS
+        ),
         Stage.REPAIR: Handler(
             partial(repair_draft, model=model, mirror=mirror, checker=checker),
             stage_deadline(model, "repair") + BROWSER_SECONDS,

@@ -7,6 +7,7 @@ from enum import StrEnum
 from shared.jobs.bus import Bus
 from shared.jobs.events import Event, Kind
 from shared.jobs.model import ACTIVE, CHANGES_SITE, Job, Stage, State
+from shared.messages import say
 from shared.play.address import play_address
 from shared.settings import Settings
 from shared.site.paths import link
@@ -75,8 +76,26 @@ def time_taken(job: Job, events: Iterable[Event]) -> tuple[float, datetime]:
     return seconds, since
 
 
+def rating_of(job: Job) -> tuple[str, str] | None:
+    """The figure that its page is shown with, and that figure's name.
+
+    The test's score says only that a page works, so the Reviewer's word takes its place. A page
+    with an unmet wish gets no number that could be read as praise.
+    """
+    work, test = job.work, job.work.test
+    if work.unmet:
+        return say("review.wishes"), say("review.not_met", count=len(work.unmet))
+    if work.review.verdict:
+        grade = f"{work.review.verdict.grade:g}/10"
+        return say("review.grade"), say("review.partly_tested", grade=grade) if test.gaps else grade
+    if test.score is None or test.untested:
+        return None
+    score = say("partly_tested.score", score=test.score) if test.gaps else f"{test.score}/100"
+    return say("card.test_score"), score
+
+
 def preview_link(job: Job, bus: Bus, settings: Settings) -> str | None:
     """Where a waiting draft can be looked at. The job's id is the unguessable part."""
-    if job.state is not State.WAITING or not job.work.draft.page:
+    if not (job.has_a_preview and job.work.draft.page):
         return None
     return link(play_address(bus, settings), f".preview/{job.id}/{job.work.draft.page}")

@@ -25,7 +25,7 @@ def published(work: Work, commit: str, status: Status, detail: str | None = None
     lines = [" ".join(filter(None, [say(f"published.{name}", what=what), detail, _test(work)]))]
     if work.new_page.stock:
         lines.append(f"{say('publish.stock_page')} {say('no_model.how_to_add')}")
-    lines += [caveat.text for caveat in work.draft.caveats]
+    lines += work.remarks
     if not work.plan:
         lines += [work.draft.said] if work.draft.said else []
         lines += [*describe(work.draft.changes, work.draft.entries), f"• commit {commit[:7]}"]

@@ -61,7 +61,7 @@ def build_page(run: Run, model: Model | None, mirror: Mirror) -> Outcome:
     elif run.work.new_page.stock:
         html = STOCK[run.work.new_page.stock].html
     elif model:
-        html = _write(run, model)
+        html, run.work.review = _write(run, model), run.work.review.afresh()
     else:
         raise StageFailed(say("build.model_gone"))
 

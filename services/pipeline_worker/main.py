@@ -1,6 +1,6 @@
 from functools import partial
 
-from services.pipeline_worker import architect, builder, scribe
+from services.pipeline_worker import architect, builder, reviewer, scribe
 from services.pipeline_worker.prompt_flow import describe_flow
 from shared.jobs.model import Stage
 from shared.jobs.runner import Handler
@@ -22,6 +22,10 @@ def handlers(model: Model | None, mirror: Mirror, settings: Settings) -> dict[St
         Stage.BUILDER: Handler(
             partial(builder.build_page, model=model, mirror=mirror),
             stage_deadline(model, "builder", builder.MAX_CALLS),
+        ),
+        Stage.REVIEW: Handler(
+            partial(reviewer.review_page, model=model),
+            stage_deadline(model, "review") + stage_deadline(model, "vision"),
         ),
         Stage.SCRIBE: Handler(
             partial(scribe.describe_page, model=model), stage_deadline(model, "scribe")

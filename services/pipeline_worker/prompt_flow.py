@@ -6,5 +6,5 @@ from shared.prompts import modules_of
 
 
 def describe_flow() -> Flow:
-    stages = (Stage.ARCHITECT, Stage.BUILDER, Stage.SCRIBE)
+    stages = (Stage.ARCHITECT, Stage.BUILDER, Stage.REVIEW, Stage.SCRIBE)
     return Flow(calls=[Call(intent=Intent.CREATE, role=s, modules=modules_of(s)) for s in stages])

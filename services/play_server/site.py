@@ -11,7 +11,6 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from shared.jobs.change import NoSuchJob
-from shared.jobs.model import State
 from shared.jobs.store import Jobs
 from shared.messages import say
 from shared.site.mirror import Draft, Mirror
@@ -55,10 +54,11 @@ def site_routes(jobs: Jobs) -> list[Route]:
     def preview(request: Request) -> Response:
         job_id: UUID = request.path_params["job_id"]
         try:
-            waiting = jobs.get(job_id).state is State.WAITING
+            job = jobs.get(job_id)
         except NoSuchJob:
-            waiting = False
-        return serve(request.path_params["path"], jobs.draft(job_id)) if waiting else _not_found()
+            return _not_found()
+        path = request.path_params["path"]
+        return serve(path, jobs.draft(job_id)) if job.has_a_preview else _not_found()
 
     return [Route("/.preview/{job_id:uuid}/{path:path}", preview), Route("/{path:path}", published)]
 

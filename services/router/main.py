@@ -30,7 +30,9 @@ def handlers(model: Model | None, mirror: Mirror, settings: Settings) -> dict[St
     deadline = stage_deadline(model, "router")
     return {
         Stage.ROUTER: Handler(partial(route, model=model, mirror=mirror), deadline),
-        Stage.TARGET: Handler(partial(find_page, mirror=mirror, settings=settings), deadline),
+        Stage.TARGET: Handler(
+            partial(find_page, model=model, mirror=mirror, settings=settings), deadline
+        ),
     }
 
 

@@ -11,19 +11,20 @@ from shared.jobs.model import Intent
 from shared.jobs.permissions import refusal_of_intent, refuse, refuse_closed_page
 from shared.jobs.run import Outcome, Run
 from shared.jobs.understanding import Question
+from shared.llm.calls import Model
 from shared.messages import say
 from shared.pages.store import page_at
 from shared.play.obstacles import refusal_to_share, warn_if_unreachable
 from shared.settings import Settings
 from shared.site.metadata import list_pages
 from shared.site.mirror import Mirror, Snapshot
-from shared.site.paths import may_change
+from shared.site.paths import is_page, may_change
 from shared.site.sharing import shares_in
 
 MAX_CHOICES = 4
 
 
-def find_page(run: Run, mirror: Mirror, settings: Settings) -> Outcome:
+def find_page(run: Run, model: Model | None, mirror: Mirror, settings: Settings) -> Outcome:
     """Runs in the conversation's order, so "it" can be a page that was still being built."""
     target, asker, intent = run.work.target, run.work.request.asker, run.job.intent
     assert intent, "the router runs first"
@@ -36,6 +37,12 @@ def find_page(run: Run, mirror: Mirror, settings: Settings) -> Outcome:
     if not is_chosen and (question := _choose_pages(run, intent, conversation, site)):
         return question
 
+    said = run.work.understanding
+    wants_a_look = intent is Intent.FIX or (
+        not said.no_look and (intent is Intent.EDIT or run.work.remix is not None)
+    )
+    has_a_page = any(map(is_page, target.pages[:1])) or run.work.remix is not None
+    target.look = wants_a_look and has_a_page and model is not None and model.can("vision")
     if run.work.remix:
         return choose_original(run, conversation)
     if intent.mode.writes_files:
@@ -53,6 +60,8 @@ def find_page(run: Run, mirror: Mirror, settings: Settings) -> Outcome:
         allowed = [job for job in waiting if not refusal_to_steer(asker, job.work.request.asker)]
         if waiting and not allowed and not page:
             return refuse(run, say("router.draft_of_another", page=target.pages[0]))
+        if any(job.work.review.unsafe for job in allowed):
+            return refuse(run, say("review.no_changes"))
         target.amends = next((job.id for job in allowed), None)
         if allowed and not page:
             run.work.new_page = allowed[0].work.new_page.origin()

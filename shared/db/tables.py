@@ -209,6 +209,26 @@ draft_files = Table(
 
 screenshots = Table("screenshots", metadata, _job_id(), Column("jpeg", LargeBinary, nullable=False))
 
+# The best version of a new page, while a revision of it is the draft.
+best_files = Table(
+    "best_files",
+    metadata,
+    _job_id(),
+    Column("path", Text, primary_key=True),
+    Column("content", LargeBinary),
+)
+
+# A page as a model is shown it. `shared/site/views.py` says what each column means.
+page_views = Table(
+    "page_views",
+    metadata,
+    _job_id(),
+    Column("number", Integer, primary_key=True),
+    Column("label", Text, nullable=False),
+    Column("jpeg", LargeBinary, nullable=False),
+    Column("text", Words, nullable=False),
+)
+
 # A job's diff, for the draft that it had when it stopped at that time.
 diffs = Table(
     "diffs",

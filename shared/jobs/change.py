@@ -93,7 +93,9 @@ class Change:
                 stopped_at=_THIS_MOMENT,
                 **values,
             )
-        if job.work.suggestion:
+        if job.work.review.unsafe and state is State.WAITING:
+            self._tell_the_admins()
+        if job.work.suggestion or job.work.review.unsafe:
             notices.refresh(self.connection, job.id)
         if job.work.target.amends and (state is State.WAITING or job.commit):
             self._replace(job.work.target.amends)
@@ -109,6 +111,19 @@ class Change:
         self.set(work=self.job.work.model_dump(mode="json"))
         self.record(Kind.STATE, "Confirmed", state=State.QUEUED)
         self.move(Result.CONFIRMED)
+
+    def _tell_the_admins(self) -> None:
+        """Without an asker the job is the host's own, who has its reply."""
+        if asker := self.job.work.request.asker:
+            notice = notices.Notice(
+                key=f"unsafe:{self.job.id}",
+                user_id=None,
+                guild_id=asker.guild_id,
+                sender_id=asker.user_id,
+                job_id=self.job.id,
+                private=True,
+            )
+            notices.post(self.connection, notice)
 
     def _drop(self) -> None:
         overhearing.erase(self.connection, self.job.id)

@@ -9,6 +9,7 @@ from sqlalchemy.dialects.postgresql import distinct_on
 
 from shared.db.tables import (
     attachments,
+    best_files,
     clips,
     commit_proposals,
     diffs,
@@ -16,6 +17,7 @@ from shared.db.tables import (
     events,
     handouts,
     jobs,
+    page_views,
     screenshots,
     summaries,
 )
@@ -29,7 +31,15 @@ from shared.messages import say
 from shared.model_calls import forget_words
 from shared.quotes import BLANK
 
-DRAFT_AND_DIFF_TABLES = (draft_files, screenshots, clips, diffs, commit_proposals)
+DRAFT_AND_DIFF_TABLES = (
+    draft_files,
+    best_files,
+    screenshots,
+    page_views,
+    clips,
+    diffs,
+    commit_proposals,
+)
 
 
 class BeingPublished(Exception):

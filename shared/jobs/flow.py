@@ -4,6 +4,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from shared.jobs.model import CHANGES_SITE, LASTING, Intent, Stage, State, Work
+from shared.jobs.parts import Version
 from shared.jobs.understanding import Basis
 from shared.modes import MODES
 
@@ -24,6 +25,8 @@ class Result(Enum):
     IGNORED = auto()
     # The Tester found something that blocks publishing.
     FAULTY = auto()
+    # The page's grade is low, and it is to be revised.
+    BELOW_GRADE = auto()
     # A known fix made the draft, so no agent is needed.
     FIXED_WITHOUT_AGENT = auto()
     # A file that the draft writes or loads changed after the test.
@@ -78,12 +81,14 @@ def next_step(stage: Stage, result: Result, intent: Intent | None, work: Work) -
             return _queue(Stage.REPRODUCE)
         case Stage.TARGET, Result.OK if work.remix:
             return _queue(Stage.ARCHITECT)
+        case Stage.TARGET, Result.OK if work.target.look:
+            return _queue(Stage.LOOK)
         case Stage.BUILDER, Result.OK if work.remix and work.remix.edit_is_due:
-            return _queue(Stage.AGENT)
+            return _queue(Stage.LOOK if work.target.look else Stage.AGENT)
         # The copy may have been pruned, and its name taken.
-        case Stage.AGENT, Result.RETRIED if work.remix:
+        case Stage.LOOK | Stage.AGENT, Result.RETRIED if work.remix:
             return _queue(Stage.BUILDER)
-        case Stage.TARGET | Stage.REPRODUCE, Result.OK:
+        case Stage.TARGET | Stage.REPRODUCE | Stage.LOOK, Result.OK:
             return _queue(Stage.AGENT)
         case Stage.REPRODUCE, Result.FIXED_WITHOUT_AGENT:
             return _queue(Stage.TESTER)
@@ -91,7 +96,13 @@ def next_step(stage: Stage, result: Result, intent: Intent | None, work: Work) -
             return _queue(Stage.BUILDER)
         case Stage.BUILDER | Stage.AGENT | Stage.REVERT | Stage.REPAIR, Result.OK:
             return _queue(Stage.TESTER)
-        case Stage.TESTER, Result.OK if work.plan:
+        case Stage.TESTER | Stage.REVIEW, Result.BELOW_GRADE:
+            return _queue(Stage.REVISE)
+        case Stage.TESTER | Stage.REVIEW | Stage.REVISE, Result.OK if (
+            work.review.is_due or work.review.version is not Version.BEST
+        ):
+            return _queue(Stage.REVIEW if work.review.is_due else Stage.TESTER)
+        case Stage.TESTER | Stage.REVIEW | Stage.REVISE, Result.OK if work.plan:
             return _queue(Stage.SCRIBE)
         case Stage.TESTER | Stage.SCRIBE, Result.OK:
             return Step(State.WAITING if work.waits else State.QUEUED, Stage.PUBLISHER)
@@ -129,6 +140,9 @@ def next_step(stage: Stage, result: Result, intent: Intent | None, work: Work) -
         # A retry is no way round a confirmation.
         case Stage.PUBLISHER, Result.RETRIED if work.waits:
             return _queue(Stage.TESTER)
+        # The best version passed its test, however many repairs that took.
+        case Stage.TESTER, Result.RETRIED if work.review.version is not Version.BEST:
+            return _queue(stage)
         # A draft that could not be saved is made afresh.
         case Stage.TESTER, Result.RETRIED if (
             work.repair.rounds >= MAX_REPAIRS or work.target.is_exact or intent is Intent.RESEARCH

@@ -17,6 +17,7 @@ from shared.jobs.parts import (
     Remix,
     Repair,
     Request,
+    Review,
     StoryTurn,
     Suggestion,
     Target,
@@ -75,12 +76,15 @@ class Stage(StrEnum):
     ROUTER = "router"
     TARGET = "target"
     REPRODUCE = "reproduce"
+    LOOK = "look"
     AGENT = "agent"
     REVERT = "revert"
     ARCHITECT = "architect"
     BUILDER = "builder"
     TESTER = "tester"
     REPAIR = "repair"
+    REVIEW = "review"
+    REVISE = "revise"
     SCRIBE = "scribe"
     PUBLISHER = "publisher"
 
@@ -97,12 +101,15 @@ _SERVICES = {
     Stage.ROUTER: Service.ROUTER,
     Stage.TARGET: Service.ROUTER,
     Stage.REPRODUCE: Service.DEBUG,
+    Stage.LOOK: Service.DEBUG,
     Stage.AGENT: Service.AGENT,
     Stage.REVERT: Service.PUBLISHER,
     Stage.ARCHITECT: Service.PIPELINE,
     Stage.BUILDER: Service.PIPELINE,
     Stage.TESTER: Service.DEBUG,
     Stage.REPAIR: Service.DEBUG,
+    Stage.REVIEW: Service.PIPELINE,
+    Stage.REVISE: Service.AGENT,
     Stage.SCRIBE: Service.PIPELINE,
     Stage.PUBLISHER: Service.PUBLISHER,
 }
@@ -123,6 +130,7 @@ class Work(BaseModel, extra="forbid"):
     draft: Draft = Field(default_factory=Draft)
     test: BrowserTest = Field(default_factory=BrowserTest)
     repair: Repair = Field(default_factory=Repair)
+    review: Review = Field(default_factory=Review)
     confirmation: Confirmation = Field(default_factory=Confirmation)
     suggestion: Suggestion | None = None
     publication: Publication = Field(default_factory=Publication)
@@ -133,11 +141,26 @@ class Work(BaseModel, extra="forbid"):
     def waits(self) -> bool:
         return self.confirmation.hold is not None and not self.confirmation.confirmed
 
+    @property
+    def unmet(self) -> list[str]:
+        """The wishes that the Reviewer found the page not to meet."""
+        return self.review.verdict.unmet if self.review.verdict else []
+
+    @property
+    def remarks(self) -> list[str]:
+        """What a person is told with the draft, whether it waits or is published."""
+        return [
+            *(say("review.unmet", wish=wish) for wish in self.unmet),
+            *([say("review.nobody_looked")] if self.review.failed else []),
+            *(caveat.text for caveat in self.draft.caveats),
+        ]
+
     def start_over(self) -> None:
         """Forget the draft, because it is about to be made again."""
         self.draft.base, self.draft.entries, self.draft.said = {}, [], None
         self.draft.caveats = [caveat for caveat in self.draft.caveats if caveat.early]
         self.repair = Repair(tried=self.repair.tried)
+        self.review = self.review.afresh()
         self.confirmation.lapse()
 
 
@@ -185,6 +208,11 @@ class Job(BaseModel):
         """It waits for a page's owner, and not for the person who asked."""
         is_offered = self.work.suggestion is not None and not self.work.waits
         return self.state is State.WAITING and is_offered
+
+    @property
+    def has_a_preview(self) -> bool:
+        """A preview is public to whoever has its link, so an unsafe page has none."""
+        return self.state is State.WAITING and not self.work.review.unsafe
 
     @property
     def can_become_a_remix(self) -> bool:

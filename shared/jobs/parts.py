@@ -3,6 +3,7 @@
 They are stored as JSON: a new field needs a default, and removing or renaming one a migration.
 """
 
+from datetime import datetime
 from enum import StrEnum, auto
 from typing import Literal
 from uuid import UUID
@@ -71,6 +72,8 @@ class Target(BaseModel, extra="forbid"):
     page_action: PageAction | None = None
     # The request was refused because this page's owner has locked it.
     locked: UUID | None = None
+    # The page is photographed first, for the model that changes it.
+    look: bool = False
 
     @property
     def is_exact(self) -> bool:
@@ -237,7 +240,53 @@ class Repair(BaseModel, extra="forbid"):
     tried: list[str] = []
 
 
+class Verdict(BaseModel, frozen=True):
+    """What the Reviewer made of one version of a page."""
+
+    # Out of 10.
+    grade: float
+    # Wishes that the page does not meet, for the person, and faults, for whoever revises it.
+    unmet: list[str] = []
+    problems: list[str] = []
+
+
+class Version(StrEnum):
+    """Which version of a new page the draft is."""
+
+    BEST = auto()
+    # It is on trial, and the best version's files are kept aside.
+    REVISION = auto()
+    # The best version is back in place of a revision, and has to be tested again.
+    RESTORED = auto()
+
+
+class Review(BaseModel, extra="forbid"):
+    """How a new page has fared with the Reviewer."""
+
+    # The draft has passed its test, and goes to the Reviewer next.
+    is_due: bool = False
+    version: Version = Version.BEST
+    # Of the best version.
+    verdict: Verdict | None = None
+    # The best version failed a step of its plan, so a revision may too.
+    fails_plan: bool = False
+    # The review was tried, and gave no verdict.
+    failed: bool = False
+    began_at: datetime | None = None
+    revisions: int = 0
+    # Why the last revision was dropped, for the model's next try.
+    last_failure: str | None = None
+    # Why only an admin may publish it. No later version clears this.
+    unsafe: str | None = None
+
+    def afresh(self) -> "Review":
+        """For a page that is about to be made again."""
+        return Review(unsafe=self.unsafe)
+
+
 class HoldReason(StrEnum):
+    # The Reviewer found it unsafe.
+    UNSAFE = auto()
     # It could not be tested.
     TOO_LARGE = auto()
     LIBRARY_UNDELIVERED = auto()

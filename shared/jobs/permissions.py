@@ -14,6 +14,16 @@ def refusal_of_intent(asker: Asker | None, intent: Intent) -> str | None:
 
 
 def refusal_to_settle(asker: Asker | None, draft: Job) -> str | None:
+    """Whoever may discard a draft may publish it, unless the Reviewer found it unsafe."""
+    return refusal_to_discard(asker, draft) or refusal_if_unsafe(asker, draft)
+
+
+def refusal_if_unsafe(asker: Asker | None, draft: Job) -> str | None:
+    is_kept_from_them = draft.work.review.unsafe and refusal(asker, Level.ADMIN)
+    return say("review.admins_only") if is_kept_from_them and not draft.commit else None
+
+
+def refusal_to_discard(asker: Asker | None, draft: Job) -> str | None:
     """Any of a story's or a game's writers may publish or discard its draft."""
     if draft.work.story.rendered and not (asker and asker.is_same(draft.work.request.asker)):
         return refusal(asker, Level.BUILD)

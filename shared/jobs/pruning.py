@@ -17,11 +17,13 @@ from sqlalchemy import (
 
 from shared.db.tables import (
     attachments,
+    best_files,
     clips,
     commit_proposals,
     diffs,
     draft_files,
     jobs,
+    page_views,
     screenshots,
 )
 from shared.debug_protocol import prune_log
@@ -34,8 +36,15 @@ from shared.site.page_checks import prune_reports
 PRUNE_SECONDS = 60 * 60
 # Each batch is a transaction, and holds its jobs' locks.
 BATCH = 100
-DRAFT_TABLES = (draft_files, screenshots, clips)
-NEED_A_DRAFT = (Stage.TESTER, Stage.REPAIR, Stage.SCRIBE, Stage.PUBLISHER)
+DRAFT_TABLES = (draft_files, best_files, screenshots, page_views, clips)
+NEED_A_DRAFT = (
+    Stage.TESTER,
+    Stage.REPAIR,
+    Stage.REVIEW,
+    Stage.REVISE,
+    Stage.SCRIBE,
+    Stage.PUBLISHER,
+)
 
 # It cannot be made again, and its retry reads from its events whether it was tampered with.
 _UNPUBLISHED_PART = jobs.c.work["publication"]["part"].astext.is_not(None) & jobs.c.commit.is_(None)
@@ -79,6 +88,8 @@ def _prune_jobs(connection: Connection, keep: timedelta) -> int:
     # A job that failed or was cancelled keeps its attachments, which a retry needs.
     for table in (*DRAFT_TABLES, attachments):
         connection.execute(delete(table).where(table.c.job_id.in_(done)))
+    # An edit that ended before it had a draft has these all the same.
+    connection.execute(delete(page_views).where(page_views.c.job_id.in_(ids)))
     connection.execute(
         update(jobs).where(jobs.c.id.in_(ids)).values(pruned_events=jobs.c.last_event)
     )

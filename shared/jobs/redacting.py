@@ -69,6 +69,7 @@ def _redact_work(job: Job, quotes: Quotes) -> None:
     work.understanding.earlier = quotes.blank_in(work.understanding.earlier)
     draft.said, story.settled_reply = quotes.blank_in([draft.said, story.settled_reply])
     draft.caveats = [c.model_copy(update={"text": quotes.blank(c.text)}) for c in draft.caveats]
+    work.review = work.review.model_validate(quotes.blank_in(work.review.model_dump(), {"version"}))
     if work.lesson:
         lesson = quotes.blank_in(work.lesson.model_dump(), {"help"})
         work.lesson = work.lesson.model_validate(lesson)

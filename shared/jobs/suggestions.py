@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from shared.access import Asker, Level, refusal
 from shared.jobs.model import Cancellation, Job, State
-from shared.jobs.permissions import refusal_to_settle
+from shared.jobs.permissions import refusal_to_discard, refusal_to_settle
 from shared.jobs.store import Conflict, Jobs
 from shared.messages import say
 from shared.pages.store import pages_with_ids
@@ -34,7 +34,7 @@ def discard_draft(store: Jobs, job_id: UUID, by: Asker | None) -> Job:
     job = store.get(job_id)
     if job.is_suggestion and not (by and by.is_same(job.work.request.asker)):
         return decline(store, job_id, by)
-    if refused := refusal_to_settle(by, job):
+    if refused := refusal_to_discard(by, job):
         raise NotAllowed(refused)
     return store.cancel(job_id)
 

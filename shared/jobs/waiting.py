@@ -1,7 +1,7 @@
 """The reply of a job whose draft waits for a person."""
 
 from shared.jobs.model import Work
-from shared.jobs.parts import Hold
+from shared.jobs.parts import Hold, HoldReason
 from shared.messages import say
 from shared.pages.model import Page
 from shared.site.changes import describe
@@ -15,17 +15,18 @@ def waiting_reply(work: Work, *, needs_an_owner: bool = False) -> str | None:
     if not (hold := work.confirmation.hold):
         return None
     new = work.plan or work.new_page.entry
-    why = why_held(hold)
+    unsafe = work.review.unsafe
+    why = why_held(Hold(reason=HoldReason.UNSAFE, subject=unsafe) if unsafe else hold)
     return "\n".join(
         [
             say("waiting.page", title=new.title, why=why)
             if new
             else say("waiting.change", why=why),
-            *(caveat.text for caveat in work.draft.caveats),
+            *work.remarks,
             *([] if work.plan else describe(work.draft.changes, work.draft.entries)),
             *([work.draft.said] if work.story.rendered and work.draft.said else []),
             *([say("suggestion.will_ask")] if needs_an_owner else []),
-            say("waiting.what_next"),
+            say("review.waits_for_admin" if unsafe else "waiting.what_next"),
         ]
     )
 

@@ -30,7 +30,7 @@ from shared.llm.types import Completion, Message
 from shared.messages import say
 from shared.model_calls import saved_completion
 from shared.models import stored_choice
-from shared.presets import ALLOWANCES, Role, check_provider, load_presets, uses_openrouter
+from shared.presets import ALLOWANCES, SPECIAL, Role, check_provider, load_presets, uses_openrouter
 from shared.prompts import module
 from shared.secrets import Secrets
 from shared.settings import Settings
@@ -74,6 +74,10 @@ class Model:
     def can(self, role: Role) -> bool:
         """False for searching, seeing or drawing, unless there is a model that does it."""
         return bool(self.lineup().models_for(role))
+
+    def sees(self, run: Run, role: Role) -> bool:
+        """Whether the model that is asked first can be given pictures."""
+        return any(map(self.lineup().sees, self._models(run.jobs.engine, run, role)[:1]))
 
     def seconds_for(self, role: Role) -> float:
         return self._settings.llm_timeout or ALLOWANCES[role].seconds
@@ -195,6 +199,10 @@ class Model:
         tools: Sequence[dict[str, Any]],
     ) -> Request:
         allowance = ALLOWANCES[role]
+        has_pictures = any(message.images for message in messages)
+        # The model that the pictures were meant for may have a fallback that cannot see.
+        if has_pictures and role not in SPECIAL and not self.lineup().sees(model):
+            messages = [message.without_pictures() for message in messages]
         request = Request(
             stage=role,
             model=model,

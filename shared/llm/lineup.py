@@ -6,12 +6,12 @@ from collections.abc import Iterable
 
 from shared.llm.catalogue import Listing, ModelInfo
 from shared.modes import Intent
-from shared.presets import SPECIAL, Presets, Role
+from shared.presets import SEEING, SPECIAL, Presets, Role
 
 # The most that a model may cost, in dollars a completion token, if no host has named it.
 MAX_PRICE = 10e-6
 MAX_PRICE_WHEN_CHEAP = 2e-6
-CHEAP: frozenset[Role] = frozenset({"router", "vision"})
+CHEAP: frozenset[Role] = SEEING | {"router"}
 MIN_CONTEXT_TOKENS = 100_000
 SEARCHING: frozenset[Role] = frozenset({Intent.SEARCH, Intent.RESEARCH})
 _UNSTABLE = re.compile(r"-(preview|exp)\b")
@@ -33,11 +33,18 @@ class Lineup:
         if role in SPECIAL and not self._presets.is_off(role):
             # An ordinary model would make up what it cannot look up or see.
             ordinary = self._current(self._presets.models_for(Intent.EDIT, chosen), Intent.EDIT)
-            if role == "vision":
+            if role in SEEING:
+                # A model that is named for the review can describe a picture too.
+                wanted += self._presets.models_for("review")
                 wanted += [model.id for model in ordinary if model.sees]
             elif role in SEARCHING and self._openrouter:
                 wanted += [model.id for model in ordinary]
         return self._current(wanted, role)
+
+    def sees(self, model: ModelInfo) -> bool:
+        """Where the catalogue does not say, naming a model for a stage with pictures does."""
+        named = SEEING.intersection(self._presets.stages_of(model.id))
+        return bool(named) if model.sees is None else model.sees
 
     def is_retired(self, model_id: str) -> bool:
         """Another server may answer to names that it does not list, and so may a saved preset."""
@@ -91,7 +98,7 @@ class Lineup:
             return searches_by_itself(model.id) or model.calls_tools is not False
         if role == "illustration":
             return model.draws is not False
-        return role != "vision" or model.sees is not False
+        return role not in SEEING or model.sees is not False
 
     def _newest_able(self, role: Role) -> list[ModelInfo]:
         """The last resort, when every configured model is retired and has no successor."""
@@ -104,7 +111,7 @@ class Lineup:
             if role == "illustration":
                 return bool(model.draws)
             return (
-                bool(model.calls_tools and (model.sees or role != "vision"))
+                bool(model.calls_tools and (model.sees or role not in SEEING))
                 and (model.context_tokens or 0) >= MIN_CONTEXT_TOKENS
                 and price.completion <= (MAX_PRICE_WHEN_CHEAP if role in CHEAP else MAX_PRICE)
             )

@@ -119,7 +119,7 @@ def _look_at(run: Run, model: Model, pictures: list[Attachment], briefed: Briefe
         question = Message(
             role="user",
             content=names + section("request", run.job.request[:2_000]),
-            images=[_data_url(file) for file in pictures],
+            images=[data_url(file.content) for file in pictures],
         )
         try:
             seen = model.ask(
@@ -147,10 +147,11 @@ def _listed(file: Attachment, as_asset: bool) -> str:
     return f"- {file.name} ({what}){path}"
 
 
-def _data_url(file: Attachment) -> str:
-    with Image.open(io.BytesIO(file.content)) as picture:
+def data_url(content: bytes, side: int = SIDE_FOR_SEEING) -> str:
+    """A picture as a model is sent it, no longer than `side` either way."""
+    with Image.open(io.BytesIO(content)) as picture:
         clear = picture.convert("RGBA")
-    clear.thumbnail((SIDE_FOR_SEEING, SIDE_FOR_SEEING))
+    clear.thumbnail((side, side))
     # On grey, both a black and a white sprite still show.
     flat = Image.new("RGB", clear.size, "grey")
     flat.paste(clear, mask=clear)

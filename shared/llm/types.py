@@ -9,6 +9,8 @@ from pydantic import BaseModel, Field
 from shared.embedded_data import EmbeddedData
 from shared.jobs.parts import Source
 
+PICTURES_LEFT_OUT = "\n[The pictures were left out. Never guess what they show.]"
+
 
 class ToolCall(BaseModel):
     id: str
@@ -46,6 +48,10 @@ class Message(BaseModel):
             .fold("".join([self.content, thoughts or "", *calls]))
             .encode(errors="replace")
         )
+
+    def without_pictures(self) -> "Message":
+        blind = {"images": [], "content": self.content + PICTURES_LEFT_OUT}
+        return self.model_copy(update=blind) if self.images else self
 
     def reworded(self, change: Callable[[str], str]) -> "Message":
         """With `change` made to its text and its calls. Reasoning is signed, so it stays."""

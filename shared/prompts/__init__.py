@@ -25,6 +25,7 @@ MODULES: dict[str, tuple[str, ...]] = {
     "repair": ("identity", "repair", "repair_reply", "blocks", *CRAFT, "kit"),
     "repair_project": ("repair_project", "repair_reply", "blocks"),
     "generalizer": ("generalizer",),
+    "review": ("review",),
     "scribe": ("identity", "scribe"),
 }
 _FILLED_IN = {
@@ -33,7 +34,7 @@ _FILLED_IN = {
 }
 _OUR_TAGS = re.compile(
     r"<(?=/?(?:request|message|facts|turns|pages|file|channel|replied_to|attached_text|pictures"
-    r"|assets|original|page_data)\b)",
+    r"|assets|original|page_data|page_text|page_script|page_now|review|tested)\b)",
     re.IGNORECASE,
 )
 

@@ -49,6 +49,11 @@ class Request:
             for content in contents
         )
 
+    @property
+    def pictures(self):
+        lists = (m["content"] for m in self.body["messages"] if isinstance(m.get("content"), list))
+        return [part["image_url"]["url"] for parts in lists for part in parts if "image_url" in part]
+
 
 @dataclass
 class Say:

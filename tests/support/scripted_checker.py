@@ -17,6 +17,7 @@ from services.git_publisher.starter_files import STARTER
 from shared.site.findings import Finding, Severity
 from shared.site.paths import HUB, THEME
 from shared.site.plan import Pattern
+from shared.site.views import View
 from tests.support.pages import BROKEN_COUNTER, COUNTER, page
 
 SCREENSHOT_SIZE = (585, 1266)
@@ -64,6 +65,12 @@ class ScriptedChecker:
     def check(self, files, path, pattern=None, stop=None, **options):
         report = None if options.get("scenarios") else scripted_report(files, path, pattern)
         return report or self._browser.check(files, path, pattern, stop, **options)
+
+    def look(self, files, path, stop=None):
+        """The views themselves are tested in `test_photographer.py`."""
+        html = files.read(path).decode(errors="replace")
+        text = "\n".join(re.findall(r"<(?:h1|p)>([^<]+)", html))
+        return [View("a phone", _picture(html), text), View("a desktop", _picture(html))]
 
 
 def scripted_report(files, path, pattern):

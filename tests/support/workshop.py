@@ -45,6 +45,13 @@ class Workshop:
         self._model = Model(self.settings)
         self.use_model(self._model)
 
+    def name_models(self, **stages):
+        """As a host does under [stages] in models.toml."""
+        lines = [f'{stage} = "{name}"' for stage, name in stages.items()]
+        self.settings.sportello_home.mkdir(exist_ok=True)
+        (self.settings.sportello_home / "models.toml").write_text("\n".join(["[stages]", *lines]))
+        self.configure()
+
     def use_model(self, model):
         review, editing = self.settings.review_changes, self.settings.page_editing
         self.publisher.editing = editing

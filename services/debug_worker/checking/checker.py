@@ -11,6 +11,7 @@ from playwright.async_api import Dialog, Error, Page
 
 from services.debug_worker.checking.browser import WarmBrowser
 from services.debug_worker.checking.libraries import Libraries
+from services.debug_worker.checking.photographer import Photographer
 from services.debug_worker.checking.size import too_large_to_play
 from services.debug_worker.checking.tab import BACKSTOP_SECONDS, Tab
 from services.debug_worker.checking.visit import TOO_SLOW, Visit
@@ -22,6 +23,7 @@ from shared.site.findings import Finding, Gap, Severity
 from shared.site.page_checks import Report as Report
 from shared.site.plan import Pattern, Share
 from shared.site.public_apis import PublicApis, shipped_apis
+from shared.site.views import View
 
 # A page counts as hung after this much processor time without a message from the probe,
 PATIENCE_SECONDS = 12
@@ -116,6 +118,20 @@ class Checker:
 
         self._loop.run(film(), stop)
         return frames
+
+    def look(self, files: Files, path: str, stop: threading.Event | None = None) -> list[View]:
+        """The page as a model is shown it. One that hangs gives the views taken until then."""
+        if too_large_to_play(files.read(path) or b""):
+            return []
+        visit = Visit(files, path, self._libraries, at_root=False)
+
+        async def look() -> list[View]:
+            async with self._turn(), self._opened(visit):
+                photographer = Photographer(visit.tab, path)
+                await self._guarded(visit, photographer.take_views())
+                return photographer.views
+
+        return self._loop.run(look(), stop)
 
     def close(self) -> None:
         self._loop.run(self._browser.close())

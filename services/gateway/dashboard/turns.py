@@ -7,7 +7,14 @@ from datetime import datetime
 from uuid import UUID
 
 from services.gateway.dashboard.shell import Shell
-from services.gateway.progress import Action, actions_for, shows_steps, steps_of, time_taken
+from services.gateway.progress import (
+    Action,
+    actions_for,
+    rating_of,
+    shows_steps,
+    steps_of,
+    time_taken,
+)
 from services.gateway.reports.job_lists import moves_of, summaries_of
 from services.gateway.streaming import answer_so_far
 from shared.jobs.model import Cancellation, Intent, Job, Stage, State
@@ -32,6 +39,10 @@ class Turn:
     ending: str
     undone: bool
     replaced: bool
+
+    @property
+    def rating(self) -> tuple[str, str] | None:
+        return rating_of(self.job)
 
 
 def conversation_named(name: str) -> str:
@@ -81,7 +92,7 @@ def turns_of(shell: Shell, shown: Sequence[Job], site: str, undone: Container[UU
 def _plays_at(job: Job, site: str, files: Container[str]) -> str | None:
     page = job.work.draft.page
     if job.state is State.WAITING:
-        return link(site, f".preview/{job.id}/{page}") if page else None
+        return link(site, f".preview/{job.id}/{page}") if page and job.has_a_preview else None
     if not job.commit:
         return None
     if page is None:

@@ -21,6 +21,7 @@ from shared.jobs.change import NoSuchJob
 from shared.jobs.diffs import diff_of
 from shared.jobs.model import ACTIVE, Job, State
 from shared.jobs.outbox import Outbox
+from shared.jobs.permissions import refusal_if_unsafe
 from shared.jobs.store import Conflict, Jobs, Recipient
 from shared.jobs.suggestions import accept, decline, discard_draft, publish_draft
 from shared.messages import say
@@ -110,7 +111,7 @@ class Presses:
 
     async def _refusal(self, asker: Asker, action: Action, job: Job) -> str | None:
         if action in (Action.DIFF, Action.REPORT):
-            return refusal(asker, Level.CHAT)
+            return refusal(asker, Level.CHAT) or refusal_if_unsafe(asker, job)
         if action in (Action.REMIX, Action.REMIX_INSTEAD):
             return refusal(asker, Level.BUILD)
         if action in (Action.ACCEPT, Action.REJECT):

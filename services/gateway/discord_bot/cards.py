@@ -18,7 +18,7 @@ from services.gateway.discord_bot.controls import (
 from services.gateway.discord_bot.results import Result
 from services.gateway.discord_bot.splitting import MAX_CONTENT, closed, shorten, split
 from services.gateway.discord_bot.text import escaped, plain
-from services.gateway.progress import shows_steps, steps_of
+from services.gateway.progress import rating_of, shows_steps, steps_of
 from shared.jobs.events import Event
 from shared.jobs.model import CHANGES_SITE, STORIES, Job, Stage, State
 from shared.messages import say
@@ -142,8 +142,7 @@ def _gist(job: Job) -> str:
     reply = (job.reply or "").strip()
     if job.commit or job.state is not State.DONE:
         has_draft = job.commit or job.state is State.WAITING
-        caveats = [caveat.text for caveat in job.work.draft.caveats if has_draft]
-        reply = " ".join([reply.partition("\n")[0], *caveats])
+        reply = " ".join([reply.partition("\n")[0], *(job.work.remarks if has_draft else [])])
     elif "\n" in reply or len(reply) > MAX_GIST:
         return say("card.answered_no_change" if job.intent in CHANGES_SITE else "card.answered")
     return _escaped_outside_code(reply)
@@ -178,10 +177,8 @@ def _credit(job: Job, result: Result) -> dict[str, str]:
 def _figures(job: Job, result: Result) -> dict[str, str]:
     """Omits the score of an untested page, and the cost if no model reported a price."""
     figures = {}
-    if result.url and job.work.test.score is not None and not job.work.test.untested:
-        figures[say("card.test_score")] = f"{job.work.test.score}/100"
-        if job.work.test.gaps:
-            figures[say("card.test_score")] = say("partly_tested.score", score=job.work.test.score)
+    if result.url and (rating := rating_of(job)):
+        figures[rating[0]] = rating[1]
     minutes, seconds = divmod(max(1, round(result.seconds)), 60)
     time = say("card.minutes" if minutes else "card.seconds", minutes=minutes, seconds=seconds)
     figures[say("card.time")] = time

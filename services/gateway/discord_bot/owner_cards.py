@@ -1,9 +1,9 @@
 """What an owner is shown of someone else's job on their page. It never quotes the request."""
 
 from services.gateway.discord_bot.cards import Card, is_public
-from services.gateway.discord_bot.controls import Control
+from services.gateway.discord_bot.controls import Control, controls_for
 from services.gateway.discord_bot.splitting import shorten
-from services.gateway.discord_bot.text import escaped, plain
+from services.gateway.discord_bot.text import escaped, inert, plain
 from services.gateway.progress import Action, preview_link
 from shared.jobs.model import ACTIVE, Cancellation, Job, State
 from shared.jobs.parts import HoldReason
@@ -23,6 +23,8 @@ MAX_LENGTH = 1_500
 def owner_card(jobs: Jobs, settings: Settings, notice: Notice) -> Card:
     assert notice.job_id
     job = jobs.get(notice.job_id)
+    if notice.private:
+        return _unsafe_card(jobs, job, notice)
     work, asker = job.work, job.work.request.asker
     with jobs.engine.connect() as connection:
         pages = pages_with_ids(connection, [notice.page_id] if notice.page_id else [])
@@ -45,6 +47,20 @@ def owner_card(jobs: Jobs, settings: Settings, notice: Notice) -> Card:
         attached=(("screenshot.jpg", picture),) if picture else (),
         controls=controls,
         link=url if url and is_public(url) else None,
+    )
+
+
+def _unsafe_card(jobs: Jobs, job: Job, notice: Notice) -> Card:
+    """For the admins. Such a page has no preview, so they get its picture and its diff."""
+    who, page = f"<@{notice.sender_id}>", inert(job.work.draft.title or say("card.untitled"))
+    if job.state is not State.WAITING:
+        news = "published" if job.commit else "under_way" if job.state in ACTIVE else "dropped"
+        return Card(say(f"unsafe_notice.{news}", who=who, page=page))
+    why, picture = inert(job.work.review.unsafe or "", MAX_LENGTH), jobs.screenshot(job.id)
+    return Card(
+        say("review.notice", who=who, page=page, why=why),
+        attached=(("SPOILER_screenshot.jpg", picture),) if picture else (),
+        controls=controls_for(job),
     )
 
 

@@ -57,6 +57,8 @@ class JobView(BaseModel):
     files: list[str]
     findings: list[Finding]
     score: int | None = Field(description="Out of 100; null until its page has been played")
+    grade: float | None = Field(description="Out of 10; null unless its page was reviewed")
+    unmet: list[str] = Field(description="Wishes that the review found its page not to meet")
     usage: UsageView
     deployment: Deployment | None = Field(description="Null unless it was pushed to GitHub")
     preview_url: str | None = Field(description="Null unless it is waiting")
@@ -88,6 +90,8 @@ def view_of(job: Job, jobs: Jobs, settings: Settings) -> JobView:
         files=job.work.publication.files,
         findings=job.work.test.findings,
         score=job.work.test.score,
+        grade=job.work.review.verdict.grade if job.work.review.verdict else None,
+        unmet=job.work.unmet,
         usage=usage,
         deployment=deployment,
         preview_url=preview_url,

@@ -7,7 +7,8 @@ ROOT = Path(__file__).parents[3]
 # A module or a package, and the tables that it alone writes.
 OWNERS = {
     "shared/jobs/": "jobs events event_pictures event_tallies attachments draft_files screenshots "
-    "clips handouts diffs commit_proposals slugs outbox deployments summaries",
+    "best_files page_views clips handouts diffs commit_proposals slugs outbox deployments "
+    "summaries",
     "shared/pages/": "pages page_files page_versions",
     "shared/moderation/": "blocks moderation_log moderation_cases reports bulk_undos "
     "bulk_undo_steps",

@@ -206,6 +206,12 @@ const moves = {
     }
   },
 
+  /* Let what a scroll has set going come to rest. */
+  async settle() {
+    await painted();
+    await wait(600);
+  },
+
   /* A last look, at what is still out of reach. */
   async leave() {
     await wait(2000, 500);
