@@ -52,7 +52,9 @@ class Request:
     @property
     def pictures(self):
         lists = (m["content"] for m in self.body["messages"] if isinstance(m.get("content"), list))
-        return [part["image_url"]["url"] for parts in lists for part in parts if "image_url" in part]
+        return [
+            part["image_url"]["url"] for parts in lists for part in parts if "image_url" in part
+        ]
 
 
 @dataclass

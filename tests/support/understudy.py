@@ -62,6 +62,8 @@ def cast(model, wrap=lambda request, reply: reply):
         "builder": _build,
         "repair": lambda request: REPAIR if "wavez" in request.text else "No idea.",
         "generalizer": lambda _: "No idea.",
+        "review": _review,
+        "vision": lambda _: "A notice board.",
         "scribe": lambda _: CARD,
         "edit": _edit,
         "fix": _edit,
@@ -90,6 +92,12 @@ def _build(request):
     return html.replace("<h1>Waves", f"<h1>Waves {tag}")
 
 
+def _review(request):
+    """Every other page is sent back once."""
+    is_good = "Waves seen" in request.text or int(_last(r"\bq(\d+)", request)) % 2
+    return {"grade": 9} if is_good else {"grade": 6, "problems": ["Say what was seen."]}
+
+
 def _has_called(request):
     return request.body["messages"][-1]["role"] == "tool"
 
@@ -97,6 +105,8 @@ def _has_called(request):
 def _edit(request):
     if _has_called(request):
         return "Pinned it up, man."
+    if "<review>" in request.text:
+        return replace("<p>Seen:", "<p>Waves seen:", _last(r'<file path="([^"]+)"', request))
     page, tag, slot = _last(r"(board-\d+\.html) and add (q\d+) to slot (\d)", request)
     return replace(f"Slot {slot}:", f"Slot {slot}: {tag}", f"src/{page}")
 
