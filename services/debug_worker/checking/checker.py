@@ -123,7 +123,7 @@ class Checker:
         """The page as a model is shown it. One that hangs gives the views taken until then."""
         if too_large_to_play(files.read(path) or b""):
             return []
-        visit = Visit(files, path, self._libraries, at_root=False)
+        visit = Visit(files, path, self._libraries, self._apis, at_root=False)
 
         async def look() -> list[View]:
             async with self._turn(), self._opened(visit):
