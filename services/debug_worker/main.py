@@ -21,6 +21,7 @@ from shared.errors import SetupError, first_line
 from shared.jobs.model import Intent, Stage
 from shared.jobs.run import Outcome, Run
 from shared.jobs.runner import Handler
+from shared.jobs.slots import Slots
 from shared.jobs.store import open_jobs
 from shared.jobs.worker import work
 from shared.llm.calls import Model, open_model, stage_deadline
@@ -34,16 +35,23 @@ from shared.site.public_apis import public_apis
 
 log = structlog.get_logger()
 
-# Most of these wait for a model, or for their turn in the browser.
-THREADS = 12
-BROWSER_SECONDS = MAX_SECONDS * THREADS / PAGES_AT_ONCE
+# All but `PAGES_AT_ONCE` of these are for repairs that wait for a model.
+THREADS = 64
+# A stage plays a page several times, and may wait for repairs that are back from the model.
+BROWSER_SECONDS = 6 * MAX_SECONDS
 # A change to the theme has every page of the site played.
 TESTER_SECONDS = 2 * 60 * 60
 CHECK_SECONDS, CLIP_SECONDS, RULE_SECONDS = 2, 2, 60
 
 
 def handlers(
-    model: Model | None, mirror: Mirror, checker: Checker, *, review: bool, editing: Editing
+    model: Model | None,
+    mirror: Mirror,
+    checker: Checker,
+    *,
+    review: bool,
+    editing: Editing,
+    slots: Slots,
 ) -> dict[Stage, Handler]:
     def look_for_the_fault(run: Run) -> Outcome:
         outcome = reproduce(run, checker, mirror)
@@ -64,7 +72,7 @@ def handlers(
             partial(look_at_target, checker=checker, mirror=mirror), BROWSER_SECONDS
         ),
         Stage.REPAIR: Handler(
-            partial(repair_draft, model=model, mirror=mirror, checker=checker),
+            partial(repair_draft, model=model, mirror=mirror, checker=checker, slots=slots),
             stage_deadline(model, "repair") + BROWSER_SECONDS,
         ),
     }
@@ -81,6 +89,7 @@ def serve(settings: Settings) -> None:
     )
 
     mirror, stopping = Mirror(jobs.engine), threading.Event()
+    slots = Slots(PAGES_AT_ONCE)
     ask = partial(model.ask_alone, jobs.engine, "generalizer") if model else None
 
     def film() -> None:
@@ -123,10 +132,12 @@ def serve(settings: Settings) -> None:
                 checker,
                 review=settings.review_changes,
                 editing=settings.page_editing,
+                slots=slots,
             ),
             THREADS,
             warm_up,
             problems,
+            slots,
         )
     finally:
         stopping.set()

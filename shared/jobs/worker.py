@@ -17,6 +17,7 @@ from celery.worker import state
 from shared.jobs.bus import ALIVE_SECONDS, queue_name, task_name
 from shared.jobs.model import Stage
 from shared.jobs.runner import HEARTBEAT_SECONDS, Handler, Runner
+from shared.jobs.slots import Slots
 from shared.jobs.store import Jobs
 from shared.periodic import repeat
 from shared.problems import HealthProblem
@@ -25,17 +26,26 @@ from shared.services import Service
 WARM_UP_PATIENCE_SECONDS = 10
 
 
-class _Threads(TaskPool):  # type: ignore[misc]
-    """Celery's threads pool. A full worker would notice a free thread only at its next timer."""
+def _pool(slots: Slots) -> type:
+    class Threads(TaskPool):  # type: ignore[misc]
+        """Celery's threads pool, with a limit that changes."""
 
-    def register_with_event_loop(self, loop: Any) -> None:
-        # Not kombu's global one, which is None once Redis has been restarted.
-        self._loop = loop
+        @property
+        def num_processes(self) -> int:
+            """With prefetching off, Celery reads this before it takes each message."""
+            return min(int(self.limit), slots.limit)
 
-    def on_apply(self, *arguments: Any, **options: Any) -> Any:
-        result = super().on_apply(*arguments, **options)
-        result.f.add_done_callback(lambda _: self._loop.call_soon(lambda: None))
-        return result
+        def register_with_event_loop(self, loop: Any) -> None:
+            # A full worker would otherwise notice a free slot only at its next timer.
+            # Not kombu's global loop, which is None once Redis has been restarted.
+            slots.on_free = lambda: loop.call_soon(lambda: None)
+
+        def on_apply(self, *arguments: Any, **options: Any) -> Any:
+            result = super().on_apply(*arguments, **options)
+            result.f.add_done_callback(lambda _: slots.on_free())
+            return result
+
+    return Threads
 
 
 def work(
@@ -45,11 +55,12 @@ def work(
     threads: int,
     warm_up: Callable[[], object] | None = None,
     problems: Callable[[], Iterable[HealthProblem]] | None = None,
+    slots: Slots | None = None,
 ) -> None:
     """Take stages from the service's queue until SIGINT or SIGTERM.
 
     `warm_up` does what would otherwise slow the first request. `problems` is asked every few
-    seconds, for `/healthz` and the Health view.
+    seconds, for `/healthz` and the Health view. Without `slots`, every thread is one.
     """
     runner = Runner(jobs, handlers)
     app = jobs.bus.celery
@@ -103,7 +114,7 @@ def work(
     worker = app.Worker(
         hostname=service,
         queues=[queue_name(service)],
-        pool=_Threads,
+        pool=_pool(slots or Slots(threads)),
         concurrency=threads,
         quiet=True,
         without_gossip=True,

@@ -10,6 +10,7 @@ from services.pipeline_worker import main as pipeline
 from services.router import main as router
 from shared.jobs.model import Intent, State
 from shared.jobs.runner import Runner
+from shared.jobs.slots import Slots
 from shared.llm.calls import Model
 from shared.settings import Settings
 from shared.site.mirror import Mirror
@@ -27,6 +28,7 @@ class Workshop:
         self._checker = checker
         self._remote, self._clones = remote, list(home.glob("clones/*"))
         self._synced = False
+        self.slots = Slots(2)
         self._model = None
         self.settings = Settings(llm_base_url=model.url, llm_model="fake", sportello_home=home)
         self.configure()
@@ -60,7 +62,9 @@ class Workshop:
             router.handlers(model, self.mirror, self.settings)
             | agent.handlers(model, self.mirror, self.settings)
             | pipeline.handlers(model, self.mirror, self.settings)
-            | debug.handlers(model, self.mirror, self._checker, review=review, editing=editing)
+            | debug.handlers(
+                model, self.mirror, self._checker, review=review, editing=editing, slots=self.slots
+            )
             | publisher.handlers(self.publisher),
         )
 

@@ -1,6 +1,7 @@
 """A job's round of repair: known fixes, at most one call to the model, and known fixes again."""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import partial
 
 from services.debug_worker.checking.checker import Checker
@@ -14,8 +15,10 @@ from shared.jobs.events import Kind
 from shared.jobs.flow import Result
 from shared.jobs.model import Intent
 from shared.jobs.run import Outcome, Run, StageFailed
+from shared.jobs.slots import Slots
 from shared.llm.calls import Model
 from shared.llm.errors import ModelError
+from shared.llm.types import Completion, Message
 from shared.messages import say
 from shared.prompts import section
 from shared.site.acceptance import for_the_model
@@ -29,7 +32,9 @@ from shared.site.sharing import with_kit_version
 MAX_KNOWN = 5
 
 
-def repair_draft(run: Run, model: Model | None, mirror: Mirror, checker: Checker) -> Outcome:
+def repair_draft(
+    run: Run, model: Model | None, mirror: Mirror, checker: Checker, slots: Slots
+) -> Outcome:
     work, state = run.work, run.site(mirror)
     site = mirror.at(state.head, run.jobs.draft(run.job.id))
     page = work.test.faulty_page
@@ -45,9 +50,14 @@ def repair_draft(run: Run, model: Model | None, mirror: Mirror, checker: Checker
         if not target.sources(repairer.faults):
             raise StageFailed(say("repair.not_allowed", test_failed=failed, page=page))
         turn = work.repair.rounds if work.plan else None
+
+        def ask(messages: Sequence[Message]) -> Completion:
+            with slots.lend():
+                return model.ask(run, "repair", messages, turn=turn)
+
         try:
             attempt = repairer.try_model(
-                partial(model.ask, run, "repair", turn=turn),
+                ask,
                 _context(run),
                 work.repair.last_failure,
                 partial(_dressed, run, state),

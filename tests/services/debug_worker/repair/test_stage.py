@@ -63,6 +63,14 @@ def test_a_partly_played_page_is_not_said_to_have_passed(workshop, model):
     assert (job.state, job.work.test.score) == ("done", 70)
 
 
+def test_a_repair_lends_its_slot_while_it_waits_for_the_model(workshop, model):
+    script_a_build(model, BROKEN_COUNTER)
+    usual, limits = workshop.slots.limit, []
+    model.will("repair", lambda _: limits.append(workshop.slots.limit) or REPAIR)
+    assert workshop.build().state == "done"
+    assert (limits, workshop.slots.limit) == ([usual + 1], usual)
+
+
 def test_a_known_fix_costs_no_model_call(workshop, model, remote):
     script_a_build(model, COUNTER.replace('("count")', '("Count")'))
     job = workshop.build()
