@@ -264,13 +264,32 @@ def debug(
     ] = 10,
     dev: Annotated[bool, typer.Option("--dev", help="Also start a project's dev server.")] = False,
     no_evolve: Annotated[bool, typer.Option("--no-evolve", help="Make no new rules.")] = False,
+    no_sandbox: Annotated[
+        bool, typer.Option("--no-sandbox", help="Run a project's npm scripts as you, unconfined.")
+    ] = False,
 ) -> None:
     """Find what is broken, and repair it in place. Exits with 0 if it ends healthy."""
     from sportello import debugging
 
     raise typer.Exit(
-        debugging.debug(folder, max_iterations=max_iterations, dev=dev, evolve=not no_evolve)
+        debugging.debug(
+            folder,
+            max_iterations=max_iterations,
+            dev=dev,
+            evolve=not no_evolve,
+            sandboxed=not no_sandbox,
+        )
     )
+
+
+@app.command()
+def revert(
+    copy: Annotated[Path, typer.Argument(help="The folder of originals that `debug` named.")],
+) -> None:
+    """Put back the files that a run of `debug` changed."""
+    from sportello import debugging
+
+    debugging.revert(copy)
 
 
 @protocol.command()

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import shlex
 import signal
 import uuid
 from collections.abc import Iterator
@@ -10,10 +11,12 @@ from pathlib import Path
 
 from services.debug_worker.protocol import exchange
 from services.debug_worker.protocol.generalizer import generalize
-from services.debug_worker.protocol.model import Protocol
+from services.debug_worker.protocol.model import Protocol, now
 from services.debug_worker.protocol.store import Store
 from services.debug_worker.protocol.traces import Trace, learn_from
 from services.debug_worker.repair.loop import Loop
+from services.debug_worker.repair.originals import Originals, put_back
+from shared.env_file import env_file_path
 from shared.errors import SetupError
 from shared.llm.calls import Model, open_model
 from shared.settings import Settings, load_settings
@@ -21,12 +24,20 @@ from shared.site.findings import blocking
 from sportello.checking import open_checker, show, show_findings
 from sportello.database import database_for
 
+MAX_PATHS_SHOWN = 10
 
-def debug(folder: Path, *, max_iterations: int, dev: bool, evolve: bool) -> int:
+
+def debug(folder: Path, *, max_iterations: int, dev: bool, evolve: bool, sandboxed: bool) -> int:
     if not folder.is_dir():
         raise SetupError(f"{folder} is not a folder.")
     with _opened() as (settings, store, model), open_checker(settings) as checker:
-        trace = Loop(checker, store, model, show, max_iterations, dev).debug(folder)
+        hidden = [settings.sportello_home, env_file_path()]
+        loop = Loop(checker, store, model, show, max_iterations, dev, sandboxed, hidden)
+        originals = Originals(folder, _new_copy(settings), hidden)
+        try:
+            trace = loop.debug(folder, originals=originals)
+        finally:
+            _show_changes(originals.finish(), originals.place)
         if left := blocking(trace.findings):
             show("Left:")
             show_findings(left)
@@ -35,6 +46,8 @@ def debug(folder: Path, *, max_iterations: int, dev: bool, evolve: bool) -> int:
         )
         kept = sum(iteration.passed for iteration in trace.iterations)
         health = "Healthy" if trace.success else "Still broken"
+        if trace.success and any(f.code == "NOT_CHECKED" for f in trace.findings):
+            health = "Nothing is broken in what could be checked"
         if trace.success and any(f.code == "LIBRARY_UNDELIVERED" for f in trace.findings):
             health = "Healthy as far as could be tested without the libraries that did not load"
         show(f"{health}. Repairs kept: {kept}. Model calls: {trace.model_calls}.")
@@ -42,6 +55,13 @@ def debug(folder: Path, *, max_iterations: int, dev: bool, evolve: bool) -> int:
         if evolve:
             _make_rules(store, model)
     return 0 if trace.success else 1
+
+
+def revert(copy: Path) -> None:
+    replaced = _new_copy(load_settings())
+    folder, changed = put_back(copy, replaced)
+    show(f"Put back in {folder}." if changed else f"The files in {folder} are as they were.")
+    _show_changes(changed, replaced)
 
 
 def status() -> None:
@@ -123,6 +143,20 @@ def _summarise(protocol: Protocol) -> None:
         f"({reactive} reactive, {len(protocol.entries) - reactive} proactive). "
         f"Rules: {len(protocol.rules)}. Events: {len(protocol.evolution_log)}."
     )
+
+
+def _new_copy(settings: Settings) -> Path:
+    name = f"{now()[:19].replace(':', '-')}-{uuid.uuid4().hex[:6]}"
+    return settings.sportello_home / "originals" / name
+
+
+def _show_changes(paths: list[str], copy: Path) -> None:
+    if not paths:
+        return
+    more = len(paths) - MAX_PATHS_SHOWN
+    listed = ", ".join(paths[:MAX_PATHS_SHOWN]) + (f" and {more} more" if more > 0 else "")
+    show(f"Files changed: {listed}. The originals are in {copy}.")
+    show(f"To put them back: sportello revert {shlex.quote(str(copy))}")
 
 
 def _traces(settings: Settings) -> Path:

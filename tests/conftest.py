@@ -23,6 +23,7 @@ from shared.settings import ENV_FILE_VARIABLE, Settings, load_settings
 from sportello.embedded import Servers
 from tests.fakes.model import FakeModel
 from tests.fakes.openrouter import FakeOpenRouter
+from tests.support.bubblewrap import put_bubblewrap_on_path
 from tests.support.databases import DatabaseTemplate
 from tests.support.editing import SITE
 from tests.support.git import TEMPLATE, SiteRemote
@@ -188,6 +189,7 @@ def pytest_sessionstart():
     """Before xdist starts its workers, which inherit the PATH."""
     try:
         put_node_on_path()
+        put_bubblewrap_on_path()
     except SetupError as error:
         pytest.exit(str(error), pytest.ExitCode.USAGE_ERROR)
 

@@ -10,6 +10,7 @@ from sportello.checking import show
 from sportello.doctor.discord import check_discord
 from sportello.doctor.machine import (
     check_browser,
+    check_bubblewrap,
     check_disks,
     check_ports,
     check_postgres,
@@ -30,6 +31,7 @@ CHECKS: list[tuple[Check, str, str]] = [
     (check_site, "Push", "Correct the site's settings; the manual's Settings page has them."),
     (check_disks, "Disk", "Correct SPORTELLO_HOME, or the site's settings."),
     (check_browser, "Browser", "Point CHROMIUM_PATH at a Chromium that works, or unset it."),
+    (check_bubblewrap, "Bubblewrap", "Install the package `bubblewrap` again."),
     (check_postgres, "PostgreSQL", "Start it, or correct DATABASE_URL. Unset, Sportello runs one."),
     (check_redis, "Redis", "Start it, or correct REDIS_URL. Unset, Sportello runs one."),
     (check_ports, "Ports", "Correct GUI_HOST, GUI_PORT or SITE_PORT."),

@@ -10,6 +10,7 @@ import httpx
 from services.debug_worker.checking.checker import Checker
 from services.debug_worker.checking.chromium import find_chromium
 from services.debug_worker.checking.libraries import Libraries
+from services.debug_worker.project.sandbox import GET_BUBBLEWRAP, bubblewrap_problem
 from services.git_publisher.remote import choose_remote, folders_written
 from shared.disks import disk_problems
 from shared.errors import SetupError
@@ -55,6 +56,14 @@ def check_browser(settings: Settings) -> Iterator[Result]:
         yield _result("Sandbox", problem)
     else:
         yield Result(Verdict.OK, "Sandbox", "Chromium's sandbox is on")
+
+
+def check_bubblewrap(_: Settings) -> Iterator[Result]:
+    if problem := bubblewrap_problem():
+        found = f"{problem}, so `sportello debug` refuses npm projects; the bot does not need it"
+        yield Result(Verdict.WARN, "Bubblewrap", found, f"{GET_BUBBLEWRAP}.")
+    else:
+        yield Result(Verdict.OK, "Bubblewrap", "`sportello debug` can sandbox npm scripts")
 
 
 def check_postgres(settings: Settings) -> Iterator[Result]:

@@ -44,6 +44,8 @@ def test_commands_share_one_embedded_database_and_what_they_learn(sportello, tmp
         runs = list(pool.map(lambda site: sportello("debug", site, "--no-evolve"), sites))
     assert [run.returncode for run in runs] == [0, 0, 0], [run.stderr for run in runs]
     assert {(site / PAGE).read_text() for site in sites} == {COUNTER}
+    reverted = sportello("revert", runs[0].stdout.partition("sportello revert ")[2].splitlines()[0])
+    assert (reverted.returncode, (sites[0] / PAGE).read_text()) == (0, wrong)
 
     evolved = sportello("protocol", "evolve").stdout
     assert (

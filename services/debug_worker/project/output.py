@@ -66,15 +66,20 @@ def output_tail(output: str) -> str:
 
 def parse_output(output: str, root: Path) -> list[Finding]:
     """Each error once, in the order printed. `root` is where the tool ran."""
+    found: dict[tuple[str, str], list[Finding]] = {}
+    for finding, _ in parse_reports(output, root):
+        found.setdefault((finding.code, finding.message), []).append(finding)
+    return [finding for alike in found.values() for finding in _distinct(alike)][:MAX_FINDINGS]
+
+
+def parse_reports(output: str, root: Path) -> list[tuple[Finding, list[str]]]:
+    """Every error that was printed, with the lines that report it."""
     text = without_colour(output)
     # Relative paths read alike in every copy of a project, and hide any spaces in `root`.
     for prefix in (root.resolve().as_uri(), str(root.resolve()), str(root.absolute())):
         text = re.sub(rf"(?<![\w.])(?:file://)?{re.escape(prefix)}/", "", text)
-    found: dict[tuple[str, str], list[Finding]] = {}
-    for block in _blocks([line[:MAX_LINE].rstrip() for line in text.split("\n")]):
-        if finding := _read(block):
-            found.setdefault((finding.code, finding.message), []).append(finding)
-    return [finding for alike in found.values() for finding in _distinct(alike)][:MAX_FINDINGS]
+    blocks = _blocks([line[:MAX_LINE].rstrip() for line in text.split("\n")])
+    return [(finding, block) for block in blocks if (finding := _read(block))]
 
 
 def _distinct(alike: list[Finding]) -> list[Finding]:
@@ -97,7 +102,8 @@ def _blocks(lines: list[str]) -> Iterator[list[str]]:
     for number, line in enumerate(lines):
         opens = bool(_TSC.match(line) or _TEST.match(line) or _BUNDLER.match(line))
         thrown = not opens and bool(_THROWN.match(line) or _missing_key(line))
-        if opens or (thrown and not awaits_cause):
+        # In TAP a comment is another file's crash, and not the cause of the failure above it.
+        if opens or (thrown and (not awaits_cause or line.startswith("#"))):
             if block:
                 yield block
             # Node prints the place of a syntax error above it, and no stack of ours below.

@@ -7,15 +7,16 @@ import shutil
 import signal
 import subprocess
 import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import httpx
 import psutil
 
+from services.debug_worker.files import Folder
+from services.debug_worker.project.not_checked import NO_TESTS, not_checked, read_run
 from services.debug_worker.project.output import output_tail, parse_output, without_colour
+from services.debug_worker.project.sandbox import Sandbox
 from shared.errors import SetupError, first_line
 from shared.json_text import parse_json
 from shared.site.findings import Finding, Severity
@@ -27,50 +28,123 @@ BUILD_FOLDERS = ("dist", "build", "out", "www", "docs", "_site")
 # Project code is untrusted, so it is given what Node needs and none of Sportello's keys.
 _PASSED_ON = ("PATH", "HOME", "USER", "LANG", "LC_ALL", "TZ", "TMPDIR")
 # These can hold a password. An install gets them, since it runs none of the project's scripts.
-_PASSED_TO_INSTALL = (
-    *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"),
-    *("NPM_CONFIG_REGISTRY", "NPM_CONFIG_CACHE", "NPM_CONFIG_USERCONFIG", "NPM_CONFIG_CAFILE"),
-)
-_ADDRESS = re.compile(r"(https?)://(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):(\d{1,5})(/\S*)?\s")
-_ANY_INTERFACE = {"0.0.0.0": "127.0.0.1", "[::]": "[::1]"}
+_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
+_CERTIFICATES = ("NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "NPM_CONFIG_CAFILE")
+_NPM_SETTINGS = re.compile(r"(@.+:)?registry|(https-|no)?proxy|cafile")
+_NPMS_PLACEHOLDER = "no test specified"
+_DEV_PROBE = Path(__file__).with_name("dev_probe.js")
 
 
-def run_script(root: Path, name: str, seconds: float = 300) -> list[Finding]:
-    """Empty if `npm run NAME` succeeds or there is no such script."""
-    if not _prepare(root, name):
-        return []
-    with _npm(root, ["run", name]) as (process, output):
-        try:
-            status = process.wait(seconds)
-        except subprocess.TimeoutExpired:
+class Scripts:
+    """A result is the faults that a script found, and a hint if it could not do all its work."""
+
+    def __init__(self, root: Path, hidden: Sequence[Path] = (), *, sandboxed: bool = True) -> None:
+        """`hidden` is what the sandbox must hide, besides the home."""
+        self._root = root.resolve()
+        self._hidden = hidden
+        self._sandboxed = sandboxed
+        self._sandbox: Sandbox | None = None
+        self._is_set_up = False
+
+    def run(self, name: str, seconds: float = 300) -> list[Finding]:
+        """Empty if `npm run NAME` succeeds or there is no such script."""
+        if _NPMS_PLACEHOLDER in _script(self._root, name):
+            return [not_checked(name, NO_TESTS)]
+        if not self._prepare(name):
+            return []
+        status, output = self._execute(["npm", "run", name], seconds)
+        if status is None:
             late = f"`npm run {name}` did not finish in {seconds:g} seconds"
-            return [*parse_output(output(), root), _failure("SCRIPT_TIMEOUT", late, output())]
+            return [*parse_output(output, self._root), _failure("SCRIPT_TIMEOUT", late, output)]
+        found = read_run(name, status, output, self._root)
+        if found or status == 0:
+            return found
+        return [_failure("SCRIPT_FAILED", f"`npm run {name}` exited with status {status}", output)]
+
+    def probe_dev(self, seconds: float = 30) -> list[Finding]:
+        """Empty if the server that `npm run dev` starts answers, or there is no such script."""
+        if not self._prepare("dev"):
+            return []
+        status, output = self._execute(["node", "--eval", _DEV_PROBE.read_text()], seconds)
         if status == 0:
             return []
-        failed = f"`npm run {name}` exited with status {status}"
-        return parse_output(output(), root) or [_failure("SCRIPT_FAILED", failed, output())]
+        problem = f"did not answer in {seconds:g} seconds"
+        if status is not None:
+            output, _, problem = output.rstrip().rpartition("\n")
+        failure = _failure("DEV_SERVER_FAILED", f"`npm run dev` {problem}", output)
+        return read_run("dev", status or 1, output, self._root) or [failure]
 
+    def _prepare(self, script: str) -> bool:
+        """Whether there is such a script. If so, the project's dependencies are in place."""
+        if not has_script(self._root, script):
+            return False
+        # Only once, or a script could get the network back by deleting the packages.
+        if not self._is_set_up:
+            self._set_up()
+            self._is_set_up = True
+        return True
 
-def probe_dev(root: Path, seconds: float = 30) -> list[Finding]:
-    """Empty if the server that `npm run dev` starts answers, or there is no such script."""
-    if not _prepare(root, "dev"):
-        return []
-    deadline = time.monotonic() + seconds
-    problem = f"did not answer in {seconds:g} seconds"
-    with _npm(root, ["run", "dev"]) as (process, output):
-        while time.monotonic() < deadline:
-            # Asked first, because a server that finds its port taken prints someone else's address.
-            if process.poll() is not None:
-                problem = f"exited with status {process.returncode}"
-                break
-            if status := _answer(output()):
-                if status < 500:
-                    return []
-                problem = f"answered with status {status}"
-                break
-            time.sleep(0.1)
-        failure = _failure("DEV_SERVER_FAILED", f"`npm run dev` {problem}", output())
-        return parse_output(output(), root) or [failure]
+    def _set_up(self) -> None:
+        if shutil.which("npm") is None:
+            raise SetupError(
+                "npm is not on the PATH. Install Node.js to debug a project like this."
+            )
+        self._sandbox = Sandbox(self._root, self._hidden) if self._sandboxed else None
+        package = _package(self._root)
+        declared = package.get("dependencies") or package.get("devDependencies")
+        if declared and not (self._root / "node_modules").is_dir():
+            self._install()
+
+    def _install(self) -> None:
+        root = self._root
+        verb = (
+            ["ci"] if (root / "package-lock.json").is_file() else ["install", "--no-package-lock"]
+        )
+        # A project's `.npmrc` could name any program as git.
+        options = ["--ignore-scripts", "--git=git", "--include=dev", "--no-audit", "--no-fund"]
+        status, output = self._execute(["npm", *verb, *options], INSTALL_SECONDS, installing=True)
+        if status == 0:
+            return
+        said = re.findall(r"^npm (?:error|ERR!) +(\S.*)", output, re.MULTILINE)
+        cause = first_line(" ".join(said[:3]) or output or "npm gave no reason")
+        if status is None:
+            cause = f"it took over {INSTALL_SECONDS} seconds"
+        # The next run would mistake a partial install for a complete one.
+        shutil.rmtree(root / "node_modules", ignore_errors=True)
+        raise SetupError(f"`npm {verb[0]}` failed in {root}: {cause}. Run `npm install` there.")
+
+    def _execute(
+        self, command: list[str], seconds: float, *, installing: bool = False
+    ) -> tuple[int | None, str]:
+        """The exit status, or None if time ran out, and what was printed."""
+        environment = _from_environment(_PASSED_ON) | (_network_settings() if installing else {})
+        environment |= {"CI": "true", "NO_COLOR": "1", "BROWSER": "none"}
+        environment["NPM_CONFIG_UPDATE_NOTIFIER"] = "false"
+        with contextlib.ExitStack() as stack:
+            if self._sandbox:
+                files = [v for name, v in environment.items() if name.upper() in _CERTIFICATES]
+                files = [file for file in files if Path(file).is_file()]
+                inside = self._sandbox.around(command, network=installing, readable=files)
+                command = stack.enter_context(inside)
+            # A file and not a pipe, which a child that outlives npm would hold open.
+            log = stack.enter_context(tempfile.TemporaryFile())
+            process = subprocess.Popen(
+                command,
+                cwd=self._root,
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+            stack.callback(_stop, process)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(seconds)
+            output = _printed(log.fileno())
+            # Nothing has run, so this is no fault of the project's.
+            if self._sandbox and process.returncode and output.startswith("bwrap: "):
+                raise SetupError(f"The sandbox did not start: {first_line(output)}")
+            return process.returncode, output
 
 
 def built_site(root: Path) -> Path | None:
@@ -79,25 +153,21 @@ def built_site(root: Path) -> Path | None:
         # `docs` and the like often hold other pages, so the usual names go first.
         for folders in (BUILD_FOLDERS[:3], BUILD_FOLDERS[3:]):
             pages = [page for folder in folders for page in (root / folder).glob(pattern)]
+            # A script could leave a link to a folder that it cannot read itself.
+            pages = [page for page in pages if Folder(root).admits(str(page.relative_to(root)))]
             if pages:
                 return max(pages, key=lambda page: page.lstat().st_mtime).parent
     return None
 
 
 def has_script(root: Path, name: str) -> bool:
+    command = _script(root, name)
+    return bool(command) and _NPMS_PLACEHOLDER not in command
+
+
+def _script(root: Path, name: str) -> str:
     command = _package(root).get("scripts", {}).get(name)
-    return isinstance(command, str) and bool(command.strip()) and "no test specified" not in command
-
-
-def _prepare(root: Path, script: str) -> bool:
-    """Whether there is such a script. If so, the project's dependencies are in place."""
-    if not has_script(root, script):
-        return False
-    package = _package(root)
-    declared = package.get("dependencies") or package.get("devDependencies")
-    if declared and not (root / "node_modules").is_dir():
-        _install(root)
-    return True
+    return command.strip() if isinstance(command, str) else ""
 
 
 def _package(root: Path) -> dict[str, Any]:
@@ -111,49 +181,22 @@ def _package(root: Path) -> dict[str, Any]:
     return package
 
 
-def _install(root: Path) -> None:
-    locked = (root / "package-lock.json").is_file()
-    verb = ["ci"] if locked else ["install", "--no-package-lock"]
-    arguments = [*verb, "--ignore-scripts", "--include=dev", "--no-audit", "--no-fund"]
-    with _npm(root, arguments, _PASSED_TO_INSTALL) as (process, output):
-        try:
-            if process.wait(INSTALL_SECONDS) == 0:
-                return
-            said = re.findall(r"^npm (?:error|ERR!) +(\S.*)", output(), re.MULTILINE)
-            cause = first_line(" ".join(said[:3]) or output() or "npm gave no reason")
-        except subprocess.TimeoutExpired:
-            cause = f"it took over {INSTALL_SECONDS} seconds"
-    # The next run would mistake a partial install for a complete one.
-    shutil.rmtree(root / "node_modules", ignore_errors=True)
-    raise SetupError(f"`npm {verb[0]}` failed in {root}: {cause}. Run `npm install` there.")
+def _from_environment(names: Sequence[str]) -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name.upper() in names}
 
 
-@contextlib.contextmanager
-def _npm(
-    root: Path, arguments: list[str], also_passed: tuple[str, ...] = ()
-) -> Iterator[tuple["subprocess.Popen[bytes]", Callable[[], str]]]:
-    """The running process, and a way to read what it has printed so far."""
-    if (npm := shutil.which("npm")) is None:
-        raise SetupError("npm is not on the PATH. Install Node.js to debug a project like this.")
-    names = {*_PASSED_ON, *also_passed}
-    environment = {name: value for name, value in os.environ.items() if name.upper() in names}
-    environment |= {"CI": "true", "NO_COLOR": "1", "BROWSER": "none"}
-    environment["NPM_CONFIG_UPDATE_NOTIFIER"] = "false"
-    # A file and not a pipe, which a child that outlives npm would hold open.
-    with tempfile.TemporaryFile() as log:
-        process = subprocess.Popen(
-            [npm, *arguments],
-            cwd=root,
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            start_new_session=True,
-        )
-        try:
-            yield process, lambda: _printed(log.fileno())
-        finally:
-            _stop(process)
+def _network_settings() -> dict[str, str]:
+    """How the host's npm reaches its registries, without its logins."""
+    command = ["npm", "config", "list", "--json"]
+    try:
+        listed = parse_json(subprocess.run(command, cwd="/", capture_output=True).stdout)
+    except ValueError:
+        listed = {}
+    return _from_environment((*_PROXIES, *_CERTIFICATES)) | {
+        f"npm_config_{name}": value
+        for name, value in listed.items()
+        if _NPM_SETTINGS.fullmatch(name) and value and isinstance(value, str)
+    }
 
 
 def _printed(log: int) -> str:
@@ -173,23 +216,12 @@ def _stop(process: "subprocess.Popen[bytes]") -> None:
             for child in psutil.Process(process.pid).children(recursive=True):
                 with contextlib.suppress(psutil.Error):
                     child.kill()
+        # bubblewrap ends by itself, once nothing is left inside.
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(2)
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(process.pid, signal.SIGKILL)
     process.wait()
-
-
-def _answer(output: str) -> int | None:
-    """The best status among the loopback addresses in `output`."""
-    statuses = []
-    for scheme, host, port, path in dict.fromkeys(_ADDRESS.findall(output)):
-        url = f"{scheme}://{_ANY_INTERFACE.get(host, host)}:{port}{path}"
-        # A dev server's certificate is self-signed, and nothing secret is sent to it.
-        with (
-            contextlib.suppress(httpx.HTTPError, httpx.InvalidURL, OverflowError),
-            httpx.stream("GET", url, timeout=2, trust_env=False, verify=False) as response,
-        ):
-            statuses.append(response.status_code)
-    return min(statuses, default=None)
 
 
 def _failure(code: str, what: str, output: str) -> Finding:

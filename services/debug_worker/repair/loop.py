@@ -2,19 +2,20 @@
 
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
 from services.debug_worker.checking.checker import Checker
 from services.debug_worker.files import Files, Folder, Overlay, own_texts
-from services.debug_worker.project.scripts import run_script
+from services.debug_worker.project.scripts import Scripts
 from services.debug_worker.protocol.diagnoser import stage_of
 from services.debug_worker.protocol.model import now
 from services.debug_worker.protocol.rules import apply_rules
 from services.debug_worker.protocol.store import Store
 from services.debug_worker.protocol.traces import Iteration, Trace
+from services.debug_worker.repair.originals import CopiedFolder, Originals
 from services.debug_worker.repair.project_target import ProjectTarget
 from services.debug_worker.repair.repairer import Attempt, Repairer
 from services.debug_worker.repair.target import PageTarget, RepairTarget, Trial
@@ -61,10 +62,15 @@ class Loop:
     # For a project, or for each page of a site.
     max_iterations: int = 10
     dev: bool = False
+    sandboxed: bool = True
+    # Sportello's own files, which a project's scripts must not read.
+    hidden: Sequence[Path] = ()
     _task_id: str = field(default_factory=lambda: str(uuid.uuid4()))
 
-    def debug(self, root: Path, pages: list[str] | None = None) -> Trace:
-        began, folder = time.monotonic(), Folder(root)
+    def debug(
+        self, root: Path, pages: list[str] | None = None, originals: Originals | None = None
+    ) -> Trace:
+        began, folder = time.monotonic(), CopiedFolder(originals) if originals else Folder(root)
         trace = Trace(
             project_path=str(folder.root),
             started_at=now(),
@@ -73,7 +79,7 @@ class Loop:
             lessons=[],
         )
         if "package.json" in folder:
-            trace.findings = self._project(folder, trace)
+            trace.findings = self._project(folder, trace, originals)
         else:
             trace.findings = self._site(folder, pages, trace)
         trace.success = not any_broken(trace.findings)
@@ -81,11 +87,14 @@ class Loop:
         trace.total_duration_ms = round((time.monotonic() - began) * 1000)
         return trace
 
-    def _project(self, folder: Folder, trace: Trace) -> list[Finding]:
-        target = ProjectTarget(folder, self.checker, dev=self.dev)
+    def _project(self, folder: Folder, trace: Trace, originals: Originals | None) -> list[Finding]:
+        scripts = Scripts(folder.root, self.hidden, sandboxed=self.sandboxed)
+        if originals:
+            originals.save_all()
+        target = ProjectTarget(folder, self.checker, scripts, dev=self.dev)
         findings = self._repair(target, folder.root.name, trace)
         if target.build_is_stale:
-            run_script(folder.root, "build")
+            scripts.run("build")
         return findings
 
     def _site(self, folder: Folder, pages: list[str] | None, trace: Trace) -> list[Finding]:

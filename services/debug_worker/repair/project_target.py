@@ -7,15 +7,9 @@ from collections.abc import Sequence
 from services.debug_worker.checking.checker import Checker
 from services.debug_worker.files import Folder, text_of
 from services.debug_worker.project.checks import CHECKS
-from services.debug_worker.project.scripts import (
-    BUILD_FOLDERS,
-    built_site,
-    has_script,
-    probe_dev,
-    run_script,
-)
+from services.debug_worker.project.scripts import BUILD_FOLDERS, Scripts, built_site, has_script
 from services.debug_worker.repair.target import RepairTarget, Trial
-from shared.site.findings import Finding, Severity
+from shared.site.findings import Finding, Severity, any_broken
 from shared.site.mirror import Draft
 from shared.site.paths import is_page
 
@@ -28,10 +22,14 @@ class ProjectTarget(RepairTarget):
     mode, page = "repair_project", "index.html"
     files: Folder
 
-    def __init__(self, files: Folder, checker: Checker, *, dev: bool) -> None:
+    def __init__(self, files: Folder, checker: Checker, scripts: Scripts, *, dev: bool) -> None:
         self.files = files
         self._checker = checker
+        self._scripts = scripts
         self._dev = dev
+        # The scripts that ran unhindered: on the files as they are kept, and in the last trial.
+        self._ran: set[str] = set()
+        self._ran_in_trial: set[str] = set()
         # The build folder holds the build of a repair that was rolled back.
         self.build_is_stale = False
 
@@ -42,7 +40,9 @@ class ProjectTarget(RepairTarget):
         made = sorted((folder for folder in folders if not folder.exists()), reverse=True)
         try:
             self.files.write(draft)
-            return self._run()
+            trial = self._run()
+            self._ran = self._ran if draft else self._ran_in_trial
+            return trial
         finally:
             # Roll back, except for files that the person has edited meanwhile.
             self.files.write({p: before[p] for p in draft if self.files.read(p) == draft[p]})
@@ -53,6 +53,7 @@ class ProjectTarget(RepairTarget):
 
     def keep(self, draft: Draft) -> None:
         self.files.write(draft)
+        self._ran = self._ran_in_trial
         self.build_is_stale = False
 
     def may_change(self, path: str) -> bool:
@@ -74,12 +75,26 @@ class ProjectTarget(RepairTarget):
         return {path: texts[path] for path in sorted(texts, key=unlikeliness)}
 
     def _run(self) -> Trial:
+        found = [finding for check in CHECKS.values() for finding in check(self.files)]
+        self._ran_in_trial = set()
+        for name in ("build", "test", *["dev"] * self._dev):
+            result = self._scripts.probe_dev() if name == "dev" else self._scripts.run(name)
+            hindrance = next((f for f in result if f.code == "NOT_CHECKED"), None)
+            if hindrance is None:
+                self._ran_in_trial.add(name)
+            elif name in self._ran:
+                # A fault is not cleared by keeping the script that found it from running.
+                return Trial([*result, *found], harm=hindrance)
+            if any_broken(result):
+                return Trial([*result, *found])
+            found += result
+        return self._play(found)
+
+    def _play(self, checked: list[Finding]) -> Trial:
         root = self.files.root
-        checked = [finding for check in CHECKS.values() for finding in check(self.files)]
-        failed = run_script(root, "build") or run_script(root, "test")
-        if failed or (self._dev and (failed := probe_dev(root))):
-            return Trial([*failed, *checked])
-        built = built_site(root) if has_script(root, "build") else None
+        # If the build could not run, its folder holds an older one.
+        is_built = has_script(root, "build") and "build" in self._ran_in_trial
+        built = built_site(root) if is_built else None
         site = Folder(built) if built else self.files
         pages = [
             path for path in site.paths() if is_page(path) and (built or self._runs_unbuilt(path))

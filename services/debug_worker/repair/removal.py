@@ -21,7 +21,8 @@ WORD = re.compile(r"[^\W\d][\w$-]{2,}")
 _CONTROL = re.compile(r"""(?:<|createElement\(.)(?:button|canvas|input|select|textarea)\b""", re.I)
 _HANDLER = re.compile(r"\bon[a-z]+\s*=|addEventListener")
 _CATCH = re.compile(r"\bcatch\b|\bonerror\b|unhandledrejection|Listener\(\s*.error")
-_QUIET = re.compile(r"@ts-(?:ignore|nocheck|expect-error)|\bas (?:any|unknown)\b|\.(?:skip|todo)\b")
+_QUIET = re.compile(r"@ts-(?:ignore|nocheck|expect-error)|\bas any\b|\.(?:skip|todo)\b")
+_AS_UNKNOWN = re.compile(r"\bas unknown\b")
 _OFF = re.compile(r"\b(?:if|while)\s*\(\s*(?:false|0)\s*\)|\bfalse\s*&&")
 _GUARD = re.compile(r"\?[.?]|\btypeof\b|\bif\b|&&|\|\||\breturn\b")
 _CONSOLE = re.compile(r"\bconsole\.\w+\([^\n;]{0,500}\);?")
@@ -66,7 +67,9 @@ def why_refused(
     old_words, new_words = set(WORD.findall(change.old)), set(WORD.findall(change.new))
     lost, gained = old_words - new_words, new_words - old_words
 
-    if written.more(_QUIET) > 0 or change.more(_OFF) > 0:
+    # For a cast between unrelated types, going through `unknown` is the compiler's own advice.
+    casts = sum(finding.code == "TS2352" and finding.file in draft for finding in findings)
+    if written.more(_QUIET) > 0 or written.more(_AS_UNKNOWN) > casts or change.more(_OFF) > 0:
         return "It switches a check or a piece of code off instead of mending it."
     if _is_leftover(fault, change.old, taken_out, lost):
         return None

@@ -67,7 +67,7 @@ def test_with_nothing_set_up_nothing_is_broken(tmp_path):
     assert {verdicts.pop("Disk"), verdicts.pop("Sandbox")} <= {"ok", "warn"}
     assert verdicts == {
         **dict.fromkeys(["Discord", "Model", "Pages", "Play"], "off"),
-        **dict.fromkeys(["Push", "Browser", "PostgreSQL", "Redis", "Ports"], "ok"),
+        **dict.fromkeys(["Push", "Browser", "Bubblewrap", "PostgreSQL", "Redis", "Ports"], "ok"),
     }
     assert not (tmp_path / "home/servers.json").exists()
 

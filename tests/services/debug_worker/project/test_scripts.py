@@ -1,28 +1,12 @@
-import json
-
-import psutil
 import pytest
 
 from services.debug_worker.files import Folder
 from services.debug_worker.project.fixes import FIXES
-from services.debug_worker.project.scripts import built_site, probe_dev, run_script
+from services.debug_worker.project.scripts import built_site
 from shared.errors import SetupError
 from shared.site.findings import Severity
+from tests.support.npm import package, probe_dev, run_script, running_in
 from tests.support.phaser import copy_game, edit
-from tests.support.waiting import eventually
-
-
-def package(root, script="", **fields):
-    (root / "package.json").write_text(json.dumps(fields))
-    (root / "main.js").write_text(script)
-    return root
-
-
-def has_ended(pid):
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_a_game_with_five_faults_is_mended_from_the_compilers_words(tmp_path):
@@ -82,8 +66,8 @@ def test_nodes_own_test_runner_is_read(tmp_path, reporter):
     ]
 
 
-def test_a_missing_script_or_npms_placeholder_is_no_failure(tmp_path):
-    package(tmp_path, scripts={"test": 'echo "Error: no test specified" && exit 1'})
+def test_a_missing_script_is_no_failure(tmp_path):
+    package(tmp_path, scripts={})
 
     assert run_script(tmp_path, "test") == run_script(tmp_path, "build") == []
     assert probe_dev(tmp_path) == []
@@ -108,25 +92,22 @@ def test_a_script_that_never_ends_is_a_failure(tmp_path):
 
 
 def test_what_a_script_leaves_running_is_stopped(tmp_path):
-    package(tmp_path, scripts={"build": "sleep 100 & echo $! > pid"})
+    package(tmp_path, scripts={"build": "sleep 100 &"})
 
     assert run_script(tmp_path, "build") == []
-
-    eventually(lambda: has_ended(int((tmp_path / "pid").read_text())))
+    assert running_in(tmp_path) == []
 
 
 @pytest.mark.parametrize(("status", "codes"), [(200, []), (500, ["DEV_SERVER_FAILED"])])
 def test_a_dev_server_is_asked_and_then_stopped(tmp_path, status, codes):
     script = f"""const server = require('http').createServer((_, r) => r.writeHead({status}).end());
         server.listen(0, '127.0.0.1', () => {{
-          require('fs').writeFileSync('pid', `${{process.pid}}`);
           console.log(`Local: http://127.0.0.1:${{server.address().port}}/`);
         }});"""
     package(tmp_path, script, scripts={"dev": "node main.js"})
 
     assert [finding.code for finding in probe_dev(tmp_path)] == codes
-
-    eventually(lambda: has_ended(int((tmp_path / "pid").read_text())))
+    assert running_in(tmp_path) == []
 
 
 def test_a_dev_server_that_crashes_gives_its_error(tmp_path):

@@ -11,6 +11,7 @@ from shared.llm.calls import Model
 from shared.settings import Settings
 from shared.site.limits import MAX_PAGE_BYTES
 from tests.support.checking import PAGE, Site, block, button
+from tests.support.npm import package
 from tests.support.pages import BROKEN_COUNTER, COUNTER, REPAIR, page
 from tests.support.phaser import GAME, copy_game, edit
 
@@ -184,8 +185,7 @@ def test_a_project_is_built_tested_served_and_played_until_it_is_right(debug, mo
 
 
 def test_a_projects_failed_repair_leaves_its_files_as_they_were(debug, model, tmp_path):
-    package = {"scripts": {"test": "node check.js"}}
-    (tmp_path / "package.json").write_text(json.dumps(package))
+    package(tmp_path, scripts={"test": "node check.js"})
     (tmp_path / "check.js").write_text(
         "const { level } = require('./game.json');\nlevel.name.length;\n"
     )
@@ -197,3 +197,28 @@ def test_a_projects_failed_repair_leaves_its_files_as_they_were(debug, model, tm
     assert [step.passed for step in trace.iterations] == [False, True]
     assert json.loads((tmp_path / "game.json").read_text()) == {"level": {"name": "Beach"}}
     assert not (tmp_path / "extra").exists() and debug.learned[0].fix.type == "config"
+
+
+def test_a_fault_behind_tests_that_cannot_run_is_repaired(debug, model, tmp_path):
+    project = package(
+        tmp_path / "project",
+        "require('./build/Release/canvas.node');",
+        {"index.html": BROKEN_COUNTER, "page-theme.css": ""},
+        scripts={"test": "node main.js"},
+    )
+    model.will("repair", REPAIR)
+
+    trace = debug.loop.debug(project)
+    assert (trace.success, trace.model_calls) == (True, 1), debug.said
+    assert "NOT_CHECKED" in [finding.code for finding in trace.findings]
+
+
+def test_a_repair_that_keeps_the_tests_from_running_is_rolled_back(debug, model, tmp_path):
+    project = package(tmp_path / "project", "hero.jump();\n", scripts={"test": "node ./main"})
+    hindered = block("hero.jump();", "const hero = require('./hero.node');\nhero.jump();")
+    model.will("repair", f"FILE: main.js\n{hindered}")
+    debug.loop.max_iterations = 1
+
+    trace = debug.loop.debug(project)
+    assert not trace.success and "NOT_CHECKED" in trace.iterations[0].repair_action
+    assert (project / "main.js").read_text() == "hero.jump();\n"
