@@ -110,3 +110,11 @@ def test_a_project_cannot_be_made_to_pass_by_asking_less_of_it(draft):
     files |= {"test/a.test.js": "assert(sum(1, 1) === 2);", "src/a.ts": "sum(1);", "src/sum.ts": ""}
     finding = Finding(code="TEST_FAILED", severity="broken", message="")
     assert why_refused([finding], Site(files), {p: t and t.encode() for p, t in draft.items()})
+
+
+@pytest.mark.parametrize(("code", "allowed"), [("TS2352", True), ("TS2322", False)])
+def test_a_cast_through_unknown_is_allowed_only_where_the_compiler_advises_it(code, allowed):
+    fault = Finding(code=code, severity="broken", message="Types differ", file="a.ts", line=1)
+    files = Site({"a.ts": "const level = scene as Level;"})
+    draft = {"a.ts": b"const level = scene as unknown as Level;"}
+    assert (why_refused([fault], files, draft) is None) == allowed
