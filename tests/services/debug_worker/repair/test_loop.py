@@ -220,5 +220,5 @@ def test_a_repair_that_keeps_the_tests_from_running_is_rolled_back(debug, model,
     debug.loop.max_iterations = 1
 
     trace = debug.loop.debug(project)
-    assert not trace.success and "NOT_CHECKED" in trace.iterations[0].repair_action
+    assert not trace.success and "hero.node" in trace.iterations[0].repair_action
     assert (project / "main.js").read_text() == "hero.jump();\n"
