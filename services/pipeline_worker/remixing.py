@@ -1,6 +1,6 @@
 """The pipeline's part in a remix: the Architect names it, and the Builder copies the original."""
 
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any
 
 from services.pipeline_worker.copying import copy_page
@@ -21,11 +21,11 @@ from shared.prompts import prompt, quoted
 from shared.site.markup import title_of, with_head_tags, with_new_name
 from shared.site.metadata import list_pages
 from shared.site.mirror import Mirror, SiteState, Snapshot
+from shared.site.own_storage import own_storage_tags
 from shared.site.paths import is_page, page_path
 from shared.site.plan import Collection, ContentType, Entry, Original, Plan
 
 MAX_TITLE = 80
-OWN_STORAGE = "data-own-storage"
 # A remix of a featured page, or of one on a shelf of the site's own, is unsorted.
 _KINDS = {
     Collection.ARCADE_GAMES: ContentType.ARCADE_GAME,
@@ -87,9 +87,8 @@ def copy_original(run: Run, mirror: Mirror) -> Outcome:
     html = with_new_name(
         files[copy].decode(errors="surrogateescape"), run.plan, run.slug, state.url
     )
-    if OWN_STORAGE not in html and any(b"localStorage" in content for content in files.values()):
-        script = Path(__file__).with_name("own_storage.js").read_text("utf-8")
-        html = with_head_tags(html, [f"<script {OWN_STORAGE}>\n{script}</script>"])
+    texts = (content.decode(errors="replace") for content in files.values())
+    html = with_head_tags(html, own_storage_tags(html, *texts))
     files[copy] = html.encode(errors="surrogateescape")
 
     run.record(Kind.FILE, f"Copied {path} to {copy}, with {len(files) - 1} files", path=copy)

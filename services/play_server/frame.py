@@ -23,6 +23,7 @@ from shared.pages.model import Page
 from shared.pages.store import pages_with_ids
 from shared.play.address import public_address
 from shared.settings import Settings
+from shared.site.kit import on_one_line
 from shared.site.libraries import ALLOWED_HOSTS
 from shared.site.markup import before_any_script
 from shared.site.mirror import Mirror
@@ -47,7 +48,8 @@ def play_routes(jobs: Jobs, settings: Settings) -> list[Route]:
     engine = jobs.engine
     mirror, script = Mirror(engine), (SHELL / "shell.js").read_text("utf-8")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-    bridge = b"<script>" + b" ".join((SHELL / "bridge.js").read_bytes().split()) + b"</script>"
+    own = " ".join((SHELL / "bridge.js").read_text("utf-8").split())
+    bridge = f"<script>(() => {{ {on_one_line('storage_like')} {own} }})();</script>".encode()
     template = Environment(autoescape=True).from_string((SHELL / "shell.html").read_text("utf-8"))
     html = template.render(script=Markup(script), sandbox=FRAME_SANDBOX, **_words())
 

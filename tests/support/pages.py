@@ -1,5 +1,7 @@
 """What a scripted model says."""
 
+from pathlib import Path
+
 PLAN = {
     "title": "Wave Counter",
     "slug": "wave-counter",
@@ -52,3 +54,8 @@ def script_a_build(model, html=COUNTER, **plan):
     model.always("architect", PLAN | plan)
     model.always("builder", html)
     model.always("scribe", CARD)
+
+
+def player_report(name):
+    """A page such as "tap-twice.bad", with or without a fault that players meet."""
+    return (Path(__file__).with_name("player_reports") / f"{name}.html").read_text("utf-8")

@@ -12,6 +12,7 @@ from services.debug_worker.checking.browser import PHONE_WIDTH
 from services.debug_worker.checking.network import site_path
 from services.debug_worker.checking.seen import Control, Played, Step, after_steps
 from services.debug_worker.checking.source import PageSource
+from services.debug_worker.checking.steering import is_steered
 from shared.site.findings import Finding, Severity
 from shared.site.markup import ends_early
 from shared.site.paths import HUB, THEME
@@ -160,7 +161,9 @@ def controls_suit_the_pattern(played: Played) -> Findings:
         return
     has_dpad = len(played.directions) == 4 and any(look.has_dpad for look in played.phone)
     if pattern.has_dpad:
-        if len(played.directions) < 2:
+        # A game that was planned with a D-pad may have turned out to need only a button.
+        by_button = any(look.has_game_controls and look.hears_touch for look in played.phone)
+        if len(played.directions) < 2 and (not by_button or is_steered(played.source)):
             yield _style("MISSING_DPAD", f"A {pattern} page needs an on-screen D-pad, and has none")
     elif pattern is Pattern.PASSIVE_SCROLL:
         if has_dpad or any(look.has_game_controls for look in played.phone):
@@ -176,10 +179,8 @@ def needs_a_keyboard(played: Played) -> Findings:
     """With no plan, infer from the page's code whether it needs directional controls."""
     if played.pattern or not any(look.hears_keys and look.canvases for look in played.phone):
         return
-    arrows = (r"ArrowLeft|\b37\b", r"ArrowRight|\b39\b")
-    steered = all(re.search(arrow, played.source.code) for arrow in arrows)
     has_another_way = any(look.hears_swipes or look.has_paging for look in played.phone)
-    if steered and len(played.directions) < 2 and not has_another_way:
+    if len(played.directions) < 2 and not has_another_way and is_steered(played.source):
         yield _style("MISSING_DPAD", "The game is steered with keys, which a phone has not got")
     elif not any(look.hears_touch for look in played.phone):
         yield _style("MISSING_TOUCH_HANDLERS", "The game answers keys, and no touch")

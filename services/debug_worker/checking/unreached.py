@@ -19,6 +19,8 @@ ELSEWHERE = re.compile(
     r"|registerProcessor|currentTime|currentFrame|AudioWorkletProcessor|(webkit|moz|ms)[A-Z]\w*"
     r"|Device\w+Event|Speech\w+|speechSynthesis"
 )
+# The parser takes these for names where a bracket follows, as in `await (async () => {})()`.
+KEYWORDS = frozenset({"await", "yield", "async", "let", "static", "using", "import", "super"})
 # With these, names and elements can come from anywhere.
 DYNAMIC = re.compile(
     r"\bwith\s*\(|\beval\b|\bFunction\s*\(|\b(window|globalThis|self)\s*\[|assign\(\s*window"
@@ -74,7 +76,7 @@ class Unreached:
             for name in script.find("identifier", "shorthand_property_identifier_pattern"):
                 if _declares(name):
                     self._declared[name.text].append(name)
-                elif self._is_own(script.path):
+                elif self._is_own(script.path) and name.text not in KEYWORDS:
                     self._uses.append(name)
 
     def unknown_names(self) -> list[str]:

@@ -11,27 +11,17 @@
 
   function storage(initial, changed) {
     const values = new Map(Object.entries(initial));
-    const methods = {
-      getItem: (key) => values.get(String(key)) ?? null,
-      setItem(key, value) {
-        const after = JSON.stringify(Object.fromEntries([...values, [key, String(value)]]));
+    return storageLike({
+      get: (key) => values.get(key),
+      set(key, value) {
+        const after = JSON.stringify(Object.fromEntries([...values, [key, value]]));
         if (new Blob([after]).size > MAX_SAVED) throw new DOMException("Storage is full.", "QuotaExceededError");
-        values.set(String(key), String(value));
+        values.set(key, value);
         changed(values);
       },
-      removeItem: (key) => void (values.delete(String(key)) && changed(values)),
-      clear: () => void (values.clear(), changed(values)),
-      key: (index) => [...values.keys()][index] ?? null,
-      get length() { return values.size; },
-    };
-    return new Proxy({}, {
-      get: (_, key) => (key in methods ? methods[key] : values.get(key)),
-      set: (_, key, value) => (methods.setItem(key, value), true),
-      deleteProperty: (_, key) => (methods.removeItem(key), true),
-      has: (_, key) => key in methods || values.has(key),
-      ownKeys: () => [...values.keys()],
-      getOwnPropertyDescriptor: (_, key) =>
-        values.has(key) ? { value: values.get(key), enumerable: true, configurable: true, writable: true } : undefined,
+      remove: (key) => values.delete(key) && changed(values),
+      clear: () => (values.clear(), changed(values)),
+      keys: () => [...values.keys()],
     });
   }
 

@@ -16,7 +16,8 @@ _HEADING = re.compile(rb"/\* Sportello's page kit, version (\d{1,6})\.[^\n]*\n")
 FOLDER = Path(__file__).parent
 # They share one scope, in this order.
 SOURCES = (
-    *("helpers", "overlay", "input", "canvas", "loop", "storage", "story"),
+    *("helpers", "overlay", "input", "canvas", "loop", "story"),
+    *("storage_like", "own_storage", "storage"),
     *("people", "sheets", "local_server", "connection", "scores", "lists"),
     *("game", "bots", "lobby", "room", "kit"),
 )
@@ -63,3 +64,9 @@ def joined(*names: str) -> str:
         f"const {name} = {json.dumps(value, indent=2)};\n" for name, value in constants.items()
     )
     return "\n".join([*lines, *((FOLDER / f"{name}.js").read_text("utf-8") for name in names)])
+
+
+def on_one_line(*names: str) -> str:
+    """Those source files, which have only block comments, for a script that must add no lines."""
+    code = " ".join((FOLDER / f"{name}.js").read_text("utf-8") for name in names)
+    return " ".join(re.sub(r"/\*.*?\*/", "", code, flags=re.DOTALL).split())

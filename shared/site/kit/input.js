@@ -91,16 +91,26 @@ function wireButton(input, button, slides) {
 }
 
 function wireKeyboard() {
+  let tabbedTo = null;
   addEventListener("keydown", (event) => {
     const input = keys.get(event.code) ?? keys.get(event.key);
     if (!input || !playing() || event.ctrlKey || event.metaKey || event.altKey) return;
     const within = (selector) => event.target.closest?.(selector);
     if (within("input, textarea, select, [contenteditable]")) return;
-    if ((event.key === " " || event.key === "Enter") && within("button, a")) return;
+    // A button keeps the focus after a click, but only one that was tabbed to is meant to be pressed.
+    if ((event.key === " " || event.key === "Enter") && within("button, a")) {
+      if (event.target === tabbedTo) return;
+      event.target.blur();
+    }
     event.preventDefault();
     if (!event.repeat) press(input, `key ${event.code}`);
   });
-  addEventListener("keyup", (event) => releaseAll(`key ${event.code}`));
+  addEventListener("keyup", (event) => {
+    if (event.key === "Tab") tabbedTo = event.target;
+    // Once it has been pressed, as Restart is, the keys are the game's again.
+    if (event.key === " " || event.key === "Enter") tabbedTo = null;
+    releaseAll(`key ${event.code}`);
+  });
   addEventListener("blur", () => releaseAll());
 }
 

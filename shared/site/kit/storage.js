@@ -1,5 +1,12 @@
 /* Values that a page keeps for its visitor. */
 
+// A script that has run already would go on reading shared keys that the page no longer writes.
+const mayHaveStored = (script) =>
+  script.text.includes("localStorage") ||
+  (script !== document.currentScript && !script.defer && script.type !== "module" &&
+    script.src.startsWith(new URL(".", location.href).href));
+if (!all("script").some(mayHaveStored)) ownStorage(true);
+
 // The play server's frame has storage for this page alone, which follows it when it moves.
 const storageKey = (key) => `kit:${bridge ? "" : location.pathname.replace(/\.html$/, "")}:${key}`;
 const kind = (value) => (Array.isArray(value) ? "array" : typeof value);

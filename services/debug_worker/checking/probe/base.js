@@ -3,6 +3,7 @@
 
 const {
   Array,
+  DOMException,
   Date: RealDate,
   Error,
   Event,

@@ -23,8 +23,11 @@ Error.stackTraceLimit = 30;
 function thrown(error, text = String(error), ...places) {
   if (error === ENOUGH) return;
   const frames = [...framesOf(error), ...places];
-  const code =
-    text.startsWith("SyntaxError") && !/JSON|selector/.test(text) ? "SYNTAX_ERROR" : "JS_ERROR";
+  // A script that does not parse has not begun to run. Bad JSON, selectors, colours and patterns
+  // throw an error of the same name from a line that has.
+  const neverRan = !framesOf(error).length || /has already been declared/.test(text);
+  const isOfAScript = text.startsWith("SyntaxError") && !(error instanceof DOMException);
+  const code = isOfAScript && neverRan ? "SYNTAX_ERROR" : "JS_ERROR";
   if (!fromPhaser(text, frames)) tellOnce("fault", { code, text, frames });
 }
 
