@@ -43,6 +43,7 @@ def guarding_hooks(root: Path, hidden: Sequence[Path]) -> Iterator[list[Path]]:
 
 def _present(root: Path, named: list[Path], hidden: Sequence[Path]) -> dict[Path, Path | None]:
     """Each with its target, if it is a link."""
+    _make_listable(root)
     # Of a path that leads through a link, the link: what lies beyond may not be the project's.
     found = [next((p for p in reversed(path.parents) if p.is_symlink()), path) for path in named]
     for place, folders, files in os.walk(root):
@@ -52,7 +53,16 @@ def _present(root: Path, named: list[Path], hidden: Sequence[Path]) -> dict[Path
         if "HEAD" in names and not names.isdisjoint(("objects", "commondir")):
             found += [Path(place, name) for name in ("HEAD", "config", "hooks")]
         folders[:] = [f for f in folders if f != ".git" and Path(place, f) not in hidden]
+        for folder in folders:
+            _make_listable(Path(place, folder))
     return {p: p.readlink() if p.is_symlink() else None for p in found if os.path.lexists(p)}
+
+
+def _make_listable(folder: Path) -> None:
+    """A script could otherwise hide a hook from the search, by taking away a permission."""
+    if not os.access(folder, os.R_OK | os.X_OK) and not folder.is_symlink():
+        with contextlib.suppress(OSError):
+            folder.chmod(folder.stat().st_mode | stat.S_IRUSR | stat.S_IXUSR)
 
 
 def _named_by_git(root: Path) -> list[Path]:

@@ -88,7 +88,7 @@ def test_nothing_is_left_for_git_or_an_editor_to_run(project):
     commands = "mv .git gone; mv lib moved; mkdir -p bare/objects; echo x >> package.json\n"
     commands += "".join(f"mkdir -p $(dirname {path}); echo x > {path}\n" for path in kept + new)
 
-    shell(project, commands)
+    shell(project, f"{commands}chmod 311 src")
 
     assert [(project / path).read_text() for path in kept] == before
     assert [path for path in new if (project / path).exists()] == []
