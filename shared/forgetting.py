@@ -25,6 +25,7 @@ from shared.notices import erase_notices
 from shared.pages.actions import submit_action
 from shared.pages.disowning import disown, pages_owned_by
 from shared.pages.model import Page
+from shared.pages.scenarios import erase_scenarios
 from shared.play.data import erase_player, traces_of
 from shared.quotes import Quotes, words_in
 from shared.site.mirror import Mirror
@@ -122,7 +123,9 @@ def _erase(
     # Not the name of the moment, or anyone could blank a word by taking it as their name.
     names = Quotes.of([], exact=stored_names)
     copies.redact_replies_about(connection, member, paths | {page.path for page in owned}, names)
-    copies.redact_prompts(connection, names | _unlearn(connection, theirs, paths))
+    # Whoever edited the page afterwards had them in a prompt.
+    scenarios = Quotes.of([], exact=erase_scenarios(connection, user_id))
+    copies.redact_prompts(connection, names | scenarios | _unlearn(connection, theirs, paths))
     if not member.names:
         copies.drop_ended_context(connection)
     forget_draft_reports(connection, paths | drafted)

@@ -16,7 +16,7 @@ from services.debug_worker.checking.libraries import Libraries
 from services.debug_worker.files import Folder
 from shared.errors import SetupError
 from shared.settings import Settings, load_settings
-from shared.site.acceptance import read_scenarios
+from shared.site.acceptance import read_scenarios, split_steps
 from shared.site.findings import Finding, any_broken, gaps, score
 from shared.site.paths import METADATA, THEME, is_page
 from shared.site.plan import Pattern
@@ -98,7 +98,7 @@ def _as_json(name: str, findings: list[Finding]) -> dict[str, object]:
 
 def _scenario(written: str) -> list[str]:
     scenarios = read_scenarios(written)
-    if scenarios != ["; ".join(filter(None, (" ".join(s.split()) for s in written.split(";"))))]:
+    if [s.split() for s in scenarios] != ["; ".join(split_steps(written)).split()]:
         say(f"Of “{written}”, only this can be run: {scenarios[0] if scenarios else 'nothing'}")
     return scenarios
 

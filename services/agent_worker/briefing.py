@@ -6,6 +6,7 @@ from collections.abc import Collection
 from services.agent_worker.looking import page_as_it_is
 from services.agent_worker.outcomes import answered
 from services.agent_worker.summary import summary_of
+from services.agent_worker.tools.proving import about_scenarios
 from services.agent_worker.transcript import Transcript
 from services.agent_worker.web.untrusted import without_web_text
 from services.agent_worker.workspace import ToolError, Workspace
@@ -128,6 +129,8 @@ def _request_message(workspace: Workspace, model: Model, summary: str) -> Messag
         parts.append(section("site", "\n".join(_site_facts(workspace))))
     if intent.mode.reads_files:
         parts += _files(workspace)
+    if intent.mode.writes_files:
+        parts += filter(None, [about_scenarios(workspace)])
     if intent is Intent.FIX and work.target.pages:
         page = work.target.pages[0]
         text = (workspace.site.read(page) or b"").decode(errors="replace")

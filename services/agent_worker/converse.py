@@ -5,6 +5,7 @@ from services.agent_worker.loop import Ending, Loop
 from services.agent_worker.outcomes import answered
 from services.agent_worker.remix_workspace import REMIX_TOOLS
 from services.agent_worker.tools import tools_for
+from services.agent_worker.tools.proving import SetScenario, needless_tools
 from services.agent_worker.web.search import with_sources
 from services.agent_worker.workspace import Workspace
 from shared.jobs.events import Kind
@@ -33,7 +34,11 @@ def converse(workspace: Workspace, model: Model) -> Outcome:
     if work.agent.handed_over or basis is Basis.UNREAD:
         tools.pop("hand_over", None)
     if work.remix:
-        tools = {name: tool for name, tool in tools.items() if name in REMIX_TOOLS}
+        tools = {
+            name: tool for name, tool in tools.items() if name in (*REMIX_TOOLS, SetScenario.name)
+        }
+    for name in needless_tools(workspace):
+        tools.pop(name, None)
     loop = Loop(workspace, model, briefing.transcript_for(workspace, model), tools)
     try:
         ending = loop.run()
@@ -70,6 +75,7 @@ def _draft(workspace: Workspace, ending: Ending, failed: set[str]) -> Outcome:
             workspace.draft[path] = with_kit_version(content)
     work.start_over()
     work.draft.base, work.draft.entries = workspace.base, workspace.entries
+    work.draft.scenarios = workspace.scenarios
     work.draft.add_caveats(*(caveat for caveat in workspace.caveats if caveat.incomplete))
     if work.publication.conflicts:
         work.draft.add_caveats(Caveat(text=say("agent.made_again")))

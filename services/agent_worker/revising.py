@@ -18,10 +18,10 @@ from shared.llm.errors import ModelError
 from shared.llm.types import Message
 from shared.prompts import module, quoted, section
 from shared.settings import Settings
-from shared.site.acceptance import for_the_model
 from shared.site.markup import add_page_metadata
 from shared.site.mirror import Mirror
 from shared.site.paths import page_path
+from shared.site.scenario_briefs import for_the_builder
 from shared.site.sharing import with_kit_version
 from shared.site.views import captions
 
@@ -69,7 +69,7 @@ def _with_the_review(run: Run, model: Model, request: Message) -> Message:
     views = views_of(run.jobs.engine, run.job.id) if can_show else []
     parts = [
         request.content,
-        for_the_model(run.plan.acceptance),
+        for_the_builder(run.plan),
         section("page_now", captions(views)) if views else "",
         quoted("review", "\n".join(lines)),
         module("revise"),

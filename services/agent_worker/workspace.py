@@ -14,6 +14,7 @@ from shared.jobs.events import Kind
 from shared.jobs.model import Intent
 from shared.jobs.run import Outcome, Run
 from shared.llm.request_context import files_for
+from shared.pages.scenarios import handed_on
 from shared.settings import Settings
 from shared.site.assets import assets_of, used_in
 from shared.site.limits import too_large
@@ -65,6 +66,10 @@ class Workspace:
         self.base = amended.work.draft.base if amended else {}
         self.entries = amended.work.draft.entries if amended else []
         self.caveats = amended.work.draft.caveats if amended else []
+        # What the draft does to scenarios, and each page's as they were numbered for the model.
+        own = list(run.work.draft.scenarios) if run.work.plan else []
+        self.scenarios = handed_on(amended.work) if amended else own
+        self.scenarios_listed: dict[str, list[str]] = {}
         # Replacements that were made: path, old text, new text.
         self.replaced: set[tuple[str, str, str]] = set()
         self._inherited = (dict(self.draft), list(self.entries))

@@ -4,7 +4,7 @@ import contextlib
 import time
 from dataclasses import replace
 
-from services.debug_worker.baseline import earlier_findings, excuse, page_to_fix
+from services.debug_worker.baseline import earlier_findings, excuse
 from services.debug_worker.changes import changes_in
 from services.debug_worker.checking.checker import Checker, Report
 from services.debug_worker.confirmation import reason_to_hold, wants_to_see_it_first
@@ -12,10 +12,10 @@ from services.debug_worker.coverage import name_the_page, pages_to_play
 from services.debug_worker.files import Files, own_texts
 from services.debug_worker.protocol.rules import apply_rules
 from services.debug_worker.protocol.store import Store
+from services.debug_worker.proving import excuse_scenarios, say_what_was_proved, scenarios_to_run
 from shared.jobs.clips import order_clip
 from shared.jobs.events import Kind
 from shared.jobs.flow import MAX_REPAIRS, Result
-from shared.jobs.model import Intent
 from shared.jobs.parts import Caveat, Confirmation
 from shared.jobs.permissions import refuse_closed_page
 from shared.jobs.pictures import picture_latest_event
@@ -91,7 +91,8 @@ def check_draft(
             reply = _giving_up(run, faults)
             return Outcome(Result.FAULTY, reply, draft=draft, screenshot=screenshot)
 
-    _say_what_was_shown(run, pages)
+    say_what_was_proved(run, checker, site, pages)
+    _say_what_was_shown(run)
     work.draft.changes = changes_in(site)
     order_clip(run, wanted=_is_a_game(run, site))
     hold = reason_to_hold(run, site, review=review)
@@ -108,21 +109,25 @@ def check_draft(
 def play_page(run: Run, checker: Checker, head: Snapshot, files: Files, page: str) -> Report:
     """The check of one page, with faults that the job did not cause downgraded to hints."""
     plan, began = run.work.plan, time.monotonic()
+    scenarios = scenarios_to_run(run, page)
     if plan:
         report = checker.check(
-            files, page, plan.pattern, run.stop, scenarios=plan.acceptance, shares=plan.shares
+            files, page, plan.pattern, run.stop, scenarios=scenarios, shares=plan.shares
         )
     else:
         routes = run.work.story.routes if page == run.work.draft.page else []
         shares = _to_be_added(run, head, page)
-        report = checker.check(files, page, None, run.stop, scenarios=routes, shares=shares)
+        report = checker.check(
+            files, page, None, run.stop, scenarios=routes or scenarios, shares=shares
+        )
     seconds = round(time.monotonic() - began, 3)
     # A repair's trials are overlays, and most of them come to nothing.
     if isinstance(files, Snapshot) and page in files.draft:
         with run.changing() as change:
             keep_report(change.connection, files, page, report)
         run.record(Kind.NOTE, f"Played {page} in {seconds:.1f} s", played_seconds=seconds)
-    return replace(report, findings=excuse(run, checker, head, page, report.findings))
+    findings = excuse_scenarios(run, checker, head, page, report.findings)
+    return replace(report, findings=excuse(run, checker, head, page, findings))
 
 
 def _to_be_added(run: Run, head: Snapshot, page: str) -> list[Share]:
@@ -186,16 +191,8 @@ def _nothing_left(run: Run) -> Outcome:
     return Outcome(Result.ANSWERED, say("test.already_so"))
 
 
-def _say_what_was_shown(run: Run, played: list[str]) -> None:
+def _say_what_was_shown(run: Run) -> None:
     work, shown = run.work, []
-    if run.job.intent is Intent.FIX:
-        is_gone = work.test.reproduced and not work.test.untested and page_to_fix(work) in played
-        if is_gone and work.test.gaps:
-            shown.append(say("partly_tested.fix"))
-        elif is_gone:
-            shown.append(say("test.fault_gone", fault=work.test.reproduced[0].for_a_member()))
-        else:
-            shown.append(say("test.fix_unconfirmed"))
     if work.story.routes and not work.test.untested:
         count = len(work.story.routes)
         shown.append(

@@ -24,6 +24,7 @@ from shared.site.acceptance import read_scenarios
 from shared.site.mirror import Mirror
 from shared.site.plan import Collection, ContentType, Pattern, Plan, Share
 from shared.site.public_apis import PublicApis, public_apis
+from shared.site.scenario_briefs import read_state
 from shared.site.sharing import site_can_share
 
 Choice = TypeVar("Choice", bound=StrEnum)
@@ -114,8 +115,8 @@ def read_plan(answer: dict[str, Any]) -> Plan | None:
         collection=_choice(Collection, answer.get("collection"))
         or LIKELY_COLLECTION.get(content_type, Collection.STORIES_CONTENT),
         features=features,
-        # A scenario is one visitor's, and cannot foresee what the other players do.
-        acceptance=[] if Share.ROOM in named else read_scenarios(answer.get("acceptance")),
+        acceptance=read_scenarios(answer.get("acceptance")),
+        state=read_state(answer.get("state")),
         shares=[share for share in Share if share in named],
         # Not the features, which restate the request in all its detail.
         description=one_line(answer.get("description"), 200)

@@ -16,13 +16,13 @@ from shared.llm.errors import Failure, ModelError
 from shared.llm.types import Message
 from shared.messages import say
 from shared.prompts import prompt, section
-from shared.site.acceptance import for_the_model
 from shared.site.assets import used_in
 from shared.site.limits import MAX_PAGE_BYTES
 from shared.site.markup import add_page_metadata, is_whole, page_in
 from shared.site.mirror import Mirror, Snapshot
 from shared.site.paths import page_path
 from shared.site.plan import ContentType, Pattern, Plan, Share
+from shared.site.scenario_briefs import for_the_builder
 from shared.site.sharing import with_kit_version
 
 BUILDS = 2
@@ -120,7 +120,7 @@ def _write(run: Run, model: Model) -> str:
     shell = shell_for(run.plan)
     # Weak models do what they read last, so the shell comes first and the order at the end.
     task = section("shell", shell) + recurring_faults(run.jobs.engine)
-    task += brief(request_in_context(run, model), run.plan) + for_the_model(run.plan.acceptance)
+    task += brief(request_in_context(run, model), run.plan) + for_the_builder(run.plan)
     fault = None
     for build in range(BUILDS):
         again = f"Your last page was of no use: {fault}. Make it shorter, and complete. "

@@ -16,6 +16,7 @@ from shared.llm.errors import ModelError
 from shared.llm.replies import object_in, one_line
 from shared.messages import say
 from shared.pages.model import Page
+from shared.pages.scenarios import handed_on
 from shared.pages.store import home_pages
 from shared.prompts import prompt, quoted
 from shared.site.markup import title_of, with_head_tags, with_new_name
@@ -122,6 +123,7 @@ def _take_over(run: Run) -> Job | None:
     work, (suggestion, _) = run.work, draft_to_take_over(run)
     assert work.remix
     if suggestion:
+        work.draft.scenarios = handed_on(suggestion.work)
         work.draft.add_caveats(*(c for c in suggestion.work.draft.caveats if c.incomplete))
     elif work.new_page.instead_of:
         asked, job = [], run.jobs.get(work.new_page.instead_of)

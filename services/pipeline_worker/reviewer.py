@@ -22,6 +22,7 @@ from shared.llm.replies import object_in
 from shared.llm.request_context import data_url, files_for
 from shared.llm.types import Message
 from shared.prompts import prompt, quoted
+from shared.site.acceptance import key_in, key_of
 from shared.site.findings import UNMET
 from shared.site.paths import page_path
 from shared.site.views import View, captions
@@ -82,11 +83,11 @@ def _ask(run: Run, model: Model, views: list[View]) -> dict[str, Any]:
 
 def _test_results(run: Run) -> str:
     findings = run.work.test.findings
-    failed = [finding.subject or "" for finding in findings if finding.code == UNMET]
+    failed = {key_in(finding) for finding in findings if finding.code == UNMET}
     lines = [
         f"Scenario passed: {scenario}"
         for scenario in run.plan.acceptance
-        if not any(subject.startswith(scenario[:300]) for subject in failed)
+        if key_of(scenario) not in failed
     ]
     lines += [f"Hint, which may be wrong: {finding}" for finding in findings[:MAX_HINTS]]
     return quoted("tested", "\n".join(lines)) if lines else ""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from services.pipeline_worker.stock_scenarios import SCENARIOS
 from shared.site.plan import Collection, ContentType, Pattern, Plan, Share
 
 
@@ -32,6 +33,7 @@ def _plan(
         collection=collection,
         features=[],
         description=description,
+        acceptance=SCENARIOS.get(slug, []),
         shares=list(shares),
     )
 

@@ -396,6 +396,7 @@ pages = Table(
     Column("remixed_from", ForeignKey("pages.id", ondelete="SET NULL")),
     Column("deleted_at", DateTime(timezone=True)),
     Column("taken_down", Boolean, nullable=False, server_default="false"),
+    Column("scenarios", Json, nullable=False, server_default="[]"),
     Index("pages_path", "path", unique=True, postgresql_where=text("deleted_at IS NULL")),
 )
 
@@ -415,6 +416,7 @@ page_versions = Table(
     Column("commit", Text, nullable=False),
     Column("path", Text, nullable=False),
     Column("exists", Boolean, nullable=False),
+    Column("scenarios", Json, nullable=False, server_default="[]"),
     Column("job_id", ForeignKey("jobs.id", ondelete="SET NULL"), index=True),
     _now("at"),
 )

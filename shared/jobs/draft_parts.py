@@ -29,6 +29,7 @@ from shared.jobs.parts import (
 from shared.jobs.store import ACCEPTED, Jobs, Recipient
 from shared.jobs.understanding import Understanding
 from shared.jobs.writing import write
+from shared.pages.scenarios import handed_on
 from shared.site.paths import is_page, thumbnail_path
 
 
@@ -63,6 +64,7 @@ def publish_part(
         draft=Draft(
             base={path: blob for path, blob in whole.draft.base.items() if path in part},
             entries=[entry for entry in whole.draft.entries if entry.path in part],
+            scenarios=handed_on(whole),
         ),
         # The person confirmed the reason that the draft waited for, and no new one.
         confirmation=Confirmation(hold=whole.confirmation.hold, confirmed=True),

@@ -11,7 +11,7 @@ from uuid import UUID
 from pydantic import BaseModel
 
 from shared.access import Asker, Mentioned
-from shared.site.acceptance import Route
+from shared.site.acceptance import Route, ScenarioChange
 from shared.site.changes import FileChange
 from shared.site.findings import Finding, Gap, gaps
 from shared.site.plan import Entry, EntryChange, Original
@@ -198,6 +198,8 @@ class Draft(BaseModel, extra="forbid"):
     base: dict[str, str | None] = {}
     entries: list[EntryChange] = []
     changes: list[FileChange] = []
+    # Apart from the plan's.
+    scenarios: list[ScenarioChange] = []
     # The page that the job's link leads to, and its title.
     page: str | None = None
     title: str | None = None
@@ -214,6 +216,10 @@ class BrowserTest(BaseModel, extra="forbid"):
 
     # What was broken before a fix, which the fix has to clear.
     reproduced: list[Finding] = []
+    # The one of those that the agent says the person meant.
+    complained_of: Finding | None = None
+    # The caveats that the latest test added, which the next one replaces.
+    remarks: list[str] = []
     findings: list[Finding] = []
     faulty_page: str | None = None
     # The labels of the controls that could be used on the page that was played last.

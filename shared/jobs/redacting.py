@@ -79,6 +79,11 @@ def _redact_work(job: Job, quotes: Quotes) -> None:
         if work.plan:
             work.plan.features = quotes.blank_in(work.plan.features)
             work.plan.acceptance = quotes.blank_in(work.plan.acceptance)
+            work.plan.state = quotes.blank(work.plan.state)
+        draft.scenarios = [
+            change.model_copy(update={"steps": quotes.blank(change.steps)})
+            for change in draft.scenarios
+        ]
 
 
 def _redact_events(connection: Connection, job: Job, quotes: Quotes) -> None:

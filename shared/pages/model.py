@@ -17,6 +17,14 @@ class Editing(StrEnum):
     LOCKED = "locked"
 
 
+class Scenario(BaseModel, frozen=True):
+    """What the page must do after every change. See `shared/site/acceptance.py`."""
+
+    steps: str
+    # The member from whose request it was written, with whom it is erased.
+    by: int | None = None
+
+
 class Page(BaseModel, frozen=True):
     id: UUID
     # Where it is, or last was.
@@ -34,6 +42,7 @@ class Page(BaseModel, frozen=True):
     deleted_at: datetime | None = None
     # Only an admin may change it, or bring it back.
     taken_down: bool = False
+    scenarios: tuple[Scenario, ...] = ()
 
     def is_managed_by(self, asker: Asker | None) -> bool:
         """The owner, an admin or the host may do anything with it."""
@@ -66,3 +75,5 @@ class Version(BaseModel, frozen=True):
     # None for a push by hand.
     job_id: UUID | None
     at: datetime
+    # The page's, after the commit.
+    scenarios: tuple[Scenario, ...] = ()

@@ -14,6 +14,7 @@ from shared.db.tables import page_files, page_versions, pages
 from shared.jobs.change import load
 from shared.jobs.lookups import unfinished_among
 from shared.jobs.model import Job
+from shared.pages.scenarios import record_scenarios
 from shared.pages.store import ON_THE_SITE, find_pages, page_at, update_page
 from shared.site.paths import is_member_page
 
@@ -59,6 +60,7 @@ def _record_job(connection: Connection, job: Job, commit: str) -> set[UUID]:
             if is_new and file.path.startswith("src/") and not is_member_page(file.path):
                 upsert(connection, page_files, path=file.path, page_id=home.id)
     for page in find_pages(connection, pages.c.id.in_(changed)):
+        record_scenarios(connection, job.work, page)
         _add_version(connection, page.id, commit, job.id)
     return changed
 
@@ -150,11 +152,16 @@ def _adopt(connection: Connection, path: str, blob: str) -> UUID:
 
 
 def _add_version(connection: Connection, page_id: UUID, commit: str, job_id: UUID | None) -> None:
-    path, is_there = connection.execute(
-        select(pages.c.path, ON_THE_SITE).filter_by(id=page_id)
+    path, is_there, scenarios = connection.execute(
+        select(pages.c.path, ON_THE_SITE, pages.c.scenarios).filter_by(id=page_id)
     ).one()
     connection.execute(
         insert(page_versions).values(
-            page_id=page_id, commit=commit, path=path, exists=is_there, job_id=job_id
+            page_id=page_id,
+            commit=commit,
+            path=path,
+            exists=is_there,
+            job_id=job_id,
+            scenarios=scenarios,
         )
     )

@@ -19,7 +19,7 @@ MODULES: dict[str, tuple[str, ...]] = {
     "router": ("router",),
     "rewrite": ("rewrite", "blocks"),
     "summary": ("summary",),
-    "architect": ("identity", "architect", "architect_limits"),
+    "architect": ("identity", "architect", "architect_limits", "scenarios", "architect_scenarios"),
     "remix": ("identity", "remix"),
     "builder": ("identity", "builder", *CRAFT, "kit"),
     "repair": ("identity", "repair", "repair_reply", "blocks", *CRAFT, "kit"),

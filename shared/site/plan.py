@@ -59,6 +59,8 @@ class Plan(BaseModel):
     description: str
     # Scenarios in the vocabulary of `acceptance.py`.
     acceptance: list[str] = []
+    # The fields of the page's state that they name, described for the Builder.
+    state: str = ""
     shares: list[Share] = []
     # How to call each public API that the page uses.
     apis: list[str] = []

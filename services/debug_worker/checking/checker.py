@@ -12,6 +12,7 @@ from playwright.async_api import Dialog, Error, Page
 from services.debug_worker.checking.browser import WarmBrowser
 from services.debug_worker.checking.libraries import Libraries
 from services.debug_worker.checking.photographer import Photographer
+from services.debug_worker.checking.scenarios import Followed, Verdict
 from services.debug_worker.checking.size import too_large_to_play
 from services.debug_worker.checking.tab import BACKSTOP_SECONDS, Tab
 from services.debug_worker.checking.visit import TOO_SLOW, Visit
@@ -104,6 +105,25 @@ class Checker:
             network.script_undelivered or len(visit.player.failures) > MAX_FAILED_MOVES,
             [control.label for control in visit.player.controls if control.presses],
         )
+
+    def follow(
+        self, files: Files, path: str, scenarios: Sequence[str], stop: threading.Event | None = None
+    ) -> list[Followed]:
+        """What comes of each scenario, with no other play."""
+        followed = [Followed(scenario, Verdict.NOT_RUN) for scenario in scenarios]
+        visit = Visit(files, path, self._libraries, self._apis, at_root=False)
+
+        async def follow_each() -> None:
+            for at, scenario in enumerate(scenarios):
+                followed[at] = await visit.follow(scenario)
+
+        async def follow() -> None:
+            async with self._turn(), self._opened(visit):
+                await self._guarded(visit, follow_each())
+
+        if scenarios and not too_large_to_play(files.read(path) or b""):
+            self._loop.run(follow(), stop)
+        return followed
 
     def film(self, files: Files, path: str, stop: threading.Event | None = None) -> list[bytes]:
         """A few seconds of play, as JPEG frames. It bypasses the semaphore."""

@@ -84,7 +84,7 @@ class Player:
     async def take_step(self, **step: Any) -> str | None:
         """What the probe answers to one step of a scenario. Steps use up no time for play."""
         self._until = self._tab.meter.used + PLAY_SECONDS
-        return await self._move("follow", **step)
+        return await self._move("takeStep", **step)
 
     async def reach(self, route: Route) -> Unmet | None:
         """Follow a route through branching fiction. Returns why its ending was missed, if so."""

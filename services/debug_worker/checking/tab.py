@@ -19,6 +19,7 @@ from shared.site.kit import kit_limits
 PROBE = (
     *("base", "clock", "errors", "device", "canvas", "wiring"),
     *("controls", "hands", "sight", "advice", "using", "sharing", "moves", "acceptance"),
+    "state",
 )
 DESKTOP = {"width": 1280, "height": 800, "deviceScaleFactor": 1, "mobile": False}
 # By the clock. Play stops here, however little of the processor the page was given.

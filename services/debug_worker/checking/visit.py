@@ -10,7 +10,7 @@ from services.debug_worker.checking import checks
 from services.debug_worker.checking.libraries import Libraries
 from services.debug_worker.checking.network import SITE, Network, site_path
 from services.debug_worker.checking.player import MAX_RELOADS, Player
-from services.debug_worker.checking.scenarios import follow
+from services.debug_worker.checking.scenarios import Followed, Follower
 from services.debug_worker.checking.seen import Look, Played, Step, Value, after_steps
 from services.debug_worker.checking.sharing import Sharing
 from services.debug_worker.checking.source import PageSource
@@ -35,6 +35,7 @@ TOO_SLOW = "The page is too slow to be played to the end"
 class Visit:
     tab: Tab
     player: Player
+    _follower: Follower | None = None
 
     def __init__(
         self, files: Files, path: str, libraries: Libraries, apis: PublicApis, *, at_root: bool
@@ -82,6 +83,8 @@ class Visit:
         self.note("NOT_CHECKED", Severity.HINT, message, gap=gap)
 
     def hear(self, said: dict[str, Any]) -> None:
+        if self._follower and self._follower.takes(said):
+            return
         text = _storable(said.get("text"))
         match said["kind"]:
             case "step":
@@ -108,13 +111,19 @@ class Visit:
                 frames += self._lines_with(str(said.get("source", "")))
                 self.note(said["code"], Severity.HINT if weak else Severity.BROKEN, text, frames)
 
+    async def follow(self, scenario: str) -> Followed:
+        self._follower = Follower(self.player)
+        return await self._follower.follow(scenario)
+
     async def play(
         self, pattern: Pattern | None, scenarios: Sequence[str | Route], planned: Collection[Share]
     ) -> None:
         player = self.player
-        for each in scenarios:
-            followed = follow(player, each) if isinstance(each, str) else player.reach(each)
-            if failure := await followed:
+        for number, each in enumerate(scenarios, 1):
+            if isinstance(each, str):
+                if finding := (await self.follow(each)).finding(number):
+                    self._keep(finding)
+            elif failure := await player.reach(each):
                 self.note(UNMET, Severity.BROKEN, failure.message, subject=failure.step)
         await player.play()
         if self.network.live_data.answered and not any_broken(self._findings.values()):

@@ -7,6 +7,7 @@ from services.debug_worker.codes import Gravity, traits
 from services.debug_worker.files import Files, text_of
 from services.debug_worker.protocol.diagnoser import stage_of
 from shared.differences import differences
+from shared.site.acceptance import key_in
 from shared.site.findings import UNMET, Finding, Severity, blocking
 from shared.site.mirror import Draft
 
@@ -68,6 +69,9 @@ def _is_caused(new: Finding, cleared: list[Finding], *, on_a_new_line: bool) -> 
     """Whether the fault is a regression, rather than one that a cleared fault had masked."""
     if new.severity is not Severity.BROKEN:
         return bool(cleared) and gravity(cleared[0]) is Gravity.NOT_BROKEN
+    # A scenario stops at its first failure, so getting further in it is progress.
+    if any(old.code == new.code == UNMET and _gets_further(old, new) for old in cleared):
+        return False
     masking = next((old for old in cleared if not traits(old.code).hides_nothing), None)
     if masking is None:
         return True
@@ -83,6 +87,10 @@ def _is_caused(new: Finding, cleared: list[Finding], *, on_a_new_line: bool) -> 
     swapped = not new.line and new.code == masking.code
     comes_sooner = len(new.steps) < len(masking.steps)
     return masking.code != "CUT_OFF" and (on_a_new_line or swapped or comes_sooner)
+
+
+def _gets_further(old: Finding, new: Finding) -> bool:
+    return key_in(old) == key_in(new) and len(new.steps) > len(old.steps)
 
 
 def _lines_kept(old: str | None, new: bytes | None) -> dict[int, int]:

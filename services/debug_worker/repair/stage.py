@@ -7,6 +7,7 @@ from functools import partial
 from services.debug_worker.checking.checker import Checker
 from services.debug_worker.files import Files, text_of
 from services.debug_worker.protocol.store import Store
+from services.debug_worker.proving import scenarios_to_run
 from services.debug_worker.repair.removal import WORD
 from services.debug_worker.repair.repairer import Attempt, Repairer
 from services.debug_worker.repair.target import PageTarget, Trial
@@ -21,12 +22,13 @@ from shared.llm.errors import ModelError
 from shared.llm.types import Completion, Message
 from shared.messages import say
 from shared.prompts import section
-from shared.site.acceptance import for_the_model
 from shared.site.assets import used_in
 from shared.site.markup import add_page_metadata
 from shared.site.mirror import Draft, Mirror, SiteState, Snapshot
 from shared.site.paths import may_change
-from shared.site.sharing import with_kit_version
+from shared.site.plan import Share
+from shared.site.scenario_briefs import for_the_model
+from shared.site.sharing import shares_in, with_kit_version
 
 # Trials of known fixes, before the model and again after it.
 MAX_KNOWN = 5
@@ -58,7 +60,7 @@ def repair_draft(
         try:
             attempt = repairer.try_model(
                 ask,
-                _context(run),
+                _context(run) + _scenarios(run, site, page),
                 work.repair.last_failure,
                 partial(_dressed, run, state),
                 work.plan.shares if work.plan else work.understanding.shares,
@@ -129,10 +131,16 @@ def _try_known(run: Run, repairer: Repairer) -> None:
 def _context(run: Run) -> str:
     request, plan = section("request", run.job.request), run.work.plan
     if plan and plan.pattern:
-        return request + section("pattern", plan.pattern) + for_the_model(plan.acceptance)
+        return request + section("pattern", plan.pattern)
     return (
         f"{request}The site was just changed for the request. Keep that; mend only the findings.\n"
     )
+
+
+def _scenarios(run: Run, site: Snapshot, page: str) -> str:
+    plan = run.work.plan
+    is_room = Share.ROOM in (*(plan.shares if plan else ()), *shares_in(site.read(page) or b""))
+    return for_the_model(scenarios_to_run(run, page), plan.state if plan else "", is_room=is_room)
 
 
 def _dressed(run: Run, state: SiteState, draft: Draft) -> Draft:

@@ -19,7 +19,7 @@ SOURCES = (
     *("helpers", "overlay", "input", "canvas", "loop", "story"),
     *("storage_like", "own_storage", "storage"),
     *("people", "sheets", "local_server", "connection", "scores", "lists"),
-    *("game", "bots", "lobby", "room", "kit"),
+    *("game", "bots", "lobby", "room", "expose", "kit"),
 )
 LIMITS = (
     *("MAX_SEATS", "MAX_ACTION", "MAX_SHARED", "MAX_ROW", "MAX_ROWS", "MAX_LISTS"),

@@ -4,7 +4,7 @@ window.Kit = {
   onStart, showOverlay, hideOverlay, pause,
   onDirection, onAction,
   canvas, point, loop, text, load, save, story,
-  score, list, room,
+  score, list, room, expose,
   onTap: (callback) => onPointer("pointerdown", callback),
   onDrag: (callback) => onPointer("pointermove", callback),
   onRelease: (callback) => onPointer("pointerup", callback),

@@ -40,9 +40,9 @@ def test_what_a_plan_shares(written, shares):
     assert read_plan(PLAN | {"shares": written}).shares == shares
 
 
-def test_a_room_has_no_scenarios():
+def test_a_room_has_scenarios_too():
     plan = PLAN | {"acceptance": ["tap Start; the score shows 0"]}
-    assert read_plan(plan).acceptance and not read_plan(plan | {"shares": ["room"]}).acceptance
+    assert read_plan(plan | {"shares": ["room"]}).acceptance == plan["acceptance"]
 
 
 @pytest.mark.parametrize(

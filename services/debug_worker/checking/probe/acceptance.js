@@ -1,4 +1,4 @@
-/* The steps that the Architect wrote down for this page. */
+/* The steps of a scenario. Those that reach into the page's state are in `state.js`. */
 
 const plain = (text) =>
   oneLine(
@@ -83,10 +83,60 @@ async function soon(find) {
   return find();
 }
 
+/* The element with that id or label. "canvas" and "board" need no such name. */
+function surfaceNamed(name) {
+  const named = everyElement().find(
+    (element) =>
+      isShown(element) && namesOf(element).some((each) => each && plain(each) === plain(name)),
+  );
+  if (named || !/^(canvas|board|grid|)$/i.test(name)) return named;
+  return shownCanvases().length ? board() : all(".kit-grid, .kit-board").findLast(isShown);
+}
+
+/* Without "%", a place is in the units of `Kit.canvas`, or else in the element's own pixels. */
+async function touchPlace(name, place) {
+  const found = await soon(() => surfaceNamed(name));
+  if (!found) return `there is no canvas or board called “${name}”`;
+  const surface = all("canvas", found).find(isShown) ?? found;
+  bringIntoView(surface, "center");
+  const { left, top, width, height } = surface.getBoundingClientRect();
+  const own = is(surface, "canvas") ? [surface.width, surface.height] : [width, height];
+  const units = canvasUnits.get(surface) ?? own;
+  const [across, down] = place.map(
+    (each, axis) => Number.parseFloat(each) / (each.endsWith("%") ? 100 : units[axis]),
+  );
+  if (!(across <= 1 && down <= 1)) return `that is outside its ${units.join(" × ")}`;
+  step(`tap the ${name || "canvas"} at ${place.join(", ")}`);
+  await gesture({ x: left + (width - 1) * across, y: top + (height - 1) * down });
+  return null;
+}
+
+/* Cells count from 1 in the order of the document, through any rows or columns that hold them. */
+async function touchCell(name, number) {
+  const surface = await soon(() => surfaceNamed(name));
+  if (!surface) return `there is no board called “${name}”`;
+  const childrenOf = (element) => [...element.children].filter(isShown);
+  const isGroup = (element) => !is(element, `${CONTROLS}, td`) && !hears(element, PRESSES);
+  let cells = childrenOf(surface).filter((each) => !is(each, ".kit-overlay"));
+  const holdsCells = (each) =>
+    childrenOf(each).length > 2 || each.querySelector(`${CONTROLS}, td`);
+  while (cells.length && cells.every((each) => isGroup(each) && holdsCells(each)))
+    cells = cells.flatMap(childrenOf);
+  if (!cells[number - 1]) return `“${name}” has ${cells.length} cells`;
+  // A cell that is disabled or covered takes no tap, which may be the very rule.
+  const { point: at } = reach(cells[number - 1]);
+  step(`tap cell ${number} of “${name}”`);
+  if (at) await gesture(at);
+  return null;
+}
+
 /* Null if the step went as written, or else what happened instead. */
-moves.follow = async ({ verb, name, text, amount }) => {
+async function followOnScreen({ verb, name, text, amount, place }) {
+  if (verb === "touch") return touchPlace(name, place);
+  if (verb === "cell") return touchCell(name, amount);
   if (verb === "wait") {
     step(`wait ${amount} seconds`, { waits: true });
+    staging.holdsBots = false;
     await wait(amount * 1000, 500);
   } else if (verb === "press") {
     if (text === "Enter" && is(document.activeElement, "input")) await key(text);
@@ -109,4 +159,28 @@ moves.follow = async ({ verb, name, text, amount }) => {
     }
   }
   return null;
+}
+
+/* A game has to be under way before its state means anything, so Start need not be written. */
+async function getUnderWay({ verb, name, first, staged }) {
+  const isLabelled = verb === "tap" && controlNamed(name, false);
+  if (isLabelled || verb === "wait" || (verb === "shows" && !sharing.room)) return;
+  if (sharing.room) {
+    if (!sharing.room.state && (staged || verb !== "shows") && (await leaveTheLobby())) {
+      await settle();
+    }
+  } else if (first && (staged || verb === "touch" || verb === "cell")) {
+    await useFirst(survey().filter(({ element }) => element.closest(".kit-overlay")));
+  }
+}
+
+moves.follow = followOnScreen;
+
+/* The answer is JSON: `instead` if the step failed, and the `value` that an "is" step has read. */
+moves.takeStep = async (given) => {
+  // Bots would spoil a position that has been set up, so they move only during a wait.
+  staging.holdsBots = Boolean(given.staged);
+  await getUnderWay(given);
+  const inState = STATE_STEPS[given.verb];
+  return stringify(inState ? await tryInState(inState, given) : { instead: await followOnScreen(given) });
 };

@@ -77,7 +77,9 @@ function watchedRules(rules) {
     name,
     watchedRule(`actions.${name}`, rule, rules.actions, name),
   ]);
-  define("actions", Object.fromEntries(actions));
+  define("actions", { ...Object.fromEntries(actions), ...(guest ? {} : SCENARIO_ACTIONS) });
+  if (typeof rules.bot === "function")
+    define("bot", (...args) => !staging.holdsBots && Reflect.apply(rules.bot, undefined, args));
   define("start", (...args) => {
     tellOnce("shares", { text: "game" });
     sharing.inStart = true;
