@@ -83,8 +83,8 @@ def rating_of(job: Job) -> tuple[str, str] | None:
     with an unmet wish gets no number that could be read as praise.
     """
     work, test = job.work, job.work.test
-    if work.unmet:
-        return say("review.wishes"), say("review.not_met", count=len(work.unmet))
+    if missed := len(work.unmet) + len(work.plan.left_out if work.plan else ()):
+        return say("review.wishes"), say("review.not_met", count=missed)
     if work.review.verdict:
         grade = f"{work.review.verdict.grade:g}/10"
         return say("review.grade"), say("review.partly_tested", grade=grade) if test.gaps else grade

@@ -50,6 +50,7 @@ def _corrected(old: Work, correction: Job) -> Work:
         target=old.target,
         new_page=old.new_page.origin(),
         remix=old.remix and Remix(wants_change=True),
+        review=old.review.afresh(),
         # Replies that were saved for the first request are not used again.
         retries=old.retries + 1,
     )

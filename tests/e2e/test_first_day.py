@@ -27,6 +27,7 @@ def link_in(discord, thread_id, other_than=None):
 def test_a_mention_becomes_a_link_and_an_edit_a_new_one(tmp_path, new_home, openrouter):
     new_home(tmp_path / "home")
     script_a_build(openrouter, Say(COUNTER, reasoning=THINKING))
+    openrouter.will("review", {"grade": 9})
     edit = replace("<h1>Waves", "<h1>Breakers", "src/wave-counter.html")
     openrouter.will("edit", Say(calls=edit.calls, reasoning=THINKING), "Renamed, man.")
 
@@ -48,4 +49,5 @@ def test_a_mention_becomes_a_link_and_an_edit_a_new_one(tmp_path, new_home, open
     assert doctor.returncode == 0, doctor.stdout
     assert "model_retired" not in [problem["code"] for problem in problems]
     assert {asked.body["model"] for asked in openrouter.requests} <= set(openrouter.models)
+    assert openrouter.asked("review")[0].pictures and openrouter.asked("edit")[0].pictures
     assert len(openrouter.requests) == len(openrouter.billed) and discord.violations == []

@@ -38,6 +38,7 @@ class Photographer(Player):
             await self._move("start")
             for _ in range(MOMENTS_OF_PLAY):
                 await self._move("act")
+            await self._move("resume")
             await self._move("pose")
             await self._take("a phone, after a moment of random use", PHONE_HEIGHT)
             await self._take_lower_screens()
@@ -73,7 +74,11 @@ class Photographer(Player):
         self.views.append(View(label, _side_by_side(shots, LOWER_HEIGHT), await self._new_text()))
 
     async def _shoot(self) -> bytes:
-        return await self._tab.page.screenshot(type="jpeg", quality=90, caret="initial")
+        # Animations are run to their end, or text that is fading in would be taken for faint.
+        page = self._tab.page
+        return await page.screenshot(
+            type="jpeg", quality=90, caret="initial", animations="disabled"
+        )
 
     async def _new_text(self) -> str:
         shown = await self._tab.ask(f"document.body?.innerText.slice(0, {10 * MAX_TEXT})")

@@ -6,6 +6,7 @@ from services.pipeline_worker.verdicts import read_unsafe, read_verdict
 from shared import notices
 from shared.jobs import revisions
 from shared.jobs.attachments import Attachment
+from shared.jobs.corrections import join_build
 from shared.jobs.model import State
 from shared.jobs.pruning import prune
 from shared.jobs.runner import MAX_TRIES
@@ -13,6 +14,7 @@ from shared.jobs.suggestions import NotAllowed, discard_draft, publish_draft
 from shared.jobs.views import views_of
 from shared.site.thumbnails import thumbnail
 from tests.fakes.model import HttpError
+from tests.support import understudy
 from tests.support.checking import block
 from tests.support.editing import says
 from tests.support.messages import said
@@ -181,6 +183,19 @@ def test_only_an_admin_publishes_an_unsafe_page(workshop, model):
     with pytest.raises(NotAllowed):
         publish_draft(jobs, job.id, SHASTA)
     assert workshop.run(publish_draft(jobs, job.id, BIGFOOT)).commit
+
+
+def test_a_correction_does_not_clear_an_unsafe_page(workshop, model):
+    job = build(workshop, model, UNSAFE, until="scribe")
+    assert join_build(workshop.jobs, job, workshop.jobs.submit("and make it pink"))
+    assert said(workshop.run(job).reply, "hold.unsafe")
+
+
+def test_the_model_of_the_chaos_run_has_pages_revised(workshop, model):
+    workshop.name_models(review="eyes")
+    understudy.cast(model)
+    job = workshop.ask(understudy.new_page("q100"), intent="create")
+    assert job.commit and (job.work.review.revisions, job.work.review.verdict.grade) == (1, 9)
 
 
 def test_a_hold_of_ones_own_does_not_replace_the_admins(workshop, model):

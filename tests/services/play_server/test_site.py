@@ -2,6 +2,7 @@ from services.play_server.app import create_app
 from shared.settings import Settings
 from tests.support.dashboard import api_of, client_of
 from tests.support.pages import NEEDS_LIBRARY, script_a_build
+from tests.support.reviewing import PAGE, UNSAFE, build
 
 
 async def test_the_site_is_served_as_pages_would_serve_it(workshop, remote, jobs):
@@ -14,6 +15,13 @@ async def test_the_site_is_served_as_pages_would_serve_it(workshop, remote, jobs
     assert (await site.get("/stars.js")).headers["content-type"].startswith("text/javascript")
     for path in ("/.env", "/src/My%20Game.html", "/src/%2e%2e/.env", "/api/jobs", "/%00"):
         assert (await site.get(path)).status_code == 404
+
+
+async def test_an_unsafe_page_has_no_preview(workshop, model, jobs):
+    job, site = build(workshop, model, UNSAFE), client_of(create_app(jobs, Settings()))
+    view = (await api_of(jobs).get(f"/api/jobs/{job.id}")).json()
+    assert (view["state"], view["preview_url"], view["grade"]) == ("waiting", None, 2)
+    assert (await site.get(f"/.preview/{job.id}/{PAGE}")).status_code == 404
 
 
 async def test_a_waiting_draft_can_be_previewed_and_is_not_on_the_site(workshop, model, jobs):

@@ -206,6 +206,15 @@ const moves = {
     }
   },
 
+  /* Random input may have paused the game, or lost it. */
+  async resume() {
+    const ways = survey().filter(
+      ({ role, record, element }) =>
+        (/start/.test(role) && record.fresh) || element.matches(".kit-overlay button"),
+    );
+    if (await useFirst(ways)) await wait(400);
+  },
+
   /* Let what a scroll has set going come to rest. */
   async settle() {
     await painted();

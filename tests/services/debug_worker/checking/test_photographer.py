@@ -2,6 +2,7 @@ import io
 
 from PIL import Image
 
+from services.pipeline_worker.stock_pages import STOCK
 from tests.support.checking import PAGE, Site, button
 from tests.support.pages import page
 
@@ -19,6 +20,11 @@ def test_a_game_is_shown_before_and_after_its_start_and_on_a_desktop(checker):
     before, after, desktop = look(checker, page(f"<h1>Ready</h1>{start}"))
     assert "Ready" in before.text and after.text == "Playing"
     assert [opened(v).width > opened(v).height for v in (before, after, desktop)] == [0, 0, 1]
+
+
+def test_a_game_is_not_shown_paused(checker):
+    # Random play presses its pause key.
+    assert "Paused" not in look(checker, STOCK["snake"].html)[1].text
 
 
 def test_a_long_page_is_shown_to_its_end_in_small_pictures(checker):
