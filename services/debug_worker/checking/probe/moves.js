@@ -212,6 +212,8 @@ const moves = {
       ({ role, record, element }) =>
         (/start/.test(role) && record.fresh) || element.matches(".kit-overlay button"),
     );
+    // An overlay that has just come up ignores presses.
+    if (ways.length) await wait(1000);
     if (await useFirst(ways)) await wait(400);
   },
 
