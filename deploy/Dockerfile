@@ -8,10 +8,14 @@ COPY pyproject.toml uv.lock ./
 RUN uv sync --frozen --no-dev --extra bedrock --no-install-project
 COPY . .
 RUN uv sync --frozen --no-dev --extra bedrock --no-editable
+# Libraries, fonts and sprites for pages. If they cannot be fetched, the folder stays empty.
+ARG NPM_CONFIG_REGISTRY
+RUN mkdir -p /var/cache/sportello && /app/bin/python -m shared.site.page_lib.installing
 
 FROM python:3.12-slim-bookworm AS service
 RUN useradd --create-home --uid 1000 sportello && install -d -o sportello -m 700 /data
 COPY --from=build /app /app
+COPY --from=build /var/cache/sportello /var/cache/sportello
 ENV PATH=/app/bin:$PATH SPORTELLO_HOME=/data MALLOC_ARENA_MAX=1 MALLOC_MMAP_THRESHOLD_=131072
 USER sportello
 ENTRYPOINT ["sportello"]

@@ -111,6 +111,7 @@ services:
     environment:
       <<: [*servers, *model, *caps]
       AGENT_CONCURRENCY: ${AGENT_CONCURRENCY:-}
+      PAGE_LOOKS: ${PAGE_LOOKS:-}
 
   pipeline_worker:
     <<: *service
@@ -118,6 +119,7 @@ services:
     healthcheck: {<<: *health, test: [CMD, sportello, health, pipeline_worker]}
     environment:
       <<: [*servers, *model, *caps]
+      PAGE_LOOKS: ${PAGE_LOOKS:-}
 
   debug_worker:
     <<: *service

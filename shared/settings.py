@@ -88,6 +88,7 @@ class Settings(BaseSettings):
     admin_role_ids: Ids = frozenset()
     admin_channel_id: Ids = frozenset()
     page_editing: Literal[Editing.SUGGEST, Editing.OPEN] = Editing.SUGGEST
+    page_looks: Literal["all", "noir"] = "all"
     requests_per_minute: Annotated[int, Field(ge=1)] = 6
     discord_ping_after: Seconds = 20
     discord_api_url: WebUrl | None = None

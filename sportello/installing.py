@@ -1,4 +1,4 @@
-"""Install the programs that Sportello runs: PostgreSQL, Valkey and Chromium."""
+"""Install what Sportello needs: PostgreSQL, Valkey and Chromium, and pages' libraries."""
 
 import asyncio
 import fcntl
@@ -13,6 +13,7 @@ import platformdirs
 from services.debug_worker.checking.chromium import ensure_chromium
 from shared.errors import SetupError, first_line
 from shared.settings import Settings
+from shared.site.page_lib.installing import ensure_page_libraries
 from sportello.terminal import say
 
 # A data folder opens only under the major version that made it.
@@ -26,6 +27,7 @@ def install_missing(settings: Settings, *, servers: bool) -> None:
     if servers:
         server_programs()
     ensure_chromium(settings.chromium_path, say)
+    ensure_page_libraries(say)
 
 
 def server_programs() -> Path:

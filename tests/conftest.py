@@ -20,6 +20,7 @@ from shared.jobs.bus import Bus
 from shared.jobs.store import Jobs
 from shared.llm.calls import Model
 from shared.settings import ENV_FILE_VARIABLE, Settings, load_settings
+from shared.site.page_lib.installing import ensure_page_libraries
 from sportello.embedded import Servers
 from tests.fakes.model import FakeModel
 from tests.fakes.openrouter import FakeOpenRouter
@@ -192,6 +193,7 @@ def pytest_sessionstart():
         put_bubblewrap_on_path()
     except SetupError as error:
         pytest.exit(str(error), pytest.ExitCode.USAGE_ERROR)
+    ensure_page_libraries(print)
 
 
 def pytest_collection_finish():

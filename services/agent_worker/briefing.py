@@ -20,6 +20,7 @@ from shared.llm.types import Message
 from shared.messages import say
 from shared.presets import named_models
 from shared.prompts import module, modules_of, section, sharing_modules
+from shared.prompts.page_lib import notes_for
 from shared.settings import Settings
 from shared.site.metadata import list_pages
 from shared.site.paths import THEME
@@ -74,6 +75,7 @@ def system_modules(
         if KIT.encode() in pages:
             modules.append(("kit", module("kit")))
         modules += sharing_modules({*wanted, *shares_in(pages)})
+        modules += [(name, module(name)) for name in notes_for(pages.decode(errors="replace"))]
         if wanted and KIT.encode() not in pages:
             modules.append(("sharing_without_kit", module("sharing_without_kit")))
     if intent is Intent.CONFIG:

@@ -10,7 +10,7 @@ from shared.site.paths import page_path
 
 # Those that read, and those that write only through `Workspace.write`.
 REMIX_TOOLS = (
-    *("list_files", "file_exists", "search_files", "read_file"),
+    *("list_files", "file_exists", "search_files", "read_file", "read_guide"),
     *("edit_file", "write_file", "delete_file"),
 )
 

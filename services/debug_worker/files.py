@@ -11,6 +11,7 @@ from urllib.parse import unquote
 from shared.errors import SetupError
 from shared.site.limits import MAX_PAGE_BYTES
 from shared.site.mirror import Draft
+from shared.site.page_lib.files import is_in_page_lib
 from shared.site.paths import is_private
 
 MAX_FILE_BYTES = 50_000_000
@@ -119,6 +120,7 @@ def own_texts(files: Files, page: str) -> dict[str, str]:
     Without any that is too large to be changed.
     """
     others = [p for p in files.paths() if _TEXT.search(p) and not p.endswith(".min.js")]
+    others = [path for path in others if not is_in_page_lib(path)]
     texts: dict[str, str] = {}
     waiting = [page]
     while waiting and len(texts) < MAX_OWN_FILES:

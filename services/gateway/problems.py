@@ -20,6 +20,7 @@ from shared.problems import HealthProblem, ProblemLevel
 from shared.services import Service
 from shared.settings import Settings
 from shared.site.mirror import Mirror
+from shared.site.page_lib.packages import NOT_INSTALLED, is_installed
 from shared.site.sharing import OLD_KIT, site_can_share
 
 Check = Callable[[Jobs, Settings], Iterable[HealthProblem]]
@@ -100,7 +101,20 @@ def _kit(store: Jobs, _settings: Settings) -> Iterator[HealthProblem]:
         yield OLD_KIT
 
 
-CHECKS: list[Check] = [_own_disk, _database, _workers, _tunnel, _retired_models, _kit]
+def _page_libraries(_store: Jobs, _settings: Settings) -> Iterator[HealthProblem]:
+    if not is_installed():
+        yield NOT_INSTALLED
+
+
+CHECKS: list[Check] = [
+    _own_disk,
+    _database,
+    _workers,
+    _tunnel,
+    _retired_models,
+    _kit,
+    _page_libraries,
+]
 
 
 def problems_of(store: Jobs, settings: Settings) -> list[HealthProblem]:

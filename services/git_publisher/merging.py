@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from services.git_publisher.page_libraries import is_as_tested
 from services.git_publisher.repository import Repository
 from shared.jobs.events import Kind
 from shared.jobs.flow import Result
@@ -49,7 +50,7 @@ def sent_back(
     moved = [
         path
         for path, blob in (work.draft.base | work.test.relies_on).items()
-        if files.get(path) != blob
+        if files.get(path) != blob and not is_as_tested(path, blob, files)
     ]
     try:
         _check_paths(draft, work.draft.entries, files)

@@ -21,6 +21,7 @@ from services.git_publisher.metadata import apply_change
 from services.git_publisher.mirroring import mirror, recall_branch
 from services.git_publisher.owners import held_for_owners, telling_owners
 from services.git_publisher.page_actions import draft_page_action
+from services.git_publisher.page_libraries import libraries_to_add
 from services.git_publisher.repository import (
     BranchGone,
     GitFailed,
@@ -46,6 +47,7 @@ from shared.site.kit import KIT_SCRIPT
 from shared.site.metadata import BadMetadata, read_projects
 from shared.site.mirror import Draft, SiteState, Snapshot, blob_hash
 from shared.site.page_checks import copy_reports
+from shared.site.page_lib.files import is_in_page_lib
 from shared.site.paths import INVENTORY, METADATA, is_page
 from shared.site.sharing import OLD_KIT, can_share
 
@@ -300,6 +302,7 @@ class Publisher:
         if self._hosted or self._on_pages:
             _name_the_page(run.work, files.keys() - changed.keys())
             changed = {**changed, **tagged_page(self._repository, parent, changed, run.work)}
+        changed = {**changed, **libraries_to_add(draft, run.work, files)}
         # Fenced, so a worker that has lost the job goes no further. The work is saved because
         # whichever publisher first sees the commit records it for the pages that it names.
         with run.writing() as change:
@@ -320,7 +323,8 @@ class Publisher:
 
     def _published(self, submission: Submission, commit: str) -> Outcome:
         work = submission.run.work
-        work.draft.changes = self._repository.changes(commit)
+        changes = self._repository.changes(commit)
+        work.draft.changes = [change for change in changes if not is_in_page_lib(change.path)]
         work.publication.files = [change.path for change in work.draft.changes]
         if work.plan and work.draft.page not in work.publication.files:
             # Built again after a restore, under a new name, because its first commit had the old.

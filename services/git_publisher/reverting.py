@@ -13,6 +13,7 @@ from shared.jobs.undone import origin_of
 from shared.llm.replies import one_line
 from shared.messages import say
 from shared.site.metadata import BadMetadata, entries_by_path
+from shared.site.page_lib.files import is_in_page_lib
 from shared.site.paths import INVENTORY, METADATA, is_page, may_change
 from shared.site.plan import EntryChange
 
@@ -30,7 +31,8 @@ def draft_revert(run: Run, repository: Repository, head: str) -> Outcome:
     paths = sorted(
         path
         for path in {*before, *after} - {METADATA, INVENTORY}
-        if not repository.is_same(before.get(path), after.get(path))
+        # A library stays, because later pages may use it.
+        if not (is_in_page_lib(path) or repository.is_same(before.get(path), after.get(path)))
     )
     if not all(may_change(p, admin=work.request.admin) or p.startswith("thumbs/") for p in paths):
         raise StageFailed(say("undo.admins_only"))

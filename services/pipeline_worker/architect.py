@@ -19,11 +19,13 @@ from shared.llm.types import Message
 from shared.messages import say
 from shared.play.obstacles import refusal_to_share, warn_if_unreachable
 from shared.prompts import prompt
+from shared.prompts.page_lib import architect_modules, offers_looks
 from shared.settings import Settings
 from shared.site.acceptance import read_scenarios
 from shared.site.mirror import Mirror
-from shared.site.plan import Collection, ContentType, Pattern, Plan, Share
-from shared.site.public_apis import PublicApis, public_apis
+from shared.site.page_lib.packages import is_installed
+from shared.site.plan import Collection, ContentType, Library, Look, Pattern, Plan, Share
+from shared.site.public_apis import public_apis
 from shared.site.scenario_briefs import read_state
 from shared.site.sharing import site_can_share
 
@@ -50,7 +52,7 @@ def plan_page(run: Run, model: Model | None, mirror: Mirror, settings: Settings)
     if run.work.remix:
         warn_if_unreachable(run, asked, settings)
         return plan_remix(run, model, mirror)
-    outcome = _ask_for_a_plan(run, model, public_apis(settings)) if model else _plan_stock_page(run)
+    outcome = _ask_for_a_plan(run, model, settings) if model else _plan_stock_page(run)
     if outcome.result is not Result.OK or not run.plan.shares:
         return outcome
 
@@ -65,11 +67,10 @@ def plan_page(run: Run, model: Model | None, mirror: Mirror, settings: Settings)
     return outcome
 
 
-def _ask_for_a_plan(run: Run, model: Model, apis: PublicApis) -> Outcome:
-    messages = prompt(
-        "architect",
-        apis_on_offer(apis) + recurring_faults(run.jobs.engine) + request_in_context(run, model),
-    )
+def _ask_for_a_plan(run: Run, model: Model, settings: Settings) -> Outcome:
+    apis = public_apis(settings)
+    task = apis_on_offer(apis) + recurring_faults(run.jobs.engine) + request_in_context(run, model)
+    messages = prompt("architect", task, also=architect_modules(settings))
     for turn in range(MAX_CALLS):
         try:
             completion = model.ask(run, "architect", messages, turn)
@@ -83,6 +84,8 @@ def _ask_for_a_plan(run: Run, model: Model, apis: PublicApis) -> Outcome:
             run.work.draft.add_caveats(
                 *(Caveat(text=text, incomplete=True, early=True) for text in plan.left_out)
             )
+            plan.look = plan.look if offers_looks(settings) else Look.NOIR
+            plan.libraries = plan.libraries if is_installed() else []
             return _planned(run, plan)
         if refusal := one_line(answer.get("decline"), 300):
             return Outcome(Result.ANSWERED, say("build.declined", reason=refusal))
@@ -106,6 +109,7 @@ def read_plan(answer: dict[str, Any]) -> Plan | None:
         pattern = Pattern.PASSIVE_SCROLL
     lines = [one_line(item, 400) for item in _listed(answer.get("features"))]
     named = {_choice(Share, item) for item in _listed(answer.get("shares"))}
+    libraries = {_choice(Library, item) for item in _listed(answer.get("libraries"))}
     features = [line for line in lines if line][:12]
     return Plan(
         title=title,
@@ -118,6 +122,8 @@ def read_plan(answer: dict[str, Any]) -> Plan | None:
         acceptance=read_scenarios(answer.get("acceptance")),
         state=read_state(answer.get("state")),
         shares=[share for share in Share if share in named],
+        look=_choice(Look, answer.get("look")) or Look.NOIR,
+        libraries=[library for library in Library if library in libraries],
         # Not the features, which restate the request in all its detail.
         description=one_line(answer.get("description"), 200)
         or say(f"page_kind.{content_type.name.lower()}", title=title),

@@ -16,8 +16,10 @@ from shared.llm.errors import Failure, ModelError
 from shared.llm.types import Message
 from shared.messages import say
 from shared.prompts import prompt, section
+from shared.prompts.page_lib import notes_for
 from shared.site.assets import used_in
 from shared.site.limits import MAX_PAGE_BYTES
+from shared.site.looks import with_look
 from shared.site.markup import add_page_metadata, is_whole, page_in
 from shared.site.mirror import Mirror, Snapshot
 from shared.site.paths import page_path
@@ -61,7 +63,8 @@ def build_page(run: Run, model: Model | None, mirror: Mirror) -> Outcome:
     elif run.work.new_page.stock:
         html = STOCK[run.work.new_page.stock].html
     elif model:
-        html, run.work.review = _write(run, model), run.work.review.afresh()
+        html = with_look(_write(run, model), run.plan.look)
+        run.work.review = run.work.review.afresh()
     else:
         raise StageFailed(say("build.model_gone"))
 
@@ -76,7 +79,7 @@ def build_page(run: Run, model: Model | None, mirror: Mirror) -> Outcome:
 def shell_for(plan: Plan) -> str:
     """Each shell is a whole page, head and all, so that its file is just what the model sees."""
     file = Path(__file__).with_name("shells") / f"{_shell_name(plan)}.html"
-    return file.read_text("utf-8").replace("{{title}}", escape(plan.title))
+    return with_look(file.read_text("utf-8"), plan.look).replace("{{title}}", escape(plan.title))
 
 
 def brief(request: str, plan: Plan) -> str:
@@ -85,6 +88,7 @@ def brief(request: str, plan: Plan) -> str:
         f"Kind: {plan.content_type}",
         f"Pattern: {plan.pattern}",
         *([f"Shares: {', '.join(plan.shares)}"] if plan.shares else []),
+        *([f"Libraries: {', '.join(plan.libraries)}"] if plan.libraries else []),
         *(f"- {feature}" for feature in plan.features),
     ]
     return request + section("plan", "\n".join(outline)) + limits_for_the_builder(plan)
@@ -121,10 +125,11 @@ def _write(run: Run, model: Model) -> str:
     # Weak models do what they read last, so the shell comes first and the order at the end.
     task = section("shell", shell) + recurring_faults(run.jobs.engine)
     task += brief(request_in_context(run, model), run.plan) + for_the_builder(run.plan)
-    fault = None
+    notes, fault = notes_for(shell, run.plan.libraries), None
     for build in range(BUILDS):
         again = f"Your last page was of no use: {fault}. Make it shorter, and complete. "
-        messages = prompt("builder", f"{task}\n{again if fault else ''}{WRITE_IT}", run.plan.shares)
+        order = f"{task}\n{again if fault else ''}{WRITE_IT}"
+        messages = prompt("builder", order, run.plan.shares, notes)
         try:
             html = _write_in_parts(run, model, messages, build * PARTS_PER_BUILD)
             if _adds_nothing(html, shell):

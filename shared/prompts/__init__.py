@@ -4,7 +4,7 @@ They hold only what never changes, so that providers can cache them.
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -62,11 +62,12 @@ def system_prompt(mode: str, shares: Collection[Share] = ()) -> str:
     return "\n\n".join(text for _, text in [*modules_of(mode), *sharing_modules(shares)])
 
 
-def prompt(mode: str, request: str, shares: Collection[Share] = ()) -> list[Message]:
-    return [
-        Message(role="system", content=system_prompt(mode, shares)),
-        Message(role="user", content=request),
-    ]
+def prompt(
+    mode: str, request: str, shares: Collection[Share] = (), also: Sequence[str] = ()
+) -> list[Message]:
+    """`also` names further modules."""
+    system = "\n\n".join([system_prompt(mode, shares), *map(module, also)])
+    return [Message(role="system", content=system), Message(role="user", content=request)]
 
 
 def section(name: str, text: str) -> str:

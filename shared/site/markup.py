@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from html import escape, unescape
 
+from shared.site.looks import names_a_look
 from shared.site.own_storage import own_storage_tags
 from shared.site.paths import HUB, THEME, link, page_path, thumbnail_path
 from shared.site.plan import Plan
@@ -82,7 +83,7 @@ def add_page_metadata(html: str, plan: Plan, slug: str, site_url: str) -> str:
         head.append(VIEWPORT)
     if not _has_title(html):
         head.append(f"<title>{escape(plan.title)}</title>")
-    if THEME not in html:
+    if THEME not in html and not names_a_look(html):
         head.append(theme_tag("../"))
     head += _preview_tags(plan, slug, site_url) + own_storage_tags(html)
     if not any(_HOME_LINK.search(tag[0]) for tag in _tags(html, "a")):

@@ -29,6 +29,7 @@ from sqlalchemy.dialects.postgresql import insert
 from shared.db.engine import autocommit
 from shared.db.statements import upsert
 from shared.db.tables import site_blobs, site_state, site_trees
+from shared.site.page_lib.files import library_file
 from shared.site.paths import is_page
 
 # A job's writes, by path. None deletes a file.
@@ -67,14 +68,19 @@ class Commit(BaseModel):
 
 @dataclass(frozen=True)
 class Snapshot:
-    """One commit of the site, with a draft laid over it."""
+    """One commit of the site, with a draft laid over it.
+
+    A draft may also load any file of `page-lib/`, listed or not: the publisher will add it.
+    """
 
     engine: Engine
     tree: Mapping[str, str]
     draft: Draft = field(default_factory=dict)
 
     def __contains__(self, path: object) -> bool:
-        return isinstance(path, str) and self.draft.get(path, self.tree.get(path)) is not None
+        if not isinstance(path, str):
+            return False
+        return self.draft.get(path, self.tree.get(path)) is not None or bool(self._to_come(path))
 
     def paths(self) -> list[str]:
         return sorted(path for path in {*self.tree, *self.draft} if path in self)
@@ -88,6 +94,8 @@ class Snapshot:
 
     def read_all(self, paths: Iterable[str]) -> dict[str, bytes]:
         wanted = [path for path in paths if path in self]
+        to_come = {path: content for path in wanted if (content := self._to_come(path))}
+        wanted = [path for path in wanted if path not in to_come]
         hashes = [self.tree[path] for path in wanted if path not in self.draft]
         blobs: dict[str, bytes | None] = {}
         if hashes:
@@ -95,7 +103,11 @@ class Snapshot:
             with self.engine.connect() as connection:
                 blobs = {row.hash: row.content for row in connection.execute(query)}
         found = {p: self.draft[p] if p in self.draft else blobs.get(self.tree[p]) for p in wanted}
-        return {path: content for path, content in found.items() if content is not None}
+        return to_come | {path: content for path, content in found.items() if content is not None}
+
+    def _to_come(self, path: str) -> bytes | None:
+        is_unknown = path not in self.tree and path not in self.draft
+        return library_file(path) if self.draft and is_unknown else None
 
     def mentioning(self, path: str) -> dict[str, bytes]:
         """The pages, scripts and styles that name a file, and so may load or link to it."""

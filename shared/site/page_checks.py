@@ -208,9 +208,9 @@ def _is_outdated(tree: Mapping[str, str], relies_on: Mapping[str, str | None]) -
 
 
 def _hash_of(site: Snapshot, path: str) -> str | None:
-    """For a drafted file, the one that git will give it."""
-    if path not in site.draft:
-        return site.tree.get(path)
-    if (content := site.draft[path]) is None:
+    """For a file that is yet to be committed, the one that git will give it."""
+    if path in site.tree and path not in site.draft:
+        return site.tree[path]
+    if (content := site.read(path)) is None:
         return None
     return blob_hash(content)

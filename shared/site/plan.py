@@ -38,6 +38,30 @@ class Share(StrEnum):
     ROOM = "room"
 
 
+class Look(StrEnum):
+    """Noir is the site's theme. Each of the others is a style sheet in `page_lib/looks/`."""
+
+    NOIR = "noir"
+    PARTY = "party"
+    PAPER = "paper"
+    CLEAN = "clean"
+    NEON = "neon"
+    KITCHEN = "kitchen"
+    ELEGANT = "elegant"
+    NATURE = "nature"
+
+
+class Library(StrEnum):
+    """Each has a note in `prompts/library_NAME.md`, and a folder `page-lib/NAME-VERSION/`."""
+
+    SPRITES = "sprites"
+    MATTER = "matter"
+    THREE = "three"
+    PHASER = "phaser"
+    CHART = "chart"
+    ZZFX = "zzfx"
+
+
 class Collection(StrEnum):
     FEATURED = "featured"
     META = "meta"
@@ -66,6 +90,8 @@ class Plan(BaseModel):
     apis: list[str] = []
     # What was asked for and cannot be done, as the person has been told.
     left_out: list[str] = []
+    look: Look = Look.NOIR
+    libraries: list[Library] = []
 
 
 class Original(BaseModel):

@@ -14,6 +14,7 @@ from services.debug_worker.checking.seen import Control, Played, Step, after_ste
 from services.debug_worker.checking.source import PageSource
 from services.debug_worker.checking.steering import is_steered
 from shared.site.findings import Finding, Severity
+from shared.site.looks import names_a_look
 from shared.site.markup import ends_early
 from shared.site.paths import HUB, THEME
 from shared.site.plan import Pattern
@@ -149,7 +150,7 @@ def fits_a_phone(played: Played) -> Findings:
 @after_play.add
 def belongs_to_the_site(played: Played) -> Findings:
     up = "../" * played.source.path.count("/")
-    if THEME not in played.asked_for:
+    if THEME not in played.asked_for and not any(map(names_a_look, played.asked_for)):
         yield _style("MISSING_THEME", f"The page does not load {up}{THEME}")
     if played.source.path != HUB and HUB not in map(site_path, played.links):
         yield _style("MISSING_HOME_LINK", f"There is no home link to {up}{HUB}")

@@ -7,6 +7,7 @@ from functools import cached_property
 from selectolax.lexbor import LexborHTMLParser
 
 from services.debug_worker.syntax import Code, Source, scripts_in
+from shared.site.page_lib.files import is_in_page_lib
 
 # A larger script is taken to be a library or a bundle, and is not analysed.
 MAX_SCRIPT_BYTES = 300_000
@@ -23,7 +24,7 @@ class PageSource:
         self.texts = {
             file: body.decode(errors="replace")
             for file, body in loaded.items()
-            if file == path or file.endswith(_READ)
+            if file == path or (file.endswith(_READ) and not is_in_page_lib(file))
         }
         self.html = self.texts.get(path, "")
 

@@ -21,6 +21,7 @@ from services.debug_worker.repair.removal import control_lost, why_refused
 from services.debug_worker.repair.target import RepairTarget, Trial
 from shared.embedded_data import stray_marker
 from shared.prompts import prompt
+from shared.prompts.page_lib import notes_for
 from shared.site.edits import BadEdit
 from shared.site.findings import Finding, Severity, any_broken, gaps
 from shared.site.mirror import Draft
@@ -141,7 +142,8 @@ class Repairer:
         task = context + brief([*faults, *suspicions], sources, causes)
         task += f"\nYour last repair was not kept. {last_time}" if last_time else ""
         code = "".join(sources.values()).encode(errors="replace")
-        reply = ask(prompt(target.mode, task, {*shares, *shares_in(code)}))
+        notes = notes_for(code.decode())
+        reply = ask(prompt(target.mode, task, {*shares, *shares_in(code)}, notes))
 
         patched = Patched()
         try:

@@ -4,7 +4,11 @@ import httpx
 import pytest
 
 from shared.messages import say
+from shared.site.looks import with_look
+from shared.site.page_lib.files import paths_named_in, with_dependencies
+from shared.site.plan import Look
 from tests.services.play_server.test_in_chromium import kit_page
+from tests.support.library_pages import THREE
 
 PLAIN = '<main class="kit-page"><h1>Page</h1><p id="out"></p></main>'
 COUNTER = """Kit.save("visits", Kit.load("visits", 0) + 1);
@@ -90,3 +94,13 @@ def test_no_service_worker_can_stand_in_front_of_the_shell(publish, play_server)
         assert client.get("/worker.js").status_code == 200
         assert client.get("/worker.js", headers=as_worker).status_code == 404
         assert client.get("/src/worker.js", headers=as_worker).status_code == 200
+
+
+def test_a_module_a_texture_and_a_font_load_in_the_frame(remote, workshop, play_server, visit):
+    page = {"src/page.html": with_look(THREE, Look.PARTY).encode()}
+    remote.push(page | with_dependencies(paths_named_in(page)))
+    workshop.publisher.sync()
+    ada = visit(play_server.link("src/page.html", "Ada"))
+    ada.sees("Fish ahead")
+    assert ada.run("document.fonts.load('1em Nunito', 'Łódź').then((faces) => faces.length)") == 2
+    assert ada.run("Sprite.url('🐟')").endswith(".svg")

@@ -1,0 +1,1 @@
+"""The libraries, fonts, sprites and looks that a page may load from `page-lib/` on the site."""
