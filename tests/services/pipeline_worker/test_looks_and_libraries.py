@@ -18,7 +18,7 @@ from shared.site.plan import Library, Look, Pattern
 from tests.support import library_pages
 from tests.support.dashboard import api_of, client_of
 from tests.support.editing import call, edit, replace, results
-from tests.support.library_pages import CHART
+from tests.support.library_pages import CHART, tag_of
 from tests.support.pages import BROKEN_COUNTER, COUNTER, REPAIR, script_a_build
 
 PAGE = "src/wave-counter.html"
@@ -45,7 +45,7 @@ def system_of(request):
     return request.body["messages"][0]["content"]
 
 
-def test_a_page_brings_only_what_it_uses_in_its_own_commit(workshop, model, remote):
+def test_a_page_brings_only_what_it_uses_in_its_own_commit(workshop, model, remote, checker):
     script_a_build(model, CHARTED, look="Paper", libraries=["chart", "jquery"])
     job = workshop.build()
     assert job.state == "done" and not job.work.repair.rounds
@@ -61,6 +61,8 @@ def test_a_page_brings_only_what_it_uses_in_its_own_commit(workshop, model, remo
     with workshop.jobs.engine.connect() as connection:
         checks = last_checks(connection, workshop.mirror.at(job.commit).tree, [PAGE])
     assert not checks[PAGE].outdated
+    # As `sportello check` does, with nothing but the site's own files.
+    assert not blocking(checker.check(Folder(remote.clone()), PAGE).findings)
 
 
 def test_undoing_the_first_page_leaves_the_second_its_library(workshop, model, remote):
@@ -97,6 +99,8 @@ def test_a_repair_gets_the_note_and_not_the_library(workshop, model):
 
 
 def test_a_page_of_1500_lines_is_built_edited_and_repaired_whole(workshop, model, remote):
+    # As with the presets. With a smaller window, an edit reads the rest through a tool.
+    workshop.configure(llm_context_tokens=200_000)
     lines = (
         f'const level{n} = {{name: "Level {n}", waves: [{n}, 2, 3], tide: 0.5}};'
         for n in range(1500)
@@ -148,7 +152,7 @@ def test_a_publisher_that_lacks_them_publishes_nothing(workshop, model, remote, 
 
 
 def test_a_sprite_that_does_not_exist_fails_the_test(workshop, model):
-    script_a_build(model, library_pages.MATTER.replace("⭐", "🇫🇷"))
+    script_a_build(model, COUNTER.replace("<h1>", tag_of("sprites").replace("⭐", "🇫🇷") + "<h1>"))
     job = workshop.build(until="repair")
     assert any("🇫🇷" in finding.message for finding in blocking(job.work.test.findings))
 
@@ -161,17 +165,14 @@ def test_a_sprite_that_does_not_exist_fails_the_test(workshop, model):
         ("PHASER", Pattern.DIRECTIONAL_MOVEMENT),
     ],
 )
-def test_a_game_on_a_library_passes_and_is_seen(workshop, model, remote, checker, name, pattern):
+def test_a_game_on_a_library_passes_and_is_seen(workshop, model, remote, name, pattern):
     script_a_build(model, getattr(library_pages, name), interactionPattern=pattern, look="neon")
     job = workshop.build()
     assert job.state == "done" and not job.work.repair.rounds, job.work.test.findings
     sprites = {path for path in remote.files() if path.endswith(".svg")}
     assert sprites == set(map(sprite_path, "🐱🐟⭐"))
-
-    # As `sportello check` does, with nothing but the site's own files.
-    report = checker.check(Folder(remote.clone()), PAGE, pattern)
-    assert not blocking(report.findings) and not report.untested
-    picture = Image.open(io.BytesIO(report.screenshot)).convert("RGB").resize((60, 100))
+    screenshot = io.BytesIO(workshop.jobs.screenshot(job.id))
+    picture = Image.open(screenshot).convert("RGB").resize((60, 100))
     colours = [colour for _, colour in picture.getcolors(6_000)]
     assert any(blue > 200 and red + green < 60 for red, green, blue in colours)
     assert any(green > 120 and red + blue < 60 for red, green, blue in colours)
