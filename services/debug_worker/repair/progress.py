@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from services.debug_worker.codes import Gravity, traits
 from services.debug_worker.files import Files, text_of
@@ -60,6 +61,10 @@ def compare(before: list[Finding], after: list[Finding], files: Files, draft: Dr
     brought = [new for new in news if not was_there(new)]
 
     def is_caused(new: Finding) -> bool:
+        # Code that no longer crashes goes on to ask for files, such as a font for its text.
+        ran_on = any(old.code in ("JS_ERROR", "UNHANDLED_REJECTION") for old in cleared)
+        if ran_on and new.code == "MISSING_FILE" and not _names_the_file(new, files, draft):
+            return False
         return _is_caused(new, cleared, on_a_new_line=bool(new.line) and line_before(new) is None)
 
     return Progress(cleared, brought, next(filter(is_caused, brought), None))
@@ -91,6 +96,17 @@ def _is_caused(new: Finding, cleared: list[Finding], *, on_a_new_line: bool) -> 
 
 def _gets_further(old: Finding, new: Finding) -> bool:
     return key_in(old) == key_in(new) and len(new.steps) > len(old.steps)
+
+
+def _names_the_file(missing: Finding, files: Files, draft: Draft) -> bool:
+    """Whether the repair deleted the file, or wrote its name."""
+    stem = PurePosixPath(missing.subject or "").stem
+    return any(
+        stem in path
+        if new is None
+        else new.count(stem.encode()) > (files.read(path) or b"").count(stem.encode())
+        for path, new in draft.items()
+    )
 
 
 def _lines_kept(old: str | None, new: bytes | None) -> dict[int, int]:
