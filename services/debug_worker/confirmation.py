@@ -4,9 +4,13 @@ from shared.jobs.borrowed_words import borrows_words
 from shared.jobs.parts import Hold, HoldReason
 from shared.jobs.run import Run
 from shared.jobs.understanding import Basis
+from shared.llm.replies import one_line
 from shared.site.changes import is_halved
 from shared.site.findings import UNMET, Finding
 from shared.site.mirror import Snapshot
+
+# A scenario's message goes on to list the page's state, which is for a model.
+MAX_QUOTED = 140
 
 
 def reason_to_hold(run: Run, site: Snapshot, *, review: bool) -> Hold | None:
@@ -16,7 +20,7 @@ def reason_to_hold(run: Run, site: Snapshot, *, review: bool) -> Hold | None:
     if work.test.untested:
         return _why_untested(work.test.findings)
     if unmet := next((finding for finding in work.test.findings if finding.code == UNMET), None):
-        return Hold(reason=HoldReason.UNMET_PLAN, subject=unmet.message)
+        return Hold(reason=HoldReason.UNMET_PLAN, subject=one_line(unmet.message, MAX_QUOTED))
     # An undo or a page action was asked for by name, and can itself be undone.
     if work.target.is_exact and not work.understanding.hold:
         return None

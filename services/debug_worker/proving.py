@@ -59,7 +59,7 @@ def excuse_scenarios(
         if old and published and not published.deleted_at
         else []
     )
-    excused = {key_of(each.scenario) for each in followed if each.verdict is not Verdict.PASSED}
+    excused = {key_of(each.scenario) for each in followed if each.has_failed}
 
     def judged(finding: Finding) -> Finding:
         if finding.code != UNMET:
@@ -143,7 +143,7 @@ def _try_proofs(run: Run, checker: Checker, site: Snapshot, page: str) -> list[P
     proofs = [steps for steps in scenarios_to_run(run, page) if steps in offered] if offered else []
     outcomes = []
     for after in checker.follow(site, page, proofs, run.stop):
-        if after.verdict in (Verdict.WRONG, Verdict.OUT_OF_REACH):
+        if after.has_failed:
             outcomes.append(Proof.STILL_FAILS)
         elif after.verdict is Verdict.PASSED:
             before = _on_the_old_page(run, checker, site, page, after.scenario)
@@ -161,7 +161,7 @@ def _on_the_old_page(run: Run, checker: Checker, site: Snapshot, page: str, step
     if was not in old:
         return Followed(steps, Verdict.NOT_RUN)
     [plain] = checker.follow(old, was, [steps], run.stop)
-    if plain.verdict is not Verdict.OUT_OF_REACH:
+    if plain.verdict in (Verdict.PASSED, Verdict.NOT_RUN):
         return plain
     hooked: dict[str, bytes | None] = {}
     for path, new in own_texts(site, page).items():
@@ -173,7 +173,8 @@ def _on_the_old_page(run: Run, checker: Checker, site: Snapshot, page: str, step
     with_hooks = Snapshot(site.engine, site.tree, {**old.draft, **hooked})
     [followed] = checker.follow(with_hooks, was, [steps], run.stop)
     # If it fails sooner, the lines have broken the old page.
-    return followed if followed.at >= plain.at or followed.verdict is Verdict.PASSED else plain
+    is_wrong = followed.verdict is Verdict.WRONG and followed.at >= plain.at
+    return followed if is_wrong or followed.verdict is Verdict.PASSED else plain
 
 
 def _draft_built_on(run: Run) -> Draft:

@@ -83,11 +83,11 @@ def _ask(run: Run, model: Model, views: list[View]) -> dict[str, Any]:
 
 def _test_results(run: Run) -> str:
     findings = run.work.test.findings
-    failed = {key_in(finding) for finding in findings if finding.code == UNMET}
+    not_passed = {key_in(finding) for finding in findings}
     lines = [
         f"Scenario passed: {scenario}"
         for scenario in run.plan.acceptance
-        if key_of(scenario) not in failed
+        if key_of(scenario) not in not_passed
     ]
     lines += [f"Hint, which may be wrong: {finding}" for finding in findings[:MAX_HINTS]]
     return quoted("tested", "\n".join(lines)) if lines else ""

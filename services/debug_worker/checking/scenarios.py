@@ -34,9 +34,16 @@ class Followed(NamedTuple):
     at: int = 0
     instead: str = ""
 
+    @property
+    def has_failed(self) -> bool:
+        return self.verdict in (Verdict.WRONG, Verdict.OUT_OF_REACH)
+
     def finding(self, number: int) -> Finding | None:
-        if self.verdict in (Verdict.PASSED, Verdict.NOT_RUN):
+        if self.verdict is Verdict.PASSED:
             return None
+        if not self.has_failed:
+            message, key = f"Scenario {number} could not be run", key_of(self.scenario)
+            return Finding(code="NOT_CHECKED", severity=Severity.HINT, message=message, subject=key)
         steps = [_short(step.words, 120) for step in steps_in(self.scenario)]
         return Finding(
             code=UNMET,
@@ -91,7 +98,8 @@ class Follower:
         for at, step, together in _grouped(steps):
             self._has_set_state |= step.verb in ("set", "act")
             changes = [each.model_dump(include={"path", "text"}) for each in together]
-            given = step.model_dump() | {"first": at == 0, "staged": staged, "changes": changes}
+            first = all(each.is_check or each.verb == "wait" for each in steps[:at])
+            given = step.model_dump() | {"first": first, "staged": staged, "changes": changes}
             answer = await (self._compare(step, given) if step.verb == "is" else self._ask(given))
             # An action that reloads the page gets no answer.
             if answer is None and not step.is_check and len(self._player.failures) == failures:

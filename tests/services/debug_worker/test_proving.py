@@ -7,6 +7,7 @@ from shared.forgetting import forget
 from shared.jobs.parts import PageAction
 from shared.pages.actions import submit_action
 from shared.pages.store import update_page, versions_of
+from shared.site.page_checks import Report
 from tests.support.checking import block
 from tests.support.editing import call, edit, replace, results
 from tests.support.messages import said
@@ -35,6 +36,21 @@ def change(workshop, model, *replies, **options):
 
 def complain(workshop, model, *replies):
     return edit(workshop, model, *replies, text="quiz.html never ends", intent="fix")
+
+
+@pytest.fixture(autouse=True)
+def no_random_play(remembering, monkeypatch):
+    """Only a quiz's scenarios are followed in the browser. Playing it is another test's subject."""
+    check = remembering.check
+
+    def follow(files, path, pattern=None, stop=None, **options):
+        if b"question" not in files.read(path):
+            return check(files, path, pattern, stop, **options)
+        followed = remembering.follow(files, path, options.get("scenarios", []), stop)
+        findings = [each.finding(number) for number, each in enumerate(followed, 1)]
+        return Report(list(filter(None, findings)), None, {path}, untested=False, used=["Next"])
+
+    monkeypatch.setattr(remembering, "check", follow)
 
 
 @pytest.fixture
@@ -72,6 +88,7 @@ def test_an_edit_that_breaks_a_rule_is_repaired(workshop, model, arcade, quiz):
 def test_a_change_to_a_script_runs_the_scenarios_of_its_page(workshop, model, arcade, quiz):
     html = QUIZ.replace(">= 900", ">= LAST").replace(KIT, f'{KIT}<script src="last.js"></script>')
     arcade.push({PAGE: html, "src/last.js": "const LAST = 900;"})
+    workshop.publisher.sync()
     job = edit(
         workshop, model, replace("900", "950", "src/last.js"), text="change last.js", until="repair"
     )
@@ -80,7 +97,9 @@ def test_a_change_to_a_script_runs_the_scenarios_of_its_page(workshop, model, ar
 
 def test_a_rule_that_was_broken_by_hand_blocks_no_other_edit(workshop, model, arcade, quiz):
     arcade.push({PAGE: ENDLESS_QUIZ})
+    workshop.publisher.sync()
     job = change(workshop, model, replace("<h1>Quiz", "<h1>Trivia", PAGE))
+    assert [finding.severity for finding in job.work.test.findings] == ["hint"]
     assert job.commit and not model.asked("repair") and kept(workshop) == [IT_ENDS]
 
 

@@ -104,4 +104,4 @@ def test_a_place_on_a_canvas_and_a_cell_of_a_table_can_be_tapped(checker):
 
 def test_a_kit_that_cannot_expose_holds_no_page_back(checker):
     [followed] = follow(checker, QUIZ, IT_ENDS, files={"page-kit.js": "window.Kit = {};"})
-    assert followed.verdict is Verdict.NOT_RUN and followed.finding(1) is None
+    assert followed.verdict is Verdict.NOT_RUN and followed.finding(1).severity == "hint"
