@@ -37,6 +37,8 @@ class Traits:
     hides_nothing: bool = False
     # Removing code is a legitimate repair.
     cured_by_less: bool = False
+    # Its repair deletes text, markup or data, whatever the amount.
+    cured_by_deleting: bool = False
     # A request that overrides this rule turns it into a hint.
     house_rule: HouseRule | None = None
 
@@ -65,6 +67,13 @@ _TRAITS = {
         told_apart=True, needs_no_library=True, hides_nothing=True, cured_by_less=True
     ),
     "MARKDOWN_FENCE": Traits(needs_no_library=True, hides_nothing=True, cured_by_less=True),
+    # What shows on the screen
+    "BAD_DATA": Traits(Gravity.LOADING, needs_no_library=True, cured_by_less=True),
+    "CAUGHT_ERROR": Traits(needs_data=True),
+    "LEAKED_SOURCE": Traits(needs_no_library=True, cured_by_less=True, cured_by_deleting=True),
+    "BROKEN_PICTURE": Traits(Gravity.SYMPTOM, cured_by_less=True, cured_by_deleting=True),
+    **dict.fromkeys(("UNSEEN_CONTENT", "NOT_HIDDEN", "OVERLAP"), _BLANK),
+    **dict.fromkeys(("STUCK_LOADING", "EMPTY_PART", "PLACEHOLDER"), _BLANK),
     "BLANK_PAGE": _BLANK,
     "BLANK_CANVAS": _BLANK,
     "BAD_VALUE": Traits(Gravity.SYMPTOM, needs_data=True),

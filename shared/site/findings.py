@@ -12,14 +12,21 @@ UNMET = "ACCEPTANCE_FAILED"
 
 # Codes whose message only a programmer could read, by the `symptom` that a member is told.
 _SYMPTOMS = {
-    "error": ("JS_ERROR", "UNHANDLED_REJECTION"),
+    "error": ("JS_ERROR", "UNHANDLED_REJECTION", "CAUGHT_ERROR"),
     "syntax": ("SYNTAX_ERROR",),
     "unfinished": ("CUT_OFF",),
     "missing_file": ("MISSING_FILE", "MISSING_LIBRARY"),
     "other_site": ("HOST_NOT_ALLOWED", "API_NOT_ALLOWED", "OUTSIDE_MEDIA"),
     "dead_link": ("DEAD_LINK",),
     "blank": ("BLANK_CANVAS",),
-    "stray_marks": ("MARKDOWN_FENCE",),
+    "stray_marks": ("MARKDOWN_FENCE", "LEAKED_SOURCE"),
+    "unseen": ("UNSEEN_CONTENT",),
+    "too_soon": ("NOT_HIDDEN",),
+    "overlap": ("OVERLAP",),
+    "never_loads": ("STUCK_LOADING", "EMPTY_PART"),
+    "unfilled": ("PLACEHOLDER",),
+    "broken_picture": ("BROKEN_PICTURE",),
+    "bad_data": ("BAD_DATA",),
     "too_wide": ("MISSING_VIEWPORT", "SIDEWAYS_SCROLL", "OFF_SCREEN"),
     "no_theme": ("MISSING_THEME",),
     "no_home_link": ("MISSING_HOME_LINK",),

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Generic, TypeVar
 
 from services.debug_worker.checking.browser import PHONE_WIDTH
+from services.debug_worker.checking.leftovers import inspected
 from services.debug_worker.checking.network import site_path
 from services.debug_worker.checking.seen import Control, Played, Step, after_steps
 from services.debug_worker.checking.source import PageSource
@@ -72,6 +73,9 @@ def blank(played: Played) -> Findings:
 def fence(played: Played) -> Findings:
     if any(look.has_fence for look in played.looks):
         yield _broken("MARKDOWN_FENCE", "A Markdown code fence shows on the page")
+
+
+after_play.add(inspected)
 
 
 @after_play.add

@@ -1,7 +1,7 @@
 """The probe's reports on a page."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from pydantic import BaseModel
@@ -84,6 +84,56 @@ class Value(BaseModel):
     steps: tuple[Step, ...]
 
 
+class Suspect(BaseModel):
+    """Something that stayed wrong on the screen. `probe/inspect.js` says how that is decided."""
+
+    code: str
+    text: str
+    sure: bool
+    # Unless the scripts make it sure, it is not worth a hint.
+    quiet: bool = False
+    # It was there to the end of the visit.
+    lasted: bool = False
+    steps: tuple[Step, ...]
+    # It is sure if a script switches this class.
+    toggled_class: str | None = None
+    # It is sure if no script has any of these words.
+    ways_to_reveal: list[str] = []
+    # It counts only if a script has one of these ids or classes.
+    names: list[str] | None = None
+    # The address of a picture.
+    url: str | None = None
+
+
+class ShownText(BaseModel):
+    """A text, the first time that it showed."""
+
+    text: str
+    where: str
+    # It is set as code, or is what the visitor typed.
+    quoted: bool
+    # It lies directly in the body, or next to a script or a style.
+    loose: bool
+    in_control: bool
+    fair: bool
+    steps: tuple[Step, ...]
+
+
+class Caught(BaseModel):
+    """An exception that the page caught."""
+
+    text: str
+    frames: list[tuple[str, int]]
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True)
+class Inspected:
+    suspects: dict[str, Suspect] = field(default_factory=dict)
+    texts: list[ShownText] = field(default_factory=list)
+    caught: list[Caught] = field(default_factory=list)
+
+
 @dataclass(frozen=True)
 class Played:
     """All that is known of a page once it has been played."""
@@ -96,6 +146,7 @@ class Played:
     values: list[Value]
     # The site's files that it asked for, whether or not they exist.
     asked_for: set[str]
+    inspected: Inspected = field(default_factory=Inspected)
 
     @property
     def phone(self) -> list[Look]:

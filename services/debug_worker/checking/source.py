@@ -21,6 +21,7 @@ class PageSource:
 
     def __init__(self, path: str, loaded: Mapping[str, bytes]) -> None:
         self.path = path
+        self.loaded = set(loaded)
         self.texts = {
             file: body.decode(errors="replace")
             for file, body in loaded.items()

@@ -12,6 +12,7 @@ from typing import Any
 
 from playwright.async_api import CDPSession, Error, Page
 
+from services.debug_worker.checking.inspection import Inspection
 from services.debug_worker.checking.meter import Meter
 from shared.json_text import parse_json
 from shared.site.kit import kit_limits
@@ -20,6 +21,7 @@ PROBE = (
     *("base", "clock", "errors", "device", "canvas", "wiring"),
     *("controls", "hands", "sight", "advice", "using", "sharing", "moves", "acceptance"),
     "state",
+    *("layout", "unseen", "switches", "overlaps", "leftovers", "inspect"),
 )
 DESKTOP = {"width": 1280, "height": 800, "deviceScaleFactor": 1, "mobile": False}
 # By the clock. Play stops here, however little of the processor the page was given.
@@ -140,6 +142,9 @@ class Tab:
         if "exceptionDetails" in reply:
             raise ProbeFailed(reply["result"].get("description", "The probe failed"))
         return reply["result"].get("value")
+
+    async def inspect_with(self, inspection: Inspection) -> None:
+        await inspection.attach(self._session, lambda script: self._scripts.get(script, ""))
 
     async def become_desktop(self) -> None:
         await self._send("Emulation.setDeviceMetricsOverride", **DESKTOP)

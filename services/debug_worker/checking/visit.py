@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from services.debug_worker.checking import checks
+from services.debug_worker.checking.inspection import Inspection
 from services.debug_worker.checking.libraries import Libraries
 from services.debug_worker.checking.network import SITE, Network, site_path
 from services.debug_worker.checking.player import MAX_RELOADS, Player
@@ -46,6 +47,7 @@ class Visit:
         self._looks: list[Look] = []
         self._values: list[Value] = []
         self._sharing = Sharing()
+        self._inspection = Inspection(lambda: self.player.steps)
 
     def read(self, html: bytes) -> None:
         for finding in checks.before_play.run(PageSource(self._path, {self._path: html})):
@@ -95,6 +97,8 @@ class Visit:
             case "value" if len(self._values) < MAX_VALUES:
                 fair = said["code"] == "fair"
                 self._values.append(Value(text=text, fair=fair, steps=self.player.steps))
+            case "suspect" | "withdrawn" | "texts" | "photo":
+                self._inspection.hear(said)
             case "link":
                 self.network.check_link(text)
             case "shares":
@@ -119,6 +123,7 @@ class Visit:
         self, pattern: Pattern | None, scenarios: Sequence[str | Route], planned: Collection[Share]
     ) -> None:
         player = self.player
+        await self.tab.inspect_with(self._inspection)
         for number, each in enumerate(scenarios, 1):
             if isinstance(each, str):
                 if finding := (await self.follow(each)).finding(number):
@@ -155,6 +160,7 @@ class Visit:
         source = PageSource(self._path, network.served)
         looks, values, controls = list(self._looks), list(self._values), self.player.controls
         played = Played(source, pattern, looks, controls, values, set(network.touched))
+        played = replace(played, inspected=self._inspection.so_far(self._findings.values()))
         found = await self._in_thread(lambda: checks.after_play.run(played))
         if not any_broken([*self._findings.values(), *found]):
             found += await self._in_thread(lambda: checks.if_nothing_is_broken.run(played))

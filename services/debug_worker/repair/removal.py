@@ -36,6 +36,9 @@ _FROM_OUTSIDE = re.compile(r"JSON|Storage|Quota|URI|regular expression|fetch|ato
 _IDLE_WORDS = frozenset({*"(){};,?.!&|=<>'\"`", "if", "return", "undefined", "null", "void", "0"})
 # How many more words may vanish from a file than are new to it.
 MAX_WORDS_LOST = 8
+# The share of a file that must remain when stray text is deleted.
+MIN_KEPT = 0.5
+_PICTURE_DATA = re.compile(r"base64,[\w+/=]*")
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,8 @@ def why_refused(
         return None
     if any(finding.code.startswith("UNWANTED_") for finding in findings):
         return None
+    if _deletes_only_the_fault(findings, change):
+        return None
     if change.more(_CONTROL) < 0:
         return "It removes a control instead of mending it."
     if len(lost) - len(gained) > MAX_WORDS_LOST and fault.code != "MARKDOWN_FENCE":
@@ -82,6 +87,13 @@ def why_refused(
     if fault.severity is not Severity.BROKEN or traits(fault.code).cured_by_less:
         return None
     return _silences(fault, without_comments(_line_of(fault, files)).strip(), change)
+
+
+def _deletes_only_the_fault(findings: Sequence[Finding], change: _Change) -> bool:
+    """Leaked source and the losing side of a conflict have words and controls that must go."""
+    old, new = (_PICTURE_DATA.sub("", text) for text in (change.old, change.new))
+    is_due = any(traits(finding.code).cured_by_deleting for finding in findings)
+    return is_due and traits(findings[0].code).cured_by_less and len(new) > len(old) * MIN_KEPT
 
 
 def _line_of(fault: Finding, files: Files) -> str:

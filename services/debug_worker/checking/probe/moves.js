@@ -103,6 +103,7 @@ const moves = {
         await key("Enter");
       }
       await wait(400);
+      await glance();
     }
     look();
   },
@@ -269,6 +270,8 @@ async function pressAny(pressable, shown, hold) {
 }
 
 window.__probe = {
+  photographed: (unreadable) => takePhoto?.(unreadable),
+
   /* The move under way has used up its processor time, which only the checker can measure. */
   stop: () => void (deadline = 0),
 
@@ -278,6 +281,7 @@ window.__probe = {
     clock.slowdown = state.slowdown;
     deadline = realNow() + state.seconds * 1000;
     const answer = await moves[name](options);
+    await inspectAfter(name);
     await settle();
     return stringify({
       memory,

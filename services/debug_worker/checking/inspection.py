@@ -1,0 +1,98 @@
+"""What `probe/inspect.js` reports, the screenshots that it asks for, and the errors a page catches."""
+
+import asyncio
+import base64
+import contextlib
+import json
+from collections.abc import Callable, Coroutine, Iterable
+from typing import Any
+
+from playwright.async_api import CDPSession, Error
+
+from services.debug_worker.checking.camera import is_unreadable
+from services.debug_worker.checking.seen import Caught, Inspected, ShownText, Step, Suspect
+from shared.site.findings import Finding
+
+MAX_SUSPECTS, MAX_TEXTS, MAX_PHOTOS = 200, 3000, 100
+# Each exception pauses the page for a round trip, and a game loop may throw sixty a second.
+MAX_EXCEPTIONS = 20
+
+
+class Inspection:
+    _session: CDPSession
+
+    def __init__(self, steps: Callable[[], tuple[Step, ...]]) -> None:
+        self._found = Inspected()
+        self._steps = steps
+        self._withdrawn: set[str] = set()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._photos = self._exceptions = 0
+
+    async def attach(self, session: CDPSession, url_of: Callable[[str], str]) -> None:
+        """Only the debugger sees an exception that the page catches. `url_of` names a script."""
+
+        async def on_pause(event: dict[str, Any]) -> None:
+            if event["reason"] not in ("exception", "promiseRejection"):
+                return
+            places = [frame["location"] for frame in event["callFrames"]]
+            frames = [(url_of(at["scriptId"]), at["lineNumber"] + 1) for at in places]
+            thrown = event.get("data", {})
+            # The probe has no address, and its own exceptions do not count.
+            if not frames or any(url for url, _ in frames):
+                self._exceptions += 1
+                if not thrown.get("uncaught") and (described := thrown.get("description")):
+                    text = _storable(described.partition("\n")[0])
+                    self._found.caught.append(Caught(text=text, frames=frames, steps=self._steps()))
+            with contextlib.suppress(Error):
+                if self._exceptions >= MAX_EXCEPTIONS:
+                    await self._session.send("Debugger.setPauseOnExceptions", {"state": "none"})
+                await self._session.send("Debugger.resume")
+
+        self._session = session
+        self._session.on("Debugger.paused", on_pause)
+        await self._session.send("Debugger.setPauseOnExceptions", {"state": "caught"})
+
+    def so_far(self, reported: Iterable[Finding]) -> Inspected:
+        """A copy, which a thread can read while the page goes on."""
+        found, known = self._found, "\n".join(finding.message for finding in reported)
+        # To the debugger, what the probe catches in order to report it counts as caught.
+        caught = [each for each in found.caught if each.text.partition(": ")[2][:200] not in known]
+        return Inspected(dict(found.suspects), list(found.texts), caught)
+
+    def hear(self, said: dict[str, Any]) -> None:
+        suspects, texts = self._found.suspects, self._found.texts
+        match said["kind"]:
+            case "suspect" if len(suspects) < MAX_SUSPECTS and said["key"] not in self._withdrawn:
+                told = said | {"text": _storable(said["text"]), "steps": self._steps()}
+                suspects.setdefault(said["key"], Suspect.model_validate(told))
+            case "withdrawn" if suspects.pop(said["key"], None):
+                self._withdrawn.add(said["key"])
+            case "texts" if len(texts) < MAX_TEXTS:
+                steps = () if said["untouched"] else self._steps()
+                for each in said["texts"]:
+                    told = each | {name: _storable(each[name]) for name in ("text", "where")}
+                    texts.append(ShownText.model_validate(told | {"steps": steps}))
+            case "photo":
+                clip = {side: float(said[side]) for side in ("x", "y", "width", "height")}
+                self._start(self._photograph(clip))
+
+    def _start(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _photograph(self, clip: dict[str, float]) -> None:
+        self._photos += 1
+        unreadable = False
+        if self._photos <= MAX_PHOTOS and max(clip["width"], clip["height"]) < 2000:
+            with contextlib.suppress(Error, OSError):
+                options = {"clip": clip | {"scale": 1}, "optimizeForSpeed": True}
+                shot = await self._session.send("Page.captureScreenshot", options)
+                unreadable = is_unreadable(base64.b64decode(shot["data"]))
+        with contextlib.suppress(Error):
+            answer = f"__probe.photographed({json.dumps(unreadable)})"
+            await self._session.send("Runtime.evaluate", {"expression": answer})
+
+
+def _storable(text: object) -> str:
+    return str(text)[:600].encode(errors="replace").decode().replace("\0", "")
