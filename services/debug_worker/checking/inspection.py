@@ -1,13 +1,12 @@
-"""What `probe/inspect.js` reports, the screenshots that it asks for, and the errors a page catches."""
+"""The reports of `probe/inspect.js`, the screenshots it asks for, and the errors a page catches."""
 
 import asyncio
-import base64
 import contextlib
 import json
 from collections.abc import Callable, Coroutine, Iterable
 from typing import Any
 
-from playwright.async_api import CDPSession, Error
+from playwright.async_api import CDPSession, Error, FloatRect, Page
 
 from services.debug_worker.checking.camera import is_unreadable
 from services.debug_worker.checking.seen import Caught, Inspected, ShownText, Step, Suspect
@@ -16,9 +15,11 @@ from shared.site.findings import Finding
 MAX_SUSPECTS, MAX_TEXTS, MAX_PHOTOS = 200, 3000, 100
 # Each exception pauses the page for a round trip, and a game loop may throw sixty a second.
 MAX_EXCEPTIONS = 20
+EXCEPTION_PAUSES = ("exception", "promiseRejection")
 
 
 class Inspection:
+    _page: Page
     _session: CDPSession
 
     def __init__(self, steps: Callable[[], tuple[Step, ...]]) -> None:
@@ -28,11 +29,11 @@ class Inspection:
         self._tasks: set[asyncio.Task[None]] = set()
         self._photos = self._exceptions = 0
 
-    async def attach(self, session: CDPSession, url_of: Callable[[str], str]) -> None:
+    async def attach(self, page: Page, session: CDPSession, url_of: Callable[[str], str]) -> None:
         """Only the debugger sees an exception that the page catches. `url_of` names a script."""
 
         async def on_pause(event: dict[str, Any]) -> None:
-            if event["reason"] not in ("exception", "promiseRejection"):
+            if event["reason"] not in EXCEPTION_PAUSES:
                 return
             places = [frame["location"] for frame in event["callFrames"]]
             frames = [(url_of(at["scriptId"]), at["lineNumber"] + 1) for at in places]
@@ -48,7 +49,7 @@ class Inspection:
                     await self._session.send("Debugger.setPauseOnExceptions", {"state": "none"})
                 await self._session.send("Debugger.resume")
 
-        self._session = session
+        self._page, self._session = page, session
         self._session.on("Debugger.paused", on_pause)
         await self._session.send("Debugger.setPauseOnExceptions", {"state": "caught"})
 
@@ -73,7 +74,8 @@ class Inspection:
                     told = each | {name: _storable(each[name]) for name in ("text", "where")}
                     texts.append(ShownText.model_validate(told | {"steps": steps}))
             case "photo":
-                clip = {side: float(said[side]) for side in ("x", "y", "width", "height")}
+                x, y, width, height = (float(said[side]) for side in ("x", "y", "width", "height"))
+                clip = FloatRect(x=x, y=y, width=width, height=height)
                 self._start(self._photograph(clip))
 
     def _start(self, work: Coroutine[Any, Any, None]) -> None:
@@ -81,14 +83,14 @@ class Inspection:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
-    async def _photograph(self, clip: dict[str, float]) -> None:
+    async def _photograph(self, clip: FloatRect) -> None:
         self._photos += 1
         unreadable = False
-        if self._photos <= MAX_PHOTOS and max(clip["width"], clip["height"]) < 2000:
+        if self._photos <= MAX_PHOTOS:
             with contextlib.suppress(Error, OSError):
-                options = {"clip": clip | {"scale": 1}, "optimizeForSpeed": True}
-                shot = await self._session.send("Page.captureScreenshot", options)
-                unreadable = is_unreadable(base64.b64decode(shot["data"]))
+                # Through our own session, a clip would undo Playwright's emulation of a phone.
+                shot = await self._page.screenshot(clip=clip, scale="css", caret="initial")
+                unreadable = is_unreadable(shot)
         with contextlib.suppress(Error):
             answer = f"__probe.photographed({json.dumps(unreadable)})"
             await self._session.send("Runtime.evaluate", {"expression": answer})

@@ -12,7 +12,9 @@ from services.debug_worker.checking.seen import Caught, Played, ShownText, Suspe
 from shared.site.findings import Finding, Severity
 
 MAX_OF_A_CODE = 3
-_PLACEHOLDER = re.compile(r"\$\{[A-Za-z_][^{}\n]{0,80}\}|\{\{\s*[A-Za-z_][^{}\n]{0,60}\}\}|<%=.+?%>")
+_PLACEHOLDER = re.compile(
+    r"\$\{[A-Za-z_][^{}\n]{0,80}\}|\{\{\s*[A-Za-z_][^{}\n]{0,60}\}\}|<%=.+?%>"
+)
 _SLOT = re.compile(r"(?<![\w$\\{])\{[a-z][A-Za-z_.]{2,30}\}")
 _CONFLICT = re.compile(r"^\s*(?:<{7} [^<>\n]+|>{7} [^<>\s]+)$", re.M)
 _STATEMENT = re.compile(
@@ -23,12 +25,15 @@ _STATEMENT = re.compile(
 )
 _MARKUP = re.compile(
     r"<(b|i|em|strong|span|div|p|li|h[1-6]|td|a|button)\b[^<>]*>[^<>]+</\1>"
-    r"|\w<br ?/?>\s*\w|\b[a-z-]+=\"[^\"]*\"\s*/?>|\w ?&(?:amp|quot|nbsp|#\d+|[a-z]{1,2}(?:dash|quo|squo));"
+    r"|\w<br ?/?>\s*\w|\b[a-z-]+=\"[^\"]*\"\s*/?>"
+    r"|\w ?&(?:amp|quot|nbsp|#\d+|[a-z]{1,2}(?:dash|quo|squo));"
 )
 # UTF-8 that was read as Windows-1252.
 _MOJIBAKE = re.compile("â€[™œ“”˜¦\x9d]|Ã[©¨¡³±¼¶¤§£ºª]|ðŸ")
 # What JavaScript prints for a value that was never meant to be shown.
-_RAW_VALUE = re.compile(r"Invalid Date|\[object (?!Object)[A-Z]\w+\]|(?<![\w/-])null\b|\bInfinity\b")
+_RAW_VALUE = re.compile(
+    r"Invalid Date|\[object (?!Object)[A-Z]\w+\]|(?<![\w/-])null\b|\bInfinity\b"
+)
 _MISTAKES = ("TypeError", "ReferenceError", "SyntaxError", "RangeError")
 _RUNS_INPUT = re.compile(r"\beval\s*\(|\bFunction\s*\(")
 
@@ -99,7 +104,9 @@ def _mistakes(played: Played) -> Iterator[Caught]:
         if not caught.text.startswith(_MISTAKES) or not is_own or "Failed to fetch" in caught.text:
             continue
         near = "\n".join(source.texts.get(path, "").split("\n")[max(line - 3, 0) : line])
-        is_of_input = (caught.steps or _has_fields(played)) and caught.text.startswith(("SyntaxError", "RangeError"))
+        is_of_input = (caught.steps or _has_fields(played)) and caught.text.startswith(
+            ("SyntaxError", "RangeError")
+        )
         if not is_of_input and not re.search(r"Storage|navigator\.|Audio|\bthrow\b", near):
             yield caught
 
@@ -148,7 +155,9 @@ def _apology(played: Played, caught: Caught) -> ShownText | None:
         for handler in handlers
         for _, literal in re.findall(r"""(["'`>])([^"'`<>$\n]{8,200})(?=["'`<$])""", handler.text)
     }
-    only_there = [each for each in literals if each and "".join(source.texts.values()).count(each) == 1]
+    only_there = [
+        each for each in literals if each and "".join(source.texts.values()).count(each) == 1
+    ]
     since = (each for each in played.inspected.texts if bool(each.steps) >= bool(caught.steps))
     return next((each for each in since if any(words in each.text for words in only_there)), None)
 
@@ -160,7 +169,11 @@ def _in_the_text(played: Played) -> Iterator[Finding]:
         [
             *(each.text for each in texts if each.quoted),
             *(tag.text() for tag in page.css("code, pre, textarea")),
-            *(tag.attributes.get(name) or "" for tag in page.css("input, textarea") for name in ("value", "placeholder")),
+            *(
+                tag.attributes.get(name) or ""
+                for tag in page.css("input, textarea")
+                for name in ("value", "placeholder")
+            ),
         ]
     )
     # A page that quotes code may mention more in passing, and so may one that asks about it.
@@ -190,15 +203,21 @@ def _in_the_text(played: Played) -> Iterator[Finding]:
                 yield found("PLACEHOLDER", shown, "An unfilled placeholder", slot[0], sure=sure)
         elif markup := _MARKUP.search(text):
             # An author who escapes a tag means it to be read.
-            if not teaches and markup[0].replace("<", "&lt;")[:8] not in source.html.replace("<", ""):
+            if not teaches and markup[0].replace("<", "&lt;")[:8] not in source.html.replace(
+                "<", ""
+            ):
                 sure = not shown.in_control and not any(step.types for step in shown.steps)
                 yield found("LEAKED_SOURCE", shown, "HTML, as text,", markup[0], sure=sure)
         elif _MOJIBAKE.search(text):
-            yield found("LEAKED_SOURCE", shown, "Text in the wrong encoding", text, sure=not teaches)
+            yield found(
+                "LEAKED_SOURCE", shown, "Text in the wrong encoding", text, sure=not teaches
+            )
         elif (value := _RAW_VALUE.search(text)) and not source.has_written(value[0]):
             typed = any(step.types for step in shown.steps)
             sure = shown.fair and not teaches and not _RUNS_INPUT.search(source.code)
-            sure &= not shown.steps or (value[0] != "Infinity" and not (typed and value[0] == "null"))
+            sure &= not shown.steps or (
+                value[0] != "Infinity" and not (typed and value[0] == "null")
+            )
             yield found("BAD_VALUE", shown, "A raw value", text, sure=sure)
     for sheet in page.css("style"):
         if marker := _CONFLICT.search(sheet.text()):
@@ -216,7 +235,9 @@ def _bad_data(played: Played) -> Iterator[Finding]:
         try:
             json.loads(text.removeprefix("\ufeff"))
         except json.JSONDecodeError as error:
-            finding = _finding("BAD_DATA", f"The JSON in {path} does not parse: {error.msg}", sure=True)
+            finding = _finding(
+                "BAD_DATA", f"The JSON in {path} does not parse: {error.msg}", sure=True
+            )
             yield finding.model_copy(update={"file": path, "line": above + error.lineno})
         except (ValueError, RecursionError):
             # Too deep or too long a number for Python, which says nothing of a browser.

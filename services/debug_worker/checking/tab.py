@@ -12,7 +12,7 @@ from typing import Any
 
 from playwright.async_api import CDPSession, Error, Page
 
-from services.debug_worker.checking.inspection import Inspection
+from services.debug_worker.checking.inspection import EXCEPTION_PAUSES, Inspection
 from services.debug_worker.checking.meter import Meter
 from shared.json_text import parse_json
 from shared.site.kit import kit_limits
@@ -50,11 +50,14 @@ class Tab:
         )
         # With the debugger on, Chromium pauses a page just before it would run out of memory.
         self._is_paused = False
-        session.on("Debugger.paused", lambda _: setattr(self, "_is_paused", True))
+        session.on("Debugger.paused", self._on_pause)
         self.meter = Meter()
         # The reading of the meter at which the play under way is told to stop.
         self._allowance = math.inf
         self.heard()
+
+    def _on_pause(self, event: dict[str, Any]) -> None:
+        self._is_paused |= event["reason"] not in EXCEPTION_PAUSES
 
     @classmethod
     async def open(cls, page: Page, hear: Callable[[dict[str, Any]], None]) -> "Tab":
@@ -144,7 +147,9 @@ class Tab:
         return reply["result"].get("value")
 
     async def inspect_with(self, inspection: Inspection) -> None:
-        await inspection.attach(self._session, lambda script: self._scripts.get(script, ""))
+        await inspection.attach(
+            self.page, self._session, lambda script: self._scripts.get(script, "")
+        )
 
     async def become_desktop(self) -> None:
         await self._send("Emulation.setDeviceMetricsOverride", **DESKTOP)

@@ -5,6 +5,7 @@
    atOnce        Report it now. Others must stay put for a second, unless the page is at rest.
    lasting       Report it only if it is there at every look, up to the last.
    photo         A text node that a screenshot must show to be unreadable.
+   shade         Its colours. Suspects are alike only if these are the same.
    trial         An element that must stay hidden when it is scrolled to, at the last look.
 
    A suspect is withdrawn if it later comes right. `Suspect` in seen.py has the other fields. */
@@ -49,7 +50,8 @@ function viewOfThePage() {
   for (const each of texts) {
     const cuts = each.lines.map((line) => frameCutting(line, framesAround(each.element, frames)));
     const lost = cuts.filter(Boolean);
-    if (lost.length) each.cut = { ...lost[0], share: lost.length / cuts.length };
+    const share = lost.reduce((sum, cut) => sum + cut.lost, 0) / cuts.length;
+    if (lost.length) each.cut = { ...lost[0], share };
     if (each.shown && !lost.length) {
       inspection.read.add(each.element);
       for (const node of upFrom(each.element)) inspection.appeared.add(node);
@@ -87,15 +89,31 @@ function suspectsIn(view) {
 
 let takePhoto = null;
 
-/* The checker takes a screenshot, and says whether any letters stand out in it. */
-async function isUnreadable(node) {
-  if (!node.isConnected || ++inspection.photos > MAX_PHOTOS) return false;
-  const back = scrolledTo(node.parentElement ?? node.parentNode.host);
-  const line = linesOf(node).map((each) => common(each, screenBox())).find((each) => areaOf(each) > 20);
-  let unreadable = false;
-  if (line) {
-    const [x, y] = [line.left + window.scrollX, line.top + window.scrollY];
+/* The checker takes a screenshot, and says whether any letters stand out in it. Null if that would
+   prove nothing now, since the text is under a sheet. */
+async function isUnreadable(node, mayBeCovered) {
+  const element = node.parentElement;
+  if (!element?.isConnected || inspection.photos >= MAX_PHOTOS) return null;
+  const back = scrolledTo(element);
+  const line = linesOf(node)
+    .map((each) => common(each, screenBox()))
+    .find((each) => areaOf(each) > 20);
+  const [layers = []] = line ? layersAt([middleOf(line)]) : [];
+  endHitTesting();
+  const isVeiled = layers
+    .slice(0, layers.indexOf(element))
+    .some(
+      (layer) =>
+        !layer.contains(element) &&
+        !is(layer, "canvas") &&
+        densityOf(layer) * opacityOf(layer) > 0.3,
+    );
+  let unreadable = null;
+  const { offsetLeft, offsetTop, scale } = window.visualViewport;
+  if (scale === 1 && layers.includes(element) && (mayBeCovered || !isVeiled)) {
+    const [x, y] = [line.left - offsetLeft, line.top - offsetTop];
     const answer = new Promise((done) => (takePhoto = done));
+    inspection.photos += 1;
     tell("photo", { x, y, width: line.right - line.left, height: line.bottom - line.top });
     unreadable = await answer;
   }
@@ -120,7 +138,9 @@ function withdraw(key, record) {
 
 /* Ends the case against those that are no longer suspects. */
 function review(found, { texts }) {
-  const readable = new Set(texts.filter(({ shown, cut }) => shown && !cut).map(({ element }) => element));
+  const readable = new Set(
+    texts.filter(({ shown, cut }) => shown && !cut).map(({ element }) => element),
+  );
   for (const [key, record] of inspection.suspects) {
     if (found.has(key) || record.withdrawn) continue;
     const { element, lasting, why } = record.suspect;
@@ -129,7 +149,8 @@ function review(found, { texts }) {
     if (lasting || (cameRight && !/ending|overridden|buttons/.test(why))) withdraw(key, record);
   }
   for (const [key, record] of inspection.suspects)
-    if (inspection.excused.has(record.kind) && !record.withdrawn && !record.suspect.trial) withdraw(key, record);
+    if (inspection.excused.has(record.kind) && !record.withdrawn && !record.suspect.trial)
+      withdraw(key, record);
 }
 
 async function inspect({ last = false } = {}) {
@@ -139,23 +160,35 @@ async function inspect({ last = false } = {}) {
   const texts = newTexts(view);
   if (texts.length) tell("texts", { texts, untouched: !inspection.touched });
   review(found, view);
-  const atRest = !isMoving() && !document.getAnimations().some(({ playState }) => playState === "running");
+  const atRest =
+    !isMoving() && !document.getAnimations().some(({ playState }) => playState === "running");
   let trials = 0;
-  for (const [key, suspect] of found) {
+  for (const [key, suspect] of [...found].sort(
+    ([, a], [, b]) => Boolean(b.sure) - Boolean(a.sure),
+  )) {
     const { element, lasting, atOnce, photo, trial, why } = suspect;
     const { width, height, left } = element.getBoundingClientRect();
     const shape = [width, height, left].map(Math.round).join();
-    const fresh = { suspect, shape, since: clock.now, looks: 0, kind: `${why} ${kindOf(element)}` };
+    const fresh = {
+      suspect,
+      shape,
+      since: clock.now,
+      looks: 0,
+      kind: `${why} ${kindOf(element)}${suspect.shade ?? ""}`,
+    };
     const record = inspection.suspects.get(key) ?? inspection.suspects.set(key, fresh).get(key);
     if (record.shape !== shape) Object.assign(record, { shape, since: clock.now });
     record.looks += 1;
     // What was sure at first sight stays so, unless it has to hold to the end.
     const sure = suspect.sure || (Boolean(trial || why === "waiting") && record.suspect.sure);
-    if (record.withdrawn || record.reported || (inspection.excused.has(record.kind) && !trial)) continue;
+    if (record.withdrawn || record.reported || (inspection.excused.has(record.kind) && !trial))
+      continue;
     const settled = atOnce || atRest || clock.now - record.since >= 1000;
     if (lasting || trial ? !last || record.looks < 4 : !settled) continue;
     if (trial && (++trials > MAX_TRIALS || !(await staysHidden(trial)))) continue;
-    if (photo && !(await isUnreadable(photo))) {
+    const unreadable = !photo || (await isUnreadable(photo, why === "covered"));
+    if (unreadable === null) continue;
+    if (!unreadable) {
       withdraw(key, record);
       // One legible text vouches for its like, which leaves screenshots for the others.
       inspection.excused.add(record.kind);
@@ -163,7 +196,10 @@ async function inspect({ last = false } = {}) {
     }
     record.reported = true;
     const { code, text, quiet, toggled_class, ways_to_reveal, names, url } = suspect;
-    const [evidence, lasted] = [{ toggled_class, ways_to_reveal, names, url }, Boolean(lasting || trial)];
+    const [evidence, lasted] = [
+      { toggled_class, ways_to_reveal, names, url },
+      Boolean(lasting || trial),
+    ];
     tell("suspect", { key, code, text, sure: Boolean(sure), quiet, lasted, ...evidence });
     // Screenshots are costly, and one finding of a kind is enough.
     if (photo && sure) inspection.photos += 2;
@@ -171,11 +207,24 @@ async function inspect({ last = false } = {}) {
   inspection.count += 1;
 }
 
+/* A page that defeats the inspection can still be played. */
+async function inspectSafely(options) {
+  try {
+    await inspect(options);
+  } catch (error) {
+    tellOnce("fault", {
+      code: "NOT_CHECKED",
+      text: `The page's layout could not be inspected. ${error}`,
+    });
+  }
+}
+
 async function inspectAfter(move) {
-  if (!/^(follow|act|pose|calculate|type)$/.test(move)) await inspect({ last: move === "leave" });
+  if (!/^(follow|act|pose|calculate|type)$/.test(move))
+    await inspectSafely({ last: move === "leave" });
 }
 
 /* A look after one press, at a screen that the next press may leave. */
 async function glance() {
-  if (++inspection.glances <= MAX_GLANCES) await inspect();
+  if (++inspection.glances <= MAX_GLANCES) await inspectSafely();
 }

@@ -118,7 +118,10 @@ const meltsInto = (ink, papers) => papers.some((paper) => looksTheSame(blend(ink
 /* How much an element's own paint hides of what is behind it, from 0 to 1. */
 function densityOf(element, pseudo) {
   if (is(element, "img, video, iframe, canvas")) return 1;
-  const { backgroundColor, backgroundImage, backgroundClip, backdropFilter } = styleOf(element, pseudo);
+  const { backgroundColor, backgroundImage, backgroundClip, backdropFilter } = styleOf(
+    element,
+    pseudo,
+  );
   if (backgroundClip === "text") return 0;
   if (backgroundImage.includes("url(") || backdropFilter.includes("blur")) return 0.8;
   const alphas = stopsOf(backgroundImage).map((stop) => stop[3]);
@@ -155,9 +158,12 @@ function framesAround(element, known) {
     const { overflowX, overflowY } = styleOf(pageScroller());
     const [x, y] = [overflowX, overflowY].map((each) => (each === "visible" ? "auto" : each));
     const view = windowOf(screenBox(), { overflowX: x, overflowY: y }, root);
-    frames = [{ owner: root, view, box: screenBox(), scrolls: { x: x === "auto", y: y === "auto" } }];
+    frames = [
+      { owner: root, view, box: screenBox(), scrolls: { x: x === "auto", y: y === "auto" } },
+    ];
   } else {
-    const holder = isPlaced(element) && "offsetParent" in element ? element.offsetParent : undefined;
+    const holder =
+      isPlaced(element) && "offsetParent" in element ? element.offsetParent : undefined;
     const parent = holder ?? element.parentElement ?? element.parentNode.host;
     frames =
       holder === null
@@ -166,7 +172,8 @@ function framesAround(element, known) {
     if (style.overflow !== "visible" && element !== pageScroller() && style.display !== "inline") {
       const box = element.getBoundingClientRect();
       const view = windowOf(box, style, element);
-      if (style.flexDirection === "column-reverse" && view.bottom === Infinity) view.top = -Infinity;
+      if (style.flexDirection === "column-reverse" && view.bottom === Infinity)
+        view.top = -Infinity;
       const scrolls = { x: view.right === Infinity, y: view.bottom === Infinity };
       frames = [{ owner: element, view, box, scrolls }, ...frames];
     }
@@ -181,9 +188,15 @@ function frameCutting(line, frames) {
   for (const frame of frames) {
     const { view, box, scrolls } = frame;
     const kept = common(part, view);
-    const across = (part.right - part.left) - (kept.right - kept.left) > 20;
+    const across = part.right - part.left - (kept.right - kept.left) > 20;
     const down = kept.bottom - kept.top < (part.bottom - part.top) * 0.5;
-    if (across || down) return { frame, across: !down, wholly: !areaOf(kept) };
+    if (across || down)
+      return {
+        frame,
+        across: !down,
+        wholly: !areaOf(kept),
+        lost: down ? 1 : 1 - areaOf(kept) / areaOf(part),
+      };
     // Scrolling can bring the line to the middle of this box.
     const [x, y] = [(box.left + box.right) / 2, (box.top + box.bottom) / 2];
     if (scrolls.x) part = { ...part, left: x, right: x + 1 };

@@ -1,7 +1,8 @@
 /* What a page leaves unfinished: waiting signs, empty parts, pictures that do not decode, and words
    that cannot be seen on a canvas. Leftovers in the text itself are judged by `leftovers.py`. */
 
-const QUOTED = "code, pre, kbd, samp, tt, var, xmp, [contenteditable], [class*=code i], [id*=code i], [class*=snippet i]";
+const QUOTED =
+  "code, pre, kbd, samp, tt, var, xmp, [contenteditable], [class*=code i], [id*=code i], [class*=snippet i]";
 const WAITING_NAME = /(?<!up|down|re)load(ing|er)|preloader|spinner|skeleton/i;
 const namesAround = (element) =>
   [...upFrom(element)]
@@ -11,16 +12,25 @@ const namesAround = (element) =>
     .filter(Boolean);
 
 function newTexts({ legible }) {
-  const fresh = legible.filter(({ text }) => !inspection.told.has(text) && inspection.told.size < 1500);
-  const typed = all("input, textarea").map(({ value }) => oneLine(value)).filter(Boolean);
+  const fresh = legible.filter(
+    ({ text }) => !inspection.told.has(text) && inspection.told.size < 1500,
+  );
+  const typed = all("input, textarea")
+    .map(({ value }) => oneLine(value))
+    .filter(Boolean);
   return fresh.map(({ node, element, text }) => {
     inspection.told.add(text);
     const keepsLines = styleOf(element).whiteSpaceCollapse !== "collapse";
     return {
       text: node.data.trim().slice(0, 600),
       where: whereIs(element),
-      quoted: Boolean(element.closest(QUOTED)) || keepsLines || typed.some((value) => value.includes(text)),
-      loose: element === document.body || [node.previousSibling, node.nextSibling].some((each) => is(each, "script, style")),
+      quoted:
+        Boolean(element.closest(QUOTED)) ||
+        keepsLines ||
+        typed.some((value) => value.includes(text)),
+      loose:
+        element === document.body ||
+        [node.previousSibling, node.nextSibling].some((each) => is(each, "script, style")),
       in_control: Boolean(element.closest("button, label, option")),
       fair: values.fair,
     };
@@ -30,9 +40,14 @@ function newTexts({ legible }) {
 function isSpinner(element) {
   const turns = (animation) =>
     animation.effect.getComputedTiming().endTime === Infinity &&
-    animation.effect.getKeyframes().some(({ transform, rotate }) => rotate || /rotate/.test(transform));
+    animation.effect
+      .getKeyframes()
+      .some(({ transform, rotate }) => rotate || /rotate/.test(transform));
   if (is(element, "progress:not([value]), [aria-busy=true]")) return true;
-  return WAITING_NAME.test(namesAround(element).join(" ")) && element.getAnimations({ subtree: !element.children.length }).some(turns);
+  return (
+    WAITING_NAME.test(namesAround(element).join(" ")) &&
+    element.getAnimations({ subtree: !element.children.length }).some(turns)
+  );
 }
 
 // What an element that is named for loading said when the page arrived.
@@ -47,7 +62,8 @@ function* waitingSigns({ legible, elements }) {
     const isStill = !timers.size && !frameRequests.size;
     // It may be waiting for what the Tester cannot give: a file, a camera, a password, a player.
     const mayWait = sharing.room || document.querySelector("[type=file], [type=password], video");
-    const isPrompt = text.split(" ").length > 6 || !(element.id || element.parentElement?.childElementCount === 1);
+    const isPrompt =
+      text.split(" ").length > 6 || !(element.id || element.parentElement?.childElementCount === 1);
     const isAlone = !controls().length && !hearsKeys() && !board();
     return {
       code: "STUCK_LOADING",
@@ -55,35 +71,69 @@ function* waitingSigns({ legible, elements }) {
       element,
       key: `${placeOf(element)} ${text}`,
       lasting: true,
-      names: isNamedSo ? names : [element.id || element.parentElement?.id, element.classList[0]].filter(Boolean),
-      sure: isNamedSo || (isStill && isAlone) || (!inspection.count && !isPrompt && !mayWait && (isStill || isBrief)),
+      names: isNamedSo
+        ? names
+        : [element.id || element.parentElement?.id, element.classList[0]].filter(Boolean),
+      sure:
+        isNamedSo ||
+        (isStill && isAlone) ||
+        (!inspection.count && !isPrompt && !mayWait && (isStill || isBrief)),
       quiet: !isBrief,
       text: `${what} in ${whereIs(element)} never goes away`,
     };
   };
   for (const { element, text } of legible) {
-    if (text.length > 60 || element.closest(`${QUOTED}, button, a, .kit-sheet`) || !WORDS.test(text)) continue;
+    if (
+      text.length > 60 ||
+      element.closest(`${QUOTED}, button, a, .kit-sheet`) ||
+      !WORDS.test(text)
+    )
+      continue;
     const isAll = oneLine(element.textContent) === text;
-    if (!inspection.count && WAITING_NAME.test(`${element.id} ${element.classList}`)) firstWords.set(element, text);
+    if (!inspection.count && WAITING_NAME.test(`${element.id} ${element.classList}`))
+      firstWords.set(element, text);
     const isNamedSo = firstWords.get(element) === text;
-    if (isAll && (/[^.](\.{3}|…+)$/.test(text) || isNamedSo)) yield sign(element, excerpt(text), text);
+    if (isAll && (/[^.](\.{3}|…+)$/.test(text) || isNamedSo))
+      yield sign(element, excerpt(text), text);
   }
-  const spinners = elements.filter((element) => element.offsetWidth < 200 && !element.textContent.trim() && isShown(element) && isSpinner(element));
+  const spinners = elements.filter(
+    (element) =>
+      element.offsetWidth < 200 &&
+      !element.textContent.trim() &&
+      isShown(element) &&
+      isSpinner(element),
+  );
   // Several are a gallery.
   if (spinners.length === 1) yield sign(spinners[0], "The spinner");
 }
 
 /* A part that a script was to fill. */
 function* emptyParts({ elements }) {
-  const parts = elements.filter((element) => element.id && !element.children.length && is(element, "ul, ol, tbody, select, div, section, main, dl"));
+  const parts = elements.filter(
+    (element) =>
+      element.id &&
+      !element.children.length &&
+      is(element, "ul, ol, tbody, select, div, section, main, dl"),
+  );
   for (const element of parts.slice(0, 40)) {
     if (element.textContent.trim() || element.shadowRoot) inspection.filled.add(element);
-    if (inspection.filled.has(element) || !element.checkVisibility({ opacityProperty: true, visibilityProperty: true })) continue;
-    if (isPlaced(element) || ofTheHouse(element) || is(element, "[aria-live], [role=status], [role=alert]")) continue;
+    if (
+      inspection.filled.has(element) ||
+      !element.checkVisibility({ opacityProperty: true, visibilityProperty: true })
+    )
+      continue;
+    if (
+      isPlaced(element) ||
+      ofTheHouse(element) ||
+      is(element, "[aria-live], [role=status], [role=alert]")
+    )
+      continue;
     const isList = is(element, "ul, ol, tbody, select, dl") || styleOf(element).display === "grid";
-    const isHeaded = is(element.previousElementSibling, "h1, h2, h3, h4, thead") && densityOf(element) === 0;
+    const isHeaded =
+      is(element.previousElementSibling, "h1, h2, h3, h4, thead") && densityOf(element) === 0;
     if (!isList && !isHeaded) continue;
-    const isIdle = !controls().length && !hearsKeys() && !board() && !timers.size && !frameRequests.size;
+    const isIdle =
+      !controls().length && !hearsKeys() && !board() && !timers.size && !frameRequests.size;
     yield {
       code: "EMPTY_PART",
       why: "waiting",
@@ -106,7 +156,9 @@ function noteUndecoded({ target }) {
 }
 listen(document, "error", noteUndecoded);
 // A sprite is never in the document, so its error would not be heard there.
-spyOnProperty(HTMLImageElement.prototype, "src", "set", (image) => listen(image, "error", noteUndecoded));
+spyOnProperty(HTMLImageElement.prototype, "src", "set", (image) =>
+  listen(image, "error", noteUndecoded),
+);
 
 function* brokenPictures() {
   for (const [element, url] of undecoded) {
@@ -150,26 +202,43 @@ function sampleCanvasText(context, method, words, x, y) {
   const inside = common(box, { left: 0, top: 0, right: canvas.width, bottom: canvas.height });
   const moved = record.at !== undefined && record.at !== `${x} ${y}`;
   Object.assign(record, { canvas, at: `${x} ${y}` });
-  if (!canvas.isConnected || matrix.b || matrix.c || moved || !areaOf(box)) record.seen = true;
+  if (Number.isNaN(x + y)) record.why = "is drawn at a position that is not a number";
+  else if (!canvas.isConnected || matrix.b || matrix.c || moved || !areaOf(box)) record.seen = true;
   else if (areaOf(inside) < areaOf(box) * 0.3) {
     // A world that scrolls has signs far out, or is drawn through a camera.
     record.seen = Boolean(matrix.e || matrix.f) || box.left > canvas.width * 2;
     record.why = `is drawn at ${Math.round(box.left)}, ${Math.round(box.top)}, outside the canvas of ${canvas.width} × ${canvas.height}`;
   } else if (record.outlined) record.seen = true;
-  else if (painting.skipped || !vanishesOn(context, inside)) record.seen = !painting.skipped || !record.why;
+  else if (painting.skipped || !vanishesOn(context, inside))
+    record.seen = !painting.skipped || !record.why;
   else record.why = `is drawn in ${context.fillStyle}, the colour of what is behind it`;
 }
 
 function vanishesOn(context, { left, top, right, bottom }) {
   const { fillStyle, globalAlpha, shadowBlur, globalCompositeOperation, canvas } = context;
-  if (!/^#/.test(fillStyle) || globalAlpha < 1 || shadowBlur || globalCompositeOperation !== "source-over") return false;
+  if (
+    !/^#/.test(fillStyle) ||
+    globalAlpha < 1 ||
+    shadowBlur ||
+    globalCompositeOperation !== "source-over"
+  )
+    return false;
   const [ink, [paper]] = [rgbaOf(fillStyle), papersOf(canvas)];
   try {
-    const { data } = getImageData.call(context, left, top, Math.ceil(right - left), Math.ceil(bottom - top));
+    const { data } = getImageData.call(
+      context,
+      left,
+      top,
+      Math.ceil(right - left),
+      Math.ceil(bottom - top),
+    );
     let [different, count] = [0, 0];
     for (let at = 0; at < data.length; at += 4 * Math.ceil(data.length / 1600), count++) {
       if (data[at + 3] < 255 && isPlaced(canvas) && !densityOf(canvas.parentElement)) return false;
-      different += !looksTheSame(ink, blend([data[at], data[at + 1], data[at + 2], data[at + 3] / 255], paper));
+      different += !looksTheSame(
+        ink,
+        blend([data[at], data[at + 1], data[at + 2], data[at + 3] / 255], paper),
+      );
     }
     return different < count * 0.03;
   } catch {
@@ -179,7 +248,9 @@ function vanishesOn(context, { left, top, right, bottom }) {
 }
 
 function* unseenOnCanvas() {
-  const unseen = [...canvasWords].filter(([, { seen, why, canvas }]) => !seen && why && isShown(canvas));
+  const unseen = [...canvasWords].filter(
+    ([, { seen, why, canvas }]) => !seen && why && isShown(canvas),
+  );
   for (const [key, { canvas, words, why }] of unseen)
     yield {
       code: "UNSEEN_CONTENT",

@@ -32,7 +32,11 @@ const isPlacedByScript = (element) =>
 const isAnimated = (element) =>
   firstUp(element, (node) =>
     node.getAnimations().some(({ playState, effect }) => {
-      const moves = effect.getKeyframes().some((frame) => ["transform", "opacity", "left", "top", "translate"].some((name) => name in frame));
+      const moves = effect
+        .getKeyframes()
+        .some((frame) =>
+          ["transform", "opacity", "left", "top", "translate"].some((name) => name in frame),
+        );
       return playState === "running" && moves;
     }),
   );
@@ -41,7 +45,9 @@ const branchOf = (element, other) =>
   [...upFrom(element)].findLast((node) => !node.contains(other)) ?? element;
 
 function* overlappingTexts({ legible, papers }) {
-  const words = legible.filter(({ text, element }) => /[\p{L}\d]/u.test(text) && !element.closest("[aria-hidden=true], rt"));
+  const words = legible.filter(
+    ({ text, element }) => /[\p{L}\d]/u.test(text) && !element.closest("[aria-hidden=true], rt"),
+  );
   const lines = words.flatMap((each) => each.lines.slice(0, 30).map((line) => ({ ...each, line })));
   lines.sort((a, b) => a.line.top - b.line.top);
   let tests = 0;
@@ -56,8 +62,15 @@ function* overlappingTexts({ legible, papers }) {
       if (a.node !== b.node && (a.text.startsWith(b.text) || b.text.startsWith(a.text))) continue;
       if (++tests > MAX_HIT_TESTS) return;
       const pair = [a.element, b.element];
-      const isFaint = (element) => opacityOf(element) * inkOf(element)[3] < 0.5 || meltsInto(inkOf(element), papersOf(element, papers));
-      if (pair.some((each) => isFaint(each) || isTurned(each) || isAnimated(each) || isForScreenReaders(each))) continue;
+      const isFaint = (element) =>
+        opacityOf(element) * inkOf(element)[3] < 0.5 ||
+        meltsInto(inkOf(element), papersOf(element, papers));
+      if (
+        pair.some(
+          (each) => isFaint(each) || isTurned(each) || isAnimated(each) || isForScreenReaders(each),
+        )
+      )
+        continue;
       if (!bothShowAt(a, b)) continue;
       const isSprite = pair.some(isPlacedByScript);
       yield {
@@ -66,7 +79,10 @@ function* overlappingTexts({ legible, papers }) {
         element: a.element,
         key: pair.map(placeOf).sort().join(),
         lasting: isSprite,
-        sure: !pair.some(ofTheHouse) && (!isSprite || WORDS.test(a.text + " " + b.text)) && width >= low * 2,
+        sure:
+          !pair.some(ofTheHouse) &&
+          (!isSprite || WORDS.test(a.text + " " + b.text)) &&
+          width >= low * 2,
         text:
           a.node === b.node
             ? `The lines of ${excerpt(a.text)}, in ${whereIs(a.element)}, are printed over each other`
@@ -82,26 +98,38 @@ function bothShowAt(a, b) {
   const back = scrolledTo(pinOf(a.element) ? b.element : a.element);
   const crossing = linesOf(a.node)
     .slice(0, 30)
-    .flatMap((line) => linesOf(b.node).slice(0, 30).map((other) => common(line, other)))
+    .flatMap((line) =>
+      linesOf(b.node)
+        .slice(0, 30)
+        .map((other) => common(line, other)),
+    )
     .find(areaOf);
   const [layers = []] = crossing ? layersAt([middleOf(crossing)]) : [];
   back();
   const depths = [a, b].map(({ element }) => layers.indexOf(element));
   if (depths.includes(-1)) return false;
-  return layers.slice(0, Math.max(...depths)).every((layer) => densityOf(layer) * opacityOf(layer) < 0.3);
+  return layers
+    .slice(0, Math.max(...depths))
+    .every((layer) => densityOf(layer) * opacityOf(layer) < 0.3);
 }
 
 /* Text under something opaque that is no dialog, card or curtain. */
 function* coveredTexts({ legible, boxes }) {
   let tests = 0;
   for (const { element, node, lines, text } of legible) {
-    if (!/[\p{L}\d]/u.test(text) || ofTheHouse(element) || inspection.uncovered.has(element)) continue;
-    const over = (line) => boxes.some(
-      ({ element: other, box }) => areaOf(common(line, box)) > areaOf(line) * 0.25 && !other.contains(element) && !element.contains(other),
-    );
+    if (!/[\p{L}\d]/u.test(text) || ofTheHouse(element) || inspection.uncovered.has(element))
+      continue;
+    const over = (line) =>
+      boxes.some(
+        ({ element: other, box }) =>
+          areaOf(common(line, box)) > areaOf(line) * 0.25 &&
+          !other.contains(element) &&
+          !element.contains(other),
+      );
     const index = Math.max(0, lines.findIndex(over));
     // A bar that is pinned to the screen can hide the last line of the page, far from where it is now.
-    const isNearTheEnd = lines.at(-1).bottom + window.scrollY > document.documentElement.scrollHeight - 150;
+    const isNearTheEnd =
+      lines.at(-1).bottom + window.scrollY > document.documentElement.scrollHeight - 150;
     if (!lines.some(over) && !(isNearTheEnd && boxes.some(({ pinned }) => pinned))) {
       inspection.uncovered.add(element);
       continue;
@@ -109,15 +137,25 @@ function* coveredTexts({ legible, boxes }) {
     if (++tests > MAX_HIT_TESTS) return;
     const back = scrolledTo(element);
     const line = linesOf(node).at(lines.some(over) ? index : -1);
-    const stacks = line ? layersAt([0.1, 0.3, 0.5, 0.7, 0.9].map((across) => middleOf(line, across))) : [];
+    const stacks = line
+      ? layersAt([0.1, 0.3, 0.5, 0.7, 0.9].map((across) => middleOf(line, across)))
+      : [];
     back();
     const covers = stacks
       .map((layers) => layers.slice(0, Math.max(0, layers.indexOf(element))))
-      .map((layers) => layers.find((layer) => !layer.contains(element) && !element.contains(layer) && densityOf(layer) * opacityOf(layer) > 0.85))
+      .map((layers) =>
+        layers.find(
+          (layer) =>
+            !layer.contains(element) &&
+            !element.contains(layer) &&
+            densityOf(layer) * opacityOf(layer) > 0.85,
+        ),
+      )
       .filter(Boolean);
     if (covers.length < 2) inspection.uncovered.add(element);
     const verdict = covers.length > 1 && judgeCover(element, covers[0], covers.length === 5, text);
-    const areButtons = verdict && [element, covers[0]].every((each) => each.closest("button")) && covers.length < 5;
+    const areButtons =
+      verdict && [element, covers[0]].every((each) => each.closest("button")) && covers.length < 5;
     if (verdict)
       yield {
         code: "OVERLAP",
@@ -143,31 +181,27 @@ function* buriedTexts({ legible }) {
       const fills = Number.parseFloat(style.height) > Math.min(node.clientHeight, 800) * 0.8;
       return fills && !(style.zIndex < 0) && densityOf(node, pseudo) * style.opacity > 0.9;
     });
-    const how = styleOf(node).zIndex < 0 ? "has a negative z-index" : lid && `has a ${lid} in front`;
+    const how =
+      styleOf(node).zIndex < 0 ? "has a negative z-index" : lid && `has a ${lid} in front`;
     known.set(node, how);
     return how;
   };
   for (const { element, node, text } of legible) {
     const holder = WORDS.test(text) && firstUp(element, burial);
-    if (!holder || opacityOf(element) < 0.6 || inkOf(element)[3] < 0.6 || isTurned(element)) continue;
-    if (styleOf(holder).cursor === "pointer" || hears(holder, PRESSES) || isAnimated(element)) continue;
+    if (!holder || opacityOf(element) < 0.6 || inkOf(element)[3] < 0.6 || isTurned(element))
+      continue;
+    if (styleOf(holder).cursor === "pointer" || hears(holder, PRESSES) || isAnimated(element))
+      continue;
     yield {
       code: "UNSEEN_CONTENT",
       why: "buried",
       element,
       lasting: true,
       photo: node,
-      sure: !element.closest("[aria-hidden=true]") && !dialogOver(element),
+      sure: !element.closest("[aria-hidden=true]"),
       text: `${excerpt(text)}, in ${whereIs(element)}, is painted over: ${tagOf(holder)} ${burial(holder)}`,
     };
   }
-}
-
-/* Whether something pinned to the screen lies over its middle, which would spoil a screenshot. */
-function dialogOver(element) {
-  const front = elementAt(screenBox().right / 2, screenBox().bottom / 2);
-  const sheet = front && firstUp(front, isPlaced);
-  return Boolean(sheet) && !sheet.contains(element) && Boolean(sheet.textContent.trim());
 }
 
 /* "sure", "weak", or nothing if the cover is evidently meant. */
@@ -186,8 +220,14 @@ function judgeCover(element, cover, wholly, text) {
     if (above === buttons[1] || under === buttons[0] || !wholly)
       return (areLabelled && !isSprite) || (isPad && wholly && !isSprite) ? "sure" : null;
   }
-  const isCurtain = [above, ...all("*", above)].some((node) => is(node, CONTROLS) || hears(node, [...PRESSES, "pointermove"]));
-  if (pinOf(cover) && !pinOf(element) && box.height < screenBox().bottom / 4) return "sure";
+  const isCurtain = [above, ...all("*", above)].some(
+    (node) => is(node, CONTROLS) || hears(node, [...PRESSES, "pointermove"]),
+  );
+  if (pinOf(cover) && !pinOf(element) && box.height < screenBox().bottom / 4) {
+    const matters =
+      text.length > 40 || box.top < 20 || element.closest("h1, h2, h3, button, a, label");
+    return matters && !element.closest("footer, .footer") ? "sure" : "weak";
+  }
   if (isSprite || kindOf(under) === kindOf(above) || !WORDS.test(text)) return null;
   if (wholly) {
     if (isCurtain || above.textContent.trim()) return null;
@@ -198,29 +238,56 @@ function judgeCover(element, cover, wholly, text) {
 }
 
 // An author's names for elements are English in a page of any language.
-const ENDING_NAME = /(game|you)[-_ ]?(over|end|won|win|lost|lose)|victory|defeat|\b(end|win|lose|results?)[-_ ]?(screen|overlay|modal|sheet|panel)/i;
+const ENDING_NAME =
+  /(game|you)[-_ ]?(over|end|won|win|lost|lose)|victory|defeat|\b(end|win|lose|results?)[-_ ]?(screen|overlay|modal|sheet|panel)/i;
 
 /* The sheet that ends a game, up before anyone has played. */
 function* endingAtStart({ legible }) {
   if (inspection.count || inspection.touched || sharing.room) return;
   const shown = controls();
-  const placed = new Set(legible.flatMap(({ element }) => [...upFrom(element)].filter((node) => isPlaced(node) || ENDING_NAME.test(`${node.id} ${node.classList}`))));
+  const placed = new Set(
+    legible.flatMap(({ element }) =>
+      [...upFrom(element)].filter(
+        (node) => isPlaced(node) || ENDING_NAME.test(`${node.id} ${node.classList}`),
+      ),
+    ),
+  );
   for (const sheet of placed) {
     const box = sheet.getBoundingClientRect();
-    if (areaOf(common(box, screenBox())) < 15_000 || sheet.querySelector("canvas") || isTurned(sheet)) continue;
+    if (
+      areaOf(common(box, screenBox())) < 15_000 ||
+      sheet.querySelector("canvas") ||
+      isTurned(sheet)
+    )
+      continue;
     const own = shown.filter(({ element }) => sheet.contains(element));
     const [layers] = layersAt([middleOf(common(box, screenBox()))]);
-    const inFront = layers.slice(0, layers.indexOf(sheet)).every((layer) => sheet.contains(layer) || densityOf(layer) * opacityOf(layer) < 0.5);
+    const inFront = layers
+      .slice(0, layers.indexOf(sheet))
+      .every((layer) => sheet.contains(layer) || densityOf(layer) * opacityOf(layer) < 0.5);
     if (own.length > 3 || !layers.includes(sheet) || !inFront || sheet === document.body) continue;
     const name = ENDING_NAME.exec(`${sheet.id} ${sheet.classList}`)?.[0];
     const letters = (text) => text.toLowerCase().replace(/\P{L}/gu, "");
     const saysItsName = name && letters(sheet.innerText).includes(letters(name));
     const offersAgain = own.some(({ label }) => RESTARTS.test(label) && !/reset|new/i.test(label));
     const starts = own.some(({ label }) => STARTS.test(label) && !RESTARTS.test(label));
-    const covers = isPlaced(sheet) && [...shownCanvases(), ...shown.map(({ element }) => element), ...legible.map(({ element }) => element)].some(
-      (other) => !sheet.contains(other) && !ofTheHouse(other) && areaOf(common(other.getBoundingClientRect(), box)),
-    );
-    if (!(saysItsName && (covers || own.length)) && (starts || !((name && covers) || (offersAgain && (covers || name))))) continue;
+    const covers =
+      isPlaced(sheet) &&
+      [
+        ...shownCanvases(),
+        ...shown.map(({ element }) => element),
+        ...legible.map(({ element }) => element),
+      ].some(
+        (other) =>
+          !sheet.contains(other) &&
+          !ofTheHouse(other) &&
+          areaOf(common(other.getBoundingClientRect(), box)),
+      );
+    if (
+      !(saysItsName && (covers || own.length)) &&
+      (starts || !((name && covers) || (offersAgain && (covers || name))))
+    )
+      continue;
     yield {
       code: "NOT_HIDDEN",
       why: "ending",

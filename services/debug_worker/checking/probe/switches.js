@@ -16,9 +16,14 @@ new MutationObserver((records) => {
     else if (target.style.display && !old.includes(`display: ${target.style.display}`))
       switches.set(target, { displayed: target.style.display !== "none" });
   }
-}).observe(document, { subtree: true, attributeFilter: ["class", "style", "hidden"], attributeOldValue: true });
+}).observe(document, {
+  subtree: true,
+  attributeFilter: ["class", "style", "hidden"],
+  attributeOldValue: true,
+});
 
-const styledClasses = (rules) => new Set(rules.flatMap(({ selectorText }) => classesIn(selectorText)));
+const styledClasses = (rules) =>
+  new Set(rules.flatMap(({ selectorText }) => classesIn(selectorText)));
 const neverAppeared = (element) =>
   !isShown(element) &&
   !inspection.appeared.has(element) &&
@@ -30,7 +35,8 @@ function* awaitedClasses(element, rules) {
   for (const { selectorText, style } of rules) {
     if (!SHOWING.test(style.cssText) || style.display === "none" || style.opacity === "0") continue;
     for (const selector of selectorText.split(",")) {
-      const [, base, state, rest] = /^\s*([^:]*?[\w-])\.([\w-]+)((?:[\s>+~][^:]*)?)$/.exec(selector) ?? [];
+      const [, base, state, rest] =
+        /^\s*([^:]*?[\w-])\.([\w-]+)((?:[\s>+~][^:]*)?)$/.exec(selector) ?? [];
       if (!base || element.classList.contains(state) || !matchesSafely(element, base)) continue;
       const near = rest.trim() ? all("*", element.parentElement).slice(0, 200) : [element];
       const target = near.find((each) => matchesSafely(each, base + rest) && neverAppeared(each));
@@ -63,7 +69,9 @@ function* failedReveals({ rules }) {
       yield failed(target, attempt, { ways_to_reveal: awaited.map((each) => each.state) });
     }
     if (!neverAppeared(element) || styleOf(element).display !== "none") continue;
-    const applying = rules.filter(({ selectorText, style }) => style.display && matchesSafely(element, selectorText));
+    const applying = rules.filter(
+      ({ selectorText, style }) => style.display && matchesSafely(element, selectorText),
+    );
     // It is meant for another size of screen, or for print.
     if (applying.some(({ parentRule }) => parentRule?.media)) continue;
     const hiding = applying.find(isHidingRule)?.selectorText.slice(1);
@@ -71,9 +79,13 @@ function* failedReveals({ rules }) {
       const winner = element.hidden ? "its hidden attribute" : "an !important rule";
       yield failed(element, `sets its display, which ${winner} overrides`, { sure: true });
     } else if (unhidden && !element.style.display) {
-      yield failed(element, "takes off its hidden attribute, and a style rule still hides it", { sure: true });
+      yield failed(element, "takes off its hidden attribute, and a style rule still hides it", {
+        sure: true,
+      });
     } else if (hiding && (inVain || added.length) && HIDING_CLASSES.includes(hiding)) {
-      yield failed(element, `changes its classes, but never “${hiding}”`, { ways_to_reveal: [hiding] });
+      yield failed(element, `changes its classes, but never “${hiding}”`, {
+        ways_to_reveal: [hiding],
+      });
     }
   }
 }
@@ -84,7 +96,12 @@ const isHidingRule = ({ selectorText, style }) =>
 /* Marked as hidden by a class that no style rule has. */
 function* unstyledHidings({ rules }) {
   // Another host's stylesheet cannot be read.
-  if (all("link[rel=stylesheet]").some(({ href }) => !href.startsWith(location.origin) && !/font/.test(href))) return;
+  if (
+    all("link[rel=stylesheet]").some(
+      ({ href }) => !href.startsWith(location.origin) && !/font/.test(href),
+    )
+  )
+    return;
   const styled = styledClasses(rules);
   for (const name of HIDING_CLASSES.filter((each) => !styled.has(each)))
     for (const element of all(`.${name}`).slice(0, 20))
@@ -106,10 +123,12 @@ function* failedHidings({ rules }) {
     for (const element of all(selector).slice(0, 50)) {
       if (!isShown(element) || element.style.display || !WORDS.test(element.textContent)) continue;
       const winner = plain.findLast(
-        ({ selectorText, style }) => style.display === styleOf(element).display && matchesSafely(element, selectorText),
+        ({ selectorText, style }) =>
+          style.display === styleOf(element).display && matchesSafely(element, selectorText),
       );
       if (!winner || winner.selectorText.includes(selector)) continue;
-      if (!areaOf(common(element.getBoundingClientRect(), screenBox())) && isPlaced(element)) continue;
+      if (!areaOf(common(element.getBoundingClientRect(), screenBox())) && isPlaced(element))
+        continue;
       yield {
         code: "NOT_HIDDEN",
         why: "overridden",

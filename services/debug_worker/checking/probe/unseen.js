@@ -17,20 +17,35 @@ function* faintTexts({ legible, rules, papers }) {
     const isLabel = element.closest("button, a[href]");
     const isRedacted = /inline/.test(style.display) && !isLabel && densityOf(element) > 0.9;
     const inLine = element.parentElement?.textContent.trim().length > text.length;
-    if (isRedacted && inLine && rgbaOf(style.backgroundColor).join() === inkOf(element).join()) continue;
-    if (!isLabel && answersToPointing(element, /(^|[ ;])(-webkit-text-fill-)?color:/, rules)) continue;
+    if (isRedacted && inLine && rgbaOf(style.backgroundColor).join() === inkOf(element).join())
+      continue;
+    if (!isLabel && answersToPointing(element, /(^|[ ;])(-webkit-text-fill-)?color:/, rules))
+      continue;
     const alpha = inkOf(element)[3];
-    const isWatermark = (alpha > 0 && alpha < 0.5) || (lines[0].bottom - lines[0].top > 45 && isPlaced(element));
+    const isWatermark =
+      (alpha > 0 && alpha < 0.5) || (lines[0].bottom - lines[0].top > 45 && isPlaced(element));
     // The face of a card or a cell, which waits to be turned over.
     const isCell = !WORDS.test(text) && element.parentElement?.childElementCount > 5;
     const isSpoiler = !isLabel && (style.cursor === "pointer" || hears(element, PRESSES));
-    if (isWatermark || isCell) continue;
+    const isGradient =
+      !alpha &&
+      firstUp(
+        element,
+        (each) =>
+          styleOf(each).backgroundClip === "text" && styleOf(each).backgroundImage !== "none",
+      );
+    if (isWatermark || isCell || isGradient) continue;
     yield {
       code: "UNSEEN_CONTENT",
       why: "faint",
       element,
       photo: node,
-      sure: !isSpoiler && !(isLabel && !WORDS.test(text) && !alpha),
+      shade: String([inkOf(element), papersOf(element, papers)]),
+      // What turns transparent during play is being hidden, as in a memory game.
+      sure:
+        !isSpoiler &&
+        (alpha > 0 || !inspection.touched) &&
+        !(isLabel && !WORDS.test(text) && !alpha),
       text: `${excerpt(text)}, in ${whereIs(element)}, cannot be read: its colour, ${style.webkitTextFillColor}, is that of its background`,
     };
   }
@@ -38,7 +53,13 @@ function* faintTexts({ legible, rules, papers }) {
     const { backgroundColor, backgroundImage, color } = styleOf(field);
     const [ink, paper] = [inkOf(field), rgbaOf(backgroundColor)];
     const holdsText = field.value && FIELD.test(field.type) && !/range|color/.test(field.type);
-    if (holdsText && ink[3] === 1 && paper[3] === 1 && backgroundImage === "none" && looksTheSame(ink, paper))
+    if (
+      holdsText &&
+      ink[3] === 1 &&
+      paper[3] === 1 &&
+      backgroundImage === "none" &&
+      looksTheSame(ink, paper)
+    )
       yield {
         code: "UNSEEN_CONTENT",
         why: "faint",
@@ -57,8 +78,13 @@ function isPutAway(element, { frame, across, wholly }) {
     const [, x, y] = /^matrix\(1, 0, 0, 1, (.+), (.+)\)/.exec(transform) ?? [];
     const isCentred = x && Math.abs(Number(x) + node.offsetWidth / 2) < 1 && Number(y) <= 0;
     if ((transform !== "none" && !isCentred) || translate !== "none") return true;
-    if (node.style.left || node.style.top || node.style.marginTop || node.style.marginLeft) return true;
-    if (animationName !== "none" && node.getAnimations().some((each) => each.playState === "running")) return true;
+    if (node.style.left || node.style.top || node.style.marginTop || node.style.marginLeft)
+      return true;
+    if (
+      animationName !== "none" &&
+      node.getAnimations().some((each) => each.playState === "running")
+    )
+      return true;
     if (/\b(left|right|top|bottom)\b/.test(transitionProperty) || node.inert) return true;
     const inView = areaOf(common(node.getBoundingClientRect(), frame.box));
     if (isPlaced(node) && inView < areaOf(node.getBoundingClientRect()) * 0.25) return true;
@@ -100,7 +126,8 @@ function* clippedTexts({ texts, rules }) {
     const letters = lost.reduce((sum, each) => sum + each.text.length * each.cut.share, 0);
     const isShut = frame.box.bottom - frame.box.top < 3;
     // A panel that is shut has a height of its own. One that has collapsed holds only placed boxes.
-    const collapsed = isShut && styleOf(owner).maxHeight === "none" && [...owner.children].every(isPlaced);
+    const collapsed =
+      isShut && styleOf(owner).maxHeight === "none" && [...owner.children].every(isPlaced);
     if (isShut && !collapsed) continue;
     const scrollsItself = isHeard(owner, ["wheel"]) || element.closest("a[href]")?.contains(owner);
     const size = `${Math.round(across ? frame.box.right - frame.box.left : frame.box.bottom - frame.box.top)} px`;
@@ -148,7 +175,10 @@ function waysToReveal(element, rules) {
         .replace(/\.([\w-]+)/g, (whole, name) => (lacking.includes(name) ? ":is(*)" : whole))
         .replace(/\[[^\]]*\]/g, ":is(*)");
       if (!matchesSafely(element, rest)) continue;
-      ways.push(...lacking, ...[...selector.matchAll(/\[(?:data-)?(\w+)/g)].map(([, name]) => name));
+      ways.push(
+        ...lacking,
+        ...[...selector.matchAll(/\[(?:data-)?(\w+)/g)].map(([, name]) => name),
+      );
     }
   }
   return ways;
@@ -162,7 +192,12 @@ function* gaps({ texts, legible, rules }) {
   for (const [hider, inside] of [...groups].slice(0, 40)) {
     if (!hider || inside.every(({ cut }) => cut) || !WORDS.test(hider.textContent)) continue;
     const isWatched = Boolean(firstUp(hider, (node) => observed.has(node)));
-    if ((isPlaced(hider) && !isWatched) || pinOf(hider) || hider.closest("[aria-hidden=true], [inert], svg")) continue;
+    if (
+      (isPlaced(hider) && !isWatched) ||
+      pinOf(hider) ||
+      hider.closest("[aria-hidden=true], [inert], svg")
+    )
+      continue;
     if (answersToPointing(hider, /opacity|visibility/, rules)) continue;
     const box = hider.getBoundingClientRect();
     if (box.height < 8 || legible.some(({ lines }) => areaOf(common(lines[0], box)) > 20)) continue;
@@ -178,7 +213,10 @@ function* gaps({ texts, legible, rules }) {
       !legible.some(({ element }) => firstUp(element, (node) => kindOf(node) === kindOf(hider))) &&
       !inspection.excused.has(`hidden ${kindOf(inside[0].element)}`);
     const how = Number(opacity) ? "visibility: hidden" : "opacity: 0";
-    const cause = animationName === "none" ? "" : `, and its animation “${animationName}” does not exist or does not hold its last frame`;
+    const cause =
+      animationName === "none"
+        ? ""
+        : `, and its animation “${animationName}” does not exist or does not hold its last frame`;
     yield {
       code: "UNSEEN_CONTENT",
       why: "hidden",

@@ -59,7 +59,9 @@ FAULTY = {
         "display set on what is hidden": styled(
             "", button("Check", "r.style.display = 'block'") + "<p id=r hidden>You are right</p>"
         ),
-        "a box of fixed height": styled("div { height: 60px; overflow: hidden }", f"<div>{FOG * 3}</div>"),
+        "a box of fixed height": styled(
+            "div { height: 60px; overflow: hidden }", f"<div>{FOG * 3}</div>"
+        ),
         "a dialog taller than the phone": styled(
             "div { position: fixed; inset: 0; background: #000 }", f"<div>{FOG * 20}</div>"
         ),
@@ -76,16 +78,21 @@ FAULTY = {
             "button + button { margin-left: -60px }", COUNT + button("Fewer", "this.append('?')")
         ),
         "a bar over the last line": styled(BAR, FOG * 20 + "<nav>Chapter one</nav>"),
-        "a backdrop in front": styled("div { position: fixed; inset: 0; background: #124 }", FOG + "<div></div>"),
+        "a backdrop in front": styled(
+            "div { position: fixed; inset: 0; background: #124 }", FOG + "<div></div>"
+        ),
     },
     "NOT_HIDDEN": {
         "an ending from the start": styled(
             f"#game-over {{ {SHEET} }}",
-            FOG + f"<div id=game-over><h2>Fin</h2>0 puntos {button('Otra vez', 'this.parentNode.remove()')}</div>",
+            FOG
+            + "<div id=game-over><h2>Fin</h2>0 puntos"
+            + f"{button('Otra vez', 'this.parentNode.remove()')}</div>",
         ),
         "a class with no rule": styled(
             "",
-            button("Guess", "won.classList.remove('hidden')") + "<p id=won class=hidden>Well done</p>",
+            button("Guess", "won.classList.remove('hidden')")
+            + "<p id=won class=hidden>Well done</p>",
         ),
         "a class that loses": styled(
             ".off { display: none } #won { display: flex }",
@@ -93,7 +100,9 @@ FAULTY = {
         ),
     },
     "STUCK_LOADING": {
-        "in any language": styled("", "<p id=o>読み込み中…</p>", "const show = () => (o.textContent = 1);"),
+        "in any language": styled(
+            "", "<p id=o>読み込み中…</p>", "const show = () => (o.textContent = 1);"
+        ),
         "a spinner": styled(
             "#spinner { width: 30px; height: 30px; border: solid; animation: turn 1s infinite }"
             "@keyframes turn { to { transform: rotate(1turn) } }",
@@ -118,15 +127,17 @@ FAULTY = {
         "styles": styled("", "<style></style>.card { color: red; margin: 0; }"),
         "markup": styled("", "<p id=o></p>", "o.textContent = 'You have <b>3</b> lives';"),
     },
-    "BAD_VALUE": {"null": styled("", "<p id=o></p>", "o.append('Best: ' + localStorage.getItem('best'));")},
+    "BAD_VALUE": {
+        "null": styled("", "<p id=o></p>", "o.append('Best: ' + localStorage.getItem('best'));")
+    },
     "BAD_DATA": {"inline": styled("", '<script type="application/json">{"a": 1,}</script>')},
 }
 SOUND = {
     "ways of hiding text on purpose": styled(
         ".spoiler { color: #000; background: #000 } .spoiler:hover { color: #fff }"
-        ".sr { position: absolute; width: 1px; height: 1px; overflow: hidden; clip: rect(0 0 0 0) }"
+        ".sr { position: absolute; width: 1px; overflow: hidden; clip: rect(0 0 0 0) }"
         ".short { width: 90px; overflow: hidden; white-space: nowrap; text-overflow: ellipsis }"
-        ".shine { background: linear-gradient(red, gold); background-clip: text; color: transparent }"
+        ".shine { background: linear-gradient(red, tan) text; color: transparent }"
         ".slides { overflow: hidden } .slides div { display: flex } .slides p { flex: 0 0 100% }",
         "<p class=spoiler>The butler did it</p><p class=sr>Only for those who listen to it</p>"
         f"<div class=short>{'Long words ' * 9}</div><h2 class=shine>Golden Fang</h2>"
@@ -155,14 +166,23 @@ SOUND = {
         f"#inicio {{ {SHEET} }}",
         COUNT + f"<div id=inicio><h2>Olas</h2>{button('Comenzar', 'inicio.remove()')}</div>",
     ),
+    "a shaded title under a start sheet": styled(
+        f"#s {{ {SHEET}; background: #000 }} h2 {{ color: #111; text-shadow: 0 0 2px #fff }}",
+        f"<h2>Golden Fang</h2><div id=s>{button('Start', 's.remove()')}</div>",
+    ),
     "a lesson": styled(
         "",
-        "<p>Write {{name}} to greet someone.</p><pre>const a = `${b}`; null.go();\n{{name}}</pre><p id=o></p>",
+        "<p>Write {{name}} to greet someone.</p>"
+        "<pre>const a = `${b}`; null.go();\n{{name}}</pre><p id=o></p>",
         "try { null.go() } catch (error) { o.textContent = error.message }",
     ),
-    "a parody": styled("", "<p>TypeError: reality is not a function</p><p>Loading your excuses...</p>"),
+    "a parody": styled(
+        "", "<p>TypeError: reality is not a function</p><p>Loading your excuses...</p>"
+    ),
     "loading that ends": styled(
-        "", "<p id=loading>Loading…</p>", "setTimeout(() => (loading.textContent = 'Tide: low'), 9000);"
+        "",
+        "<p id=loading>Loading…</p>",
+        "setTimeout(() => (loading.textContent = 'Tide: low'), 9000);",
     ),
 }
 
