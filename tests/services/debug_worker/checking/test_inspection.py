@@ -141,7 +141,8 @@ SOUND = {
         ".slides { overflow: hidden } .slides div { display: flex } .slides p { flex: 0 0 100% }",
         "<p class=spoiler>The butler did it</p><p class=sr>Only for those who listen to it</p>"
         f"<div class=short>{'Long words ' * 9}</div><h2 class=shine>Golden Fang</h2>"
-        f"<div class=slides><div>{FOG * 3}</div></div><details><summary>More</summary>{FOG}</details>",
+        f"<div class=slides><div>{FOG * 3}</div></div>"
+        f"<details><summary>More</summary>{FOG}</details>",
     ),
     "sections that fade in": styled(REVEAL, f"<section>{FOG * 9}</section>" * 25, OBSERVE % 0.3),
     "read more": styled(
