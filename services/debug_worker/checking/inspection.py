@@ -27,6 +27,7 @@ class Inspection:
         self._steps = steps
         self._withdrawn: set[str] = set()
         self._tasks: set[asyncio.Task[None]] = set()
+        self._is_over = False
         self._photos = self._exceptions = 0
 
     async def attach(self, page: Page, session: CDPSession, url_of: Callable[[str], str]) -> None:
@@ -39,7 +40,9 @@ class Inspection:
             frames = [(url_of(at["scriptId"]), at["lineNumber"] + 1) for at in places]
             thrown = event.get("data", {})
             # The probe has no address, and its own exceptions do not count.
-            if not frames or any(url for url, _ in frames):
+            if self._is_over:
+                self._exceptions = MAX_EXCEPTIONS
+            elif not frames or any(url for url, _ in frames):
                 self._exceptions += 1
                 if not thrown.get("uncaught") and (described := thrown.get("description")):
                     text = _storable(described.partition("\n")[0])
@@ -53,16 +56,20 @@ class Inspection:
         self._session.on("Debugger.paused", on_pause)
         await self._session.send("Debugger.setPauseOnExceptions", {"state": "caught"})
 
-    def so_far(self, reported: Iterable[Finding]) -> Inspected:
-        """A copy, which a thread can read while the page goes on."""
+    def finish(self) -> None:
+        self._is_over = True
+
+    def result(self, reported: Iterable[Finding]) -> Inspected:
         found, known = self._found, "\n".join(finding.message for finding in reported)
         # To the debugger, what the probe catches in order to report it counts as caught.
         caught = [each for each in found.caught if each.text.partition(": ")[2][:200] not in known]
-        return Inspected(dict(found.suspects), list(found.texts), caught)
+        return Inspected(found.suspects, found.texts, caught)
 
     def hear(self, said: dict[str, Any]) -> None:
         suspects, texts = self._found.suspects, self._found.texts
         match said["kind"]:
+            case "suspect" | "withdrawn" | "texts" if self._is_over:
+                pass
             case "suspect" if len(suspects) < MAX_SUSPECTS and said["key"] not in self._withdrawn:
                 told = said | {"text": _storable(said["text"]), "steps": self._steps()}
                 suspects.setdefault(said["key"], Suspect.model_validate(told))

@@ -131,6 +131,8 @@ class Visit:
             elif failure := await player.reach(each):
                 self.note(UNMET, Severity.BROKEN, failure.message, subject=failure.step)
         await player.play()
+        # An apology is right while an outside service is down, so that visit is not inspected.
+        self._inspection.finish()
         if self.network.live_data.answered and not any_broken(self._findings.values()):
             self.network.live_data.is_down = True
             await player.try_again("come back while the outside service is down")
@@ -160,7 +162,7 @@ class Visit:
         source = PageSource(self._path, network.served)
         looks, values, controls = list(self._looks), list(self._values), self.player.controls
         played = Played(source, pattern, looks, controls, values, set(network.touched))
-        played = replace(played, inspected=self._inspection.so_far(self._findings.values()))
+        played = replace(played, inspected=self._inspection.result(self._findings.values()))
         found = await self._in_thread(lambda: checks.after_play.run(played))
         if not any_broken([*self._findings.values(), *found]):
             found += await self._in_thread(lambda: checks.if_nothing_is_broken.run(played))
