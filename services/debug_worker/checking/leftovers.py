@@ -53,7 +53,7 @@ def _finding(code: str, message: str, *, sure: bool) -> Finding:
 
 
 def _suspects(played: Played) -> Iterator[Finding]:
-    code = played.source.code
+    code = played.source.code_with_handlers
     for suspect in played.inspected.suspects.values():
         message, sure = suspect.text, suspect.sure
         if suspect.url is not None and not _was_delivered(played, suspect.url):

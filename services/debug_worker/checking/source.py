@@ -42,6 +42,17 @@ class PageSource:
     def code(self) -> str:
         return "\n".join(script.text for script in self.scripts)
 
+    @cached_property
+    def code_with_handlers(self) -> str:
+        """With the attributes that hold code or name a class for it, such as `onclick`."""
+        handlers = (
+            value or ""
+            for tag in LexborHTMLParser(self.html).css("*")
+            for name, value in tag.attributes.items()
+            if name.startswith(("on", "data-", "@", ":", "x-", "v-"))
+        )
+        return "\n".join([self.code, *handlers])
+
     def has_written(self, word: str) -> bool:
         """A page may well be about NaN. Only a value that its author did not type is a fault."""
         is_in = re.compile(rf"(?<!is){re.escape(word)}").search
