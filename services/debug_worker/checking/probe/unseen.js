@@ -7,6 +7,20 @@ const isForScreenReaders = (element) =>
     return clip !== "auto" || clipPath.startsWith("inset") || Number.parseFloat(textIndent) < -99;
   });
 
+/* The Tester loads no picture from another host, and a visitor may well get it. */
+function liesOnOutsidePicture(element) {
+  const isOutside = (url) => /^https?:/.test(url) && !url.startsWith(location.origin);
+  const box = element.getBoundingClientRect();
+  return (
+    firstUp(element, (node) =>
+      isOutside(/url\("(.*?)"/.exec(styleOf(node).backgroundImage)?.[1]),
+    ) ||
+    all("img").some(
+      (each) => isOutside(each.src) && areaOf(common(box, each.getBoundingClientRect())),
+    )
+  );
+}
+
 function* faintTexts({ legible, rules, papers }) {
   for (const { element, node, text, lines } of legible) {
     if (!meltsInto(inkOf(element), papersOf(element, papers)) || !/[\p{L}\d]/u.test(text)) continue;
@@ -34,7 +48,7 @@ function* faintTexts({ legible, rules, papers }) {
         (each) =>
           styleOf(each).backgroundClip === "text" && styleOf(each).backgroundImage !== "none",
       );
-    if (isWatermark || isCell || isGradient) continue;
+    if (isWatermark || isCell || isGradient || liesOnOutsidePicture(element)) continue;
     yield {
       code: "UNSEEN_CONTENT",
       why: "faint",
