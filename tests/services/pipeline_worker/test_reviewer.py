@@ -12,6 +12,8 @@ from shared.jobs.pruning import prune
 from shared.jobs.runner import MAX_TRIES
 from shared.jobs.suggestions import NotAllowed, discard_draft, publish_draft
 from shared.jobs.views import views_of
+from shared.site.acceptance import key_of
+from shared.site.findings import UNMET, Finding, Severity
 from shared.site.thumbnails import thumbnail
 from tests.fakes.model import HttpError
 from tests.support import understudy
@@ -54,6 +56,18 @@ def test_there_is_no_review_without_a_model_for_it(workshop, model, stages):
     script_a_build(model)
     job = workshop.build()
     assert job.commit and "review" not in workshop.stages(job)
+
+
+def test_the_reviewer_is_told_which_scenarios_passed_and_the_hints(workshop, model):
+    job = build(workshop, model, graded(9), until="review")
+    subject = f"{key_of('tap Less')} step 1"
+    hint = Finding(code=UNMET, severity=Severity.HINT, message="Less is missing", subject=subject)
+    job.work.plan.acceptance, job.work.test.findings = ["tap More", "tap Less"], [hint]
+    with workshop.jobs.changing(job.id) as change:
+        change.set(work=job.work.model_dump(mode="json"))
+    workshop.run(job, until="scribe")
+    text = model.asked("review")[0].text
+    assert "tap More" in text and "tap Less" not in text and hint.message in text
 
 
 def test_the_reviewer_sees_pictures_that_came_with_the_request(workshop, model):
