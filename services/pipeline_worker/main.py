@@ -35,6 +35,8 @@ def handlers(model: Model | None, mirror: Mirror, settings: Settings) -> dict[St
 
 def serve(settings: Settings) -> None:
     jobs = open_jobs(settings)
-    offer_flow(jobs.engine, Service.PIPELINE, describe_flow())
-    stages = handlers(open_model(settings), Mirror(jobs.engine), settings)
+    model = open_model(settings)
+    reviews = model is not None and model.can("review")
+    offer_flow(jobs.engine, Service.PIPELINE, describe_flow(reviews=reviews))
+    stages = handlers(model, Mirror(jobs.engine), settings)
     work(Service.PIPELINE, jobs, stages, threads=24)

@@ -5,6 +5,6 @@ from shared.prompt_flow import Call, Flow
 from shared.prompts import modules_of
 
 
-def describe_flow() -> Flow:
-    stages = (Stage.ARCHITECT, Stage.BUILDER, Stage.REVIEW, Stage.SCRIBE)
+def describe_flow(*, reviews: bool) -> Flow:
+    stages = (Stage.ARCHITECT, Stage.BUILDER, *([Stage.REVIEW] if reviews else []), Stage.SCRIBE)
     return Flow(calls=[Call(intent=Intent.CREATE, role=s, modules=modules_of(s)) for s in stages])
