@@ -80,6 +80,12 @@ _TRAITS = {
     "DEAD_CONTROL": Traits(Gravity.SYMPTOM, needs_data=True),
     "COVERED_CONTROL": Traits(Gravity.SYMPTOM, cured_by_less=True),
     "ACCEPTANCE_FAILED": Traits(Gravity.SYMPTOM),
+    # What players report
+    "SPEED_DEPENDS_ON_SCREEN": Traits(Gravity.SYMPTOM),
+    "TAP_ACTS_TWICE": Traits(Gravity.SYMPTOM, cured_by_less=True),
+    "KEY_PRESSES_BUTTON": Traits(Gravity.SYMPTOM),
+    "RESTART_DOUBLES": Traits(Gravity.SYMPTOM, one_a_line=True, cured_by_less=True),
+    "SHARED_STORAGE": Traits(Gravity.SYMPTOM, needs_no_library=True, cured_by_less=True),
     # Several visitors
     "PLAYERS_DISAGREE": Traits(Gravity.SYMPTOM),
     "RELOAD_LOSES_GAME": Traits(Gravity.SYMPTOM, cured_by_less=True),

@@ -13,6 +13,7 @@ from typing import Any
 from playwright.async_api import CDPSession, Error, Page
 
 from services.debug_worker.checking.inspection import EXCEPTION_PAUSES, Inspection
+from services.debug_worker.checking.browser import PHONE_HEIGHT, PHONE_WIDTH
 from services.debug_worker.checking.meter import Meter
 from shared.json_text import parse_json
 from shared.site.kit import kit_limits
@@ -22,7 +23,9 @@ PROBE = (
     *("controls", "hands", "sight", "advice", "using", "sharing", "moves", "acceptance"),
     "state",
     *("layout", "unseen", "switches", "overlaps", "leftovers", "inspect"),
+    *("origins", "loops", "neighbour", "trials", "motion"),
 )
+PHONE = {"width": PHONE_WIDTH, "height": PHONE_HEIGHT, "deviceScaleFactor": 1.5, "mobile": True}
 DESKTOP = {"width": 1280, "height": 800, "deviceScaleFactor": 1, "mobile": False}
 # By the clock. Play stops here, however little of the processor the page was given.
 BACKSTOP_SECONDS = 180
@@ -150,6 +153,9 @@ class Tab:
         await inspection.attach(
             self.page, self._session, lambda script: self._scripts.get(script, "")
         )
+    async def become_phone(self) -> None:
+        await self._send("Emulation.setDeviceMetricsOverride", **PHONE)
+        await self._send("Emulation.setTouchEmulationEnabled", enabled=True)
 
     async def become_desktop(self) -> None:
         await self._send("Emulation.setDeviceMetricsOverride", **DESKTOP)

@@ -17,6 +17,7 @@ from services.debug_worker.checking.sharing import Sharing
 from services.debug_worker.checking.source import PageSource
 from services.debug_worker.checking.tab import Frame, ProbeFailed, Tab
 from services.debug_worker.checking.together import play_together
+from services.debug_worker.checking.trials import Trials
 from services.debug_worker.checking.unreached import Unreached
 from services.debug_worker.codes import traits
 from services.debug_worker.files import Files
@@ -48,6 +49,7 @@ class Visit:
         self._values: list[Value] = []
         self._sharing = Sharing()
         self._inspection = Inspection(lambda: self.player.steps)
+        self._trials = Trials(link(SITE, path), self.note, shares_origin=not at_root)
 
     def read(self, html: bytes) -> None:
         for finding in checks.before_play.run(PageSource(self._path, {self._path: html})):
@@ -101,6 +103,8 @@ class Visit:
                 self._inspection.hear(said)
             case "link":
                 self.network.check_link(text)
+            case "suspect":
+                self._trials.hear(said)
             case "shares":
                 self._sharing.hear(text)
             case "advice" if all(code != said["code"] for code, _ in self._findings):
@@ -148,6 +152,9 @@ class Visit:
             played = await self._judge(pattern)
             if not player.stopped:
                 await self._play_together(played, planned)
+            if not player.stopped and not any_broken(self._findings.values()):
+                player.forget_steps()
+                await self._trials.run(self.tab)
 
     def findings(self) -> list[Finding]:
         findings = []

@@ -50,7 +50,10 @@ const guest = window.frameElement?.guest;
 // Text that is cut to a length may end in half an emoji, which could not be stored or printed.
 const stringify = (value) =>
   nativeStringify(value, (_, each) => (typeof each === "string" ? each.toWellFormed() : each));
-const tell = (kind, facts) => binding(stringify({ kind, ...facts }));
+// During a trial, only signs of life are passed on.
+const reporting = { quiet: false };
+const tell = (kind, facts) =>
+  (!reporting.quiet || kind === "beat") && binding(stringify({ kind, ...facts }));
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 // A form's field called "matches" would hide the form's own method.
 const { matches: nativeMatches } = Element.prototype;
@@ -87,7 +90,9 @@ function seeded(seed) {
   };
 }
 
-const pageRandom = seeded(1970 + (guest?.seed ?? 0));
+let nextRandom = seeded(1970 + (guest?.seed ?? 0));
+const reseed = (seed) => (nextRandom = seeded(seed));
+const pageRandom = () => nextRandom();
 Math.random = pageRandom;
 wrap(Crypto.prototype, "getRandomValues", (original, self, args) => {
   const array = Reflect.apply(original, self, args);

@@ -11,6 +11,7 @@ const EPOCH = new RealDate().setUTCHours(12, 0, 0, 0) + (guest?.skew ?? 0);
 const clock = { now: guest?.seed ?? 0, reads: 0, work: 0, frames: 0, stopped: false, afterSlice: [] };
 // How much longer than its processor time everything takes, on a machine that is busy.
 clock.slowdown = 1;
+clock.frameMs = FRAME_MS;
 const timers = new Map();
 let frameRequests = new Map();
 let lastId = 0;
@@ -203,7 +204,7 @@ async function runUntil(end) {
     for (const [eachId, each] of timers)
       if (!timer || each.at < timer.at) [id, timer] = [eachId, each];
     const frameAt = frameRequests.size
-      ? (Math.floor(clock.now / FRAME_MS + 1e-6) + 1) * FRAME_MS
+      ? (Math.floor(clock.now / clock.frameMs + 1e-6) + 1) * clock.frameMs
       : Infinity;
     const next = Math.min(timer?.at ?? Infinity, frameAt);
     if (next > end) break;

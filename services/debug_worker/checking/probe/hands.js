@@ -3,6 +3,9 @@
 
 // `hurried` once the page has had hundreds of presses, and may show more than it was made for.
 const hands = { mouse: false, hurried: false };
+Object.assign(hands, { inputs: 0, sentAt: -Infinity, beforeInput: [], afterTap: [] });
+// A trial may keep some types of event from the page, and act before each of the others.
+Object.assign(hands, { withheld: [], beforeEvent: null });
 const HOLD_MS = 80;
 const KEY_CODES = {
   Backspace: 8,
@@ -47,8 +50,16 @@ const FORMS = [
 const step = (text, facts) =>
   tell("step", { text: guest ? `${guest.called}: ${text}` : text, ...facts });
 
+/* A press on `target`, or the key of that `name`, is about to begin. */
+function announce(input) {
+  hands.inputs += 1;
+  for (const watcher of hands.beforeInput) watcher(input);
+}
+
 /* False if the page cancelled the event. */
 function send(target, Kind, type, facts) {
+  if (hands.withheld.includes(type)) return true;
+  hands.beforeEvent?.();
   const event = new Kind(type, {
     bubbles: !/enter|leave/.test(type),
     cancelable: true,
@@ -63,7 +74,7 @@ function send(target, Kind, type, facts) {
   try {
     return target.dispatchEvent(event);
   } finally {
-    press.on = null;
+    [press.on, hands.sentAt] = [null, clock.now];
     press.changed = noteChanges(changes.takeRecords()) || press.changed;
     beat();
   }
@@ -106,33 +117,56 @@ async function gesture(from, to = null, hold = HOLD_MS) {
   const target = elementAt(from.x, from.y);
   if (!target || target.closest(":disabled")) return;
   Object.assign(press, { sent: [], looked: false, asked: 0, accepted: 0, changed: false });
+  const place = { name: placeOf(target), box: target.getBoundingClientRect() };
+  announce({ target });
+  // Cancelling pointerdown stops the mouse events but not the click. Cancelling a touch stops both.
+  const allows = { mouse: true, click: true, focus: true };
   const both = (name, at, buttons) => {
-    point(target, `pointer${name}`, at, buttons);
-    return hands.mouse
-      ? point(target, `mouse${name}`, at, buttons)
-      : touch(target, { down: "touchstart", move: "touchmove", up: "touchend" }[name], at);
+    const goesOn = point(target, `pointer${name}`, at, buttons);
+    if (name === "down") allows.mouse = goesOn;
+    if (hands.mouse) {
+      const accepted = !allows.mouse || point(target, `mouse${name}`, at, buttons);
+      if (name === "down") allows.focus = accepted;
+    } else {
+      const type = { down: "touchstart", move: "touchmove", up: "touchend" }[name];
+      allows.click = touch(target, type, at) && allows.click;
+    }
   };
   if (hands.mouse) for (const name of ["over", "enter", "move"]) both(name, from, 0);
-  let clicks = both("down", from, 1);
+  else for (const type of ["pointerover", "pointerenter"]) point(target, type, from, 1);
+  both("down", from, 1);
   for (const share of to ? [0.3, 0.6, 1] : [0]) {
     await wait(to ? hold / 3 : hold);
     if (to)
       both("move", { x: from.x + (to.x - from.x) * share, y: from.y + (to.y - from.y) * share }, 1);
   }
-  clicks = both("up", to ?? from, 0) && clicks;
-  if (to || !(clicks || hands.mouse) || !target.isConnected || clock.stopped) return;
-  if (!hands.mouse)
-    for (const name of ["over", "enter", "move", "down", "up"])
-      point(target, `mouse${name}`, from, Number(name === "down"));
+  both("up", to ?? from, 0);
+  if (!hands.mouse) for (const type of ["pointerout", "pointerleave"]) point(target, type, to ?? from, 0);
+  if (to || clock.stopped) return;
+  // A phone clicks on whatever has taken the place of what was touched.
+  const clicked = target.isConnected ? target : !hands.mouse && elementAt(from.x, from.y);
+  if (allows.click && clicked && !clicked.closest(":disabled")) click(clicked, from, allows);
+  for (const watcher of hands.afterTap) watcher(clicked || target, place, from);
+}
+
+function click(target, at, allows) {
+  if (!hands.mouse) {
+    for (const type of ["mouseover", "mouseenter"]) point(target, type, at, 0);
+    if (allows.mouse) {
+      point(target, "mousemove", at, 0);
+      allows.focus = point(target, "mousedown", at, 1);
+      point(target, "mouseup", at, 0);
+    }
+  }
   const focusable = target.closest("button, input, select, textarea, [tabindex]");
-  if (focusable) focusable.focus({ preventScroll: true });
-  else document.activeElement?.blur();
+  if (allows.focus && focusable) focusable.focus({ preventScroll: true });
+  else if (allows.focus) document.activeElement?.blur();
   // A link to another page is checked, not followed, and needs no tab of its own.
   const link = target.closest("a[target]");
   if (link) link.target = "";
-  point(target, "click", from, 0);
+  point(target, "click", at, 0);
   for (const type of ["dblclick", "contextmenu"])
-    if (hands.mouse && hears(target, [type])) point(target, type, from, 0);
+    if (hands.mouse && hears(target, [type])) point(target, type, at, 0);
 }
 
 async function key(name, hold = HOLD_MS) {
@@ -154,10 +188,18 @@ async function key(name, hold = HOLD_MS) {
       which: keyCode,
     });
   const focused = document.activeElement;
+  const pressButton = () =>
+    isButton(focused) &&
+    !focused.disabled &&
+    focused === document.activeElement &&
+    focused.checkVisibility({ visibilityProperty: true }) &&
+    send(focused, PointerEvent, "click");
+  announce({ name });
   const goesOn = hit("keydown") && ((name.length > 1 && name !== "Enter") || hit("keypress"));
   if (goesOn && name === "Enter" && focused?.localName === "input") focused.form?.requestSubmit();
+  if (goesOn && name === "Enter") pressButton();
   await wait(hold);
-  hit("keyup");
+  if (hit("keyup") && goesOn && name === " ") pressButton();
 }
 
 /* Something that the field could be meant to hold. `chance`, from 0 to 1, varies it. */
