@@ -25,6 +25,8 @@ def excuse(
     def is_excused(finding: Finding) -> bool:
         if _is_among(finding, work.test.reproduced) and page == page_to_fix(work):
             return False
+        if traits(finding.code).latent and _may_have_hidden(finding, earlier):
+            return True
         return _was_asked_for(run, finding) or _is_among(finding, earlier)
 
     return [finding.as_hint() if is_excused(finding) else finding for finding in findings]
@@ -56,7 +58,12 @@ def _inherited(findings: list[Finding]) -> list[Finding]:
     # Without a script that we refuse to load, a page fails in ways that no visitor sees.
     if any(finding.code == "HOST_NOT_ALLOWED" for finding in findings):
         return findings
-    return [finding for finding in findings if finding.severity is not Severity.BROKEN]
+    return [f for f in findings if f.severity is not Severity.BROKEN or traits(f.code).latent]
+
+
+def _may_have_hidden(finding: Finding, earlier: list[Finding]) -> bool:
+    """A broken page has no trials, and a hint may have been the same fault with less evidence."""
+    return any(old.severity is Severity.BROKEN or old.code == finding.code for old in earlier)
 
 
 def _earlier_path(run: Run, head: Snapshot, page: str) -> str:

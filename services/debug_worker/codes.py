@@ -39,6 +39,9 @@ class Traits:
     cured_by_less: bool = False
     # Its repair deletes text, markup or data, whatever the amount.
     cured_by_deleting: bool = False
+    # The page can be used with it, and any other fault may have kept it from being looked for.
+    # So it is not held against a remix, or against an edit of a page that was broken.
+    latent: bool = False
     # A request that overrides this rule turns it into a hint.
     house_rule: HouseRule | None = None
 
@@ -81,10 +84,10 @@ _TRAITS = {
     "COVERED_CONTROL": Traits(Gravity.SYMPTOM, cured_by_less=True),
     "ACCEPTANCE_FAILED": Traits(Gravity.SYMPTOM),
     # What players report
-    "SPEED_DEPENDS_ON_SCREEN": Traits(Gravity.SYMPTOM),
-    "TAP_ACTS_TWICE": Traits(Gravity.SYMPTOM, cured_by_less=True),
-    "KEY_PRESSES_BUTTON": Traits(Gravity.SYMPTOM),
-    "RESTART_DOUBLES": Traits(Gravity.SYMPTOM, one_a_line=True, cured_by_less=True),
+    "SPEED_DEPENDS_ON_SCREEN": Traits(Gravity.SYMPTOM, latent=True),
+    "TAP_ACTS_TWICE": Traits(Gravity.SYMPTOM, cured_by_less=True, latent=True),
+    "KEY_PRESSES_BUTTON": Traits(Gravity.SYMPTOM, latent=True),
+    "RESTART_DOUBLES": Traits(Gravity.SYMPTOM, one_a_line=True, cured_by_less=True, latent=True),
     "SHARED_STORAGE": Traits(Gravity.SYMPTOM, needs_no_library=True, cured_by_less=True),
     # Several visitors
     "PLAYERS_DISAGREE": Traits(Gravity.SYMPTOM),

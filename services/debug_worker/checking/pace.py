@@ -9,11 +9,13 @@ from pydantic import BaseModel
 
 # Anything smaller is a star or a spark, and anything more numerous is a shower of them.
 SOLID_PX = 6
-MAX_SOLIDS = 60
+MAX_SOLIDS = 150
 # Of the time at 60 Hz, for something that is counted in frames. Input comes at the same times.
 HALF = (0.42, 0.6)
 # A number that runs for less is only counting up for show.
 COUNTER_MS = 2500
+# Values that a number must show before its pace can be told.
+MIN_COUNT = 4
 
 
 class Track(BaseModel):

@@ -12,8 +12,8 @@ from typing import Any
 
 from playwright.async_api import CDPSession, Error, Page
 
-from services.debug_worker.checking.inspection import EXCEPTION_PAUSES, Inspection
 from services.debug_worker.checking.browser import PHONE_HEIGHT, PHONE_WIDTH
+from services.debug_worker.checking.inspection import EXCEPTION_PAUSES, Inspection
 from services.debug_worker.checking.meter import Meter
 from shared.json_text import parse_json
 from shared.site.kit import kit_limits
@@ -153,6 +153,7 @@ class Tab:
         await inspection.attach(
             self.page, self._session, lambda script: self._scripts.get(script, "")
         )
+
     async def become_phone(self) -> None:
         await self._send("Emulation.setDeviceMetricsOverride", **PHONE)
         await self._send("Emulation.setTouchEmulationEnabled", enabled=True)

@@ -15,7 +15,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from services.debug_worker.checking.pace import Faster, Motion, what_runs_faster
+from services.debug_worker.checking.pace import MIN_COUNT, Faster, Motion, what_runs_faster
 from services.debug_worker.checking.tab import Frame, ProbeFailed, Tab
 from shared.json_text import parse_json
 from shared.site.findings import Severity
@@ -153,6 +153,8 @@ class Trials:
         # What takes the whole time at 120 Hz may take twice as long at 60.
         at_60 = {"hertz": 60, "follow": PACE_MS, "listen": 2 * PACE_MS}
         slow = Motion.model_validate(await self._play(suspect, at_60))
+        if not slow.tracks and len(slow.words) < MIN_COUNT:
+            return False
         at_120 = {"hertz": 120, "follow": slow.followed, "listen": PACE_MS}
         faster = what_runs_faster(slow, Motion.model_validate(await self._play(suspect, at_120)))
         cure = (

@@ -103,7 +103,7 @@ class Visit:
                 self._inspection.hear(said)
             case "link":
                 self.network.check_link(text)
-            case "suspect":
+            case "trial":
                 self._trials.hear(said)
             case "shares":
                 self._sharing.hear(text)

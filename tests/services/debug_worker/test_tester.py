@@ -131,3 +131,13 @@ def test_a_change_waits_if_a_page_that_it_reaches_is_too_large_to_play(workshop,
     arcade.push({"src/a.js": "let a = 1;", "src/deep.html": user})
     job = edit(workshop, model, replace("1", "2", "src/a.js"), text="change a.js")
     assert job.state == "waiting" and said(job.reply, "hold.too_large", subject="src/deep.html")
+
+
+def test_a_fix_is_not_blocked_by_a_fault_that_the_error_had_hidden(workshop, model, arcade):
+    twice = "let n = 0; b.onpointerdown = b.onclick = () => b.textContent = ++n;"
+    arcade.push({COUNTER: page('<button id="b">Add</button>', f"warmUp();\n{twice}")})
+
+    job = edit(workshop, model, replace("warmUp();\n", "", COUNTER), text="counter.html")
+
+    assert job.state == "done"
+    assert ("TAP_ACTS_TWICE", "hint") in {(f.code, f.severity) for f in job.work.test.findings}

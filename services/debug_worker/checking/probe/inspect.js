@@ -154,7 +154,7 @@ function review(found, { texts }) {
 }
 
 async function inspect({ last = false } = {}) {
-  if (guest || hands.mouse || !document.body || clock.stopped) return;
+  if (guest || hands.mouse || reporting.quiet || !document.body || clock.stopped) return;
   const view = viewOfThePage();
   const found = suspectsIn(view);
   const texts = newTexts(view);

@@ -17,7 +17,7 @@ function loopFor(callback, kind, hasArguments) {
     kind,
     callback: hasArguments ? null : callback,
     input: runningLoop ? runningLoop.input : currentInput(),
-    parent: runningLoop?.runs > 1 ? null : runningLoop,
+    parent: runningLoop,
     error: new Error(),
     born: clock.now,
     runs: 0,
@@ -37,7 +37,7 @@ function runLoop(loop, run) {
   if (++loop.runs === 2 && loop.input)
     loopsByCode.set(loop.code, [...(loopsByCode.get(loop.code) ?? []).slice(-7), loop]);
   if (loop.runs === FRAMES_OF_AN_ANIMATION && loop.kind === "requestAnimationFrame")
-    if (isOwnCall(loop.error)) suspect("pace", "any", { frames: framesOf(loop.error) });
+    if (isOwnCall(loop.error)) proposeTrial("pace", "any", { frames: framesOf(loop.error) });
   const alike = (loop.runs > 1 && loopsByCode.get(loop.code)) || [];
   const rivals = alike.filter((other) => other !== loop && clock.now - other.lastRun < 10_000);
   const { strokes } = painting;
@@ -87,5 +87,7 @@ function reportDoubled(loop) {
     `After ${described(loop.input)}, another ${loop.kind} loop runs beside the earlier one, so ` +
     `the page speeds up each time. Keep its id and call ${cancel ?? "cancelAnimationFrame"} ` +
     "before starting it again, or start it only once.";
-  tellOnce("fault", { code: "RESTART_DOUBLES", text, frames: framesOf(loop.error) });
+  // A button that sets off an animation again may only be throwing more confetti.
+  const weak = loop.input.role === "control" && loop.kind === "requestAnimationFrame";
+  tellOnce("fault", { code: "RESTART_DOUBLES", text, weak, frames: framesOf(loop.error) });
 }

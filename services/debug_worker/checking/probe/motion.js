@@ -29,6 +29,10 @@ class Motion {
     this.drawn.get(look).push({ x, y, size });
   }
 
+  hasMoved() {
+    return [...this.tracks.values()].some(({ moves }) => moves > 2);
+  }
+
   endFrame() {
     this.frame += 1;
     for (const [look, things] of this.drawn) {
@@ -166,20 +170,26 @@ trials.pace = async (_, { hertz, follow, listen: listenFor }) => {
   const steer = async () => {
     for (const name of hearsKeys() ? ["ArrowRight", "ArrowLeft", "ArrowUp"] : []) await hitKey(name, 200);
   };
+  const tapTheBoard = async () => {
+    if (surface?.localName !== "canvas" || (await tapCentre(surface))) return;
+    // "Tap to begin" may lie over it.
+    await tapCentre(reach(surface).cover);
+  };
   if (takesInput) {
     // Many games wait for a first tap or key.
-    if (surface?.localName === "canvas") await tapCentre(surface);
+    await tapTheBoard();
     if (hearsKeys()) await hitKey(" ");
     await steer();
     // Again, in case there was a countdown.
     await until(follow * 0.7);
+    if (!motion.hasMoved()) await tapTheBoard();
     await steer();
   }
   const isAGame = started || takesInput;
   await until(isAGame ? follow : Math.min(follow, 1000));
   const followed = clock.now - motion.since;
   motion.follows = false;
-  if (isAGame) await until(listenFor);
+  if (isAGame && (motion.hasMoved() || motion.words.size > 3)) await until(listenFor);
   if (outside.again) motion.say("page", "reloads");
   return {
     started,

@@ -14,11 +14,11 @@ for (const name of ["clear", "removeItem"]) {
   spy(Storage.prototype, name, (storage, removed) => {
     if (storage !== sharedStorage || (name !== "clear" && removed !== NEIGHBOURS_KEY)) return;
     const frames = framesOf(new Error());
-    if (frames.length) suspect("wipes", "any", { frames });
+    if (frames.length) proposeTrial("wipes", "any", { frames });
   });
 }
 
 spy(Storage.prototype, "setItem", (storage, saved) => {
   if (storage === sharedStorage && !/^(kit|page|removed):/.test(saved))
-    suspect("saves", String(saved), { key: String(saved), frames: framesOf(new Error()) });
+    proposeTrial("saves", String(saved), { key: String(saved), frames: framesOf(new Error()) });
 });

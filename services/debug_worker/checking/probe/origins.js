@@ -40,13 +40,13 @@ function codeOf(callback) {
   return sources.get(callback);
 }
 
-const suspects = new Map();
-function suspect(name, identity, facts) {
-  if (!suspects.has(name)) suspects.set(name, new Set());
-  const known = suspects.get(name);
+const proposed = new Map();
+function proposeTrial(name, identity, facts) {
+  if (!proposed.has(name)) proposed.set(name, new Set());
+  const known = proposed.get(name);
   if (guest || known.has(identity) || known.size >= MAX_SUSPECTS_OF_A_KIND) return;
   known.add(identity);
-  tell("suspect", { trial: name, ...facts });
+  tell("trial", { trial: name, ...facts });
 }
 
 // Listeners
@@ -80,7 +80,7 @@ spy(EventTarget.prototype, "removeEventListener", (self, type, listener) => {
 function addedAgain(twin, { target, type, input, error }) {
   trial.doubled.set(target, type);
   if (trial.replacesListeners) nativeUnlisten.call(target, type, twin.listener, twin.options);
-  suspect("listeners", "any", {
+  proposeTrial("listeners", "any", {
     label: described(input),
     place: input.element ? placeOf(input.element) : "",
     key: input.name ?? "",
@@ -105,7 +105,7 @@ hands.afterTap.push((target, place, { x, y }) => {
   const entries = heard.flatMap(([, each]) => each);
   if (heard.length < 2 || !entries.some(isOwn)) return;
   const { left, top, width, height } = place.box;
-  suspect("tap", entries.map(({ listener }) => codeOf(listener)).join(), {
+  proposeTrial("tap", entries.map(({ listener }) => codeOf(listener)).join(), {
     label: latestInput.label || `<${target.localName}>`,
     place: place.name,
     starts: latestInput.role === "start",
@@ -123,7 +123,7 @@ clock.afterSlice.push(() => {
   const entry = listenersFor(element, KEY_EVENTS).find(isOwn);
   if (!entry) return;
   const code = scriptText() + listenersFor(element, KEY_EVENTS).map((it) => it.listener);
-  suspect("focus", placeOf(element), {
+  proposeTrial("focus", placeOf(element), {
     label: latestInput.label,
     place: placeOf(element),
     types: /\bEnter\b|== ?13\b/.test(code) ? [" ", "Enter"] : [" "],
