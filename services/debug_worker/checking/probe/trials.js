@@ -5,7 +5,7 @@ const trial = { doubled: new Map(), replacesListeners: false };
 const CANVAS_CALLS =
   "arc ellipse rect roundRect moveTo lineTo translate rotate fillRect strokeRect drawImage fillText";
 
-function digest(text) {
+function checksum(text) {
   let hash = 0;
   for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 16777619) + 1;
   return hash;
@@ -14,7 +14,7 @@ function digest(text) {
 /* Returns a function that sums up what has shown since: words and pictures, then all markup too. */
 function recordShown() {
   let drawn = 0;
-  const note = (text) => (drawn = digest(drawn + text));
+  const note = (text) => (drawn = checksum(drawn + text));
   const brief = (value) => (typeof value === "number" ? Math.round(value * 2) : value);
   for (const name of CANVAS_CALLS.split(" "))
     spy(CanvasRenderingContext2D.prototype, name, (pen, ...args) =>
@@ -22,8 +22,8 @@ function recordShown() {
     );
   return () => {
     const fields = all("input, textarea").map(({ value, checked }) => value + checked);
-    const words = digest(drawn + document.body.innerText + fields);
-    return [words, digest(words + document.body.innerHTML)];
+    const words = checksum(drawn + document.body.innerText + fields);
+    return [words, checksum(words + document.body.innerHTML)];
   };
 }
 
@@ -119,7 +119,7 @@ const trials = {
       }
       await wait(200);
     }
-    return [digest(states.join()), ...shown()];
+    return [checksum(states.join()), ...shown()];
   },
 };
 
