@@ -26,9 +26,10 @@
         if (!wall.length) { floor++; buildWall(); stop('Down a floor!'); }
         else if (ball.y > 335) stop('The ball rolled away.');
     }
-    function tick() {
+    let due = 0;
+    function tick(now = 0) {
         const px = Number(el('paddle').value);
-        if (ball) move(px);
+        for (due = Math.max(due, now - 50); due <= now; due += 1000 / 60) if (ball) move(px);
         pen.clearRect(0, 0, 300, 340);
         pen.fillStyle = '#b5533c';
         wall.forEach(b => pen.fillRect(b.x + 1, b.y, 48, 20));
