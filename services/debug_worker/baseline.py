@@ -23,11 +23,11 @@ def excuse(
         earlier = earlier_findings(checker, head, _earlier_path(run, head, page), run.stop)
 
     def is_excused(finding: Finding) -> bool:
-        if _is_among(finding, work.test.reproduced) and page == page_to_fix(work):
+        if is_among(finding, work.test.reproduced) and page == page_to_fix(work):
             return False
         if traits(finding.code).latent and _may_have_hidden(finding, earlier):
             return True
-        return _was_asked_for(run, finding) or _is_among(finding, earlier)
+        return _was_asked_for(run, finding) or is_among(finding, earlier)
 
     return [finding.as_hint() if is_excused(finding) else finding for finding in findings]
 
@@ -83,7 +83,7 @@ def _was_asked_for(run: Run, finding: Finding) -> bool:
     return finding.severity is Severity.STYLE and (run.work.target.is_exact or is_about_it)
 
 
-def _is_among(finding: Finding, earlier: list[Finding]) -> bool:
+def is_among(finding: Finding, earlier: list[Finding]) -> bool:
     """Line numbers and numeric values are ignored, since an edit changes them."""
 
     def gist(message: str) -> str:

@@ -11,12 +11,19 @@ from shared.site.mirror import Snapshot
 
 # A scenario's message goes on to list the page's state, which is for a model.
 MAX_QUOTED = 140
+FAULTS_NAMED = 3
 
 
 def reason_to_hold(run: Run, site: Snapshot, *, review: bool) -> Hold | None:
     work = run.work
     if work.review.unsafe:
         return Hold(reason=HoldReason.UNSAFE, subject=work.review.unsafe)
+    if work.test.old_faults:
+        faults = dict.fromkeys(fault.for_a_member() for fault in work.test.old_faults)
+        subject = "; ".join(list(faults)[:FAULTS_NAMED]).removesuffix(".")
+        return Hold(reason=HoldReason.OLD_FAULT, subject=subject)
+    if work.test.untested and work.test.coverage.unused:
+        return Hold(reason=HoldReason.UNUSED_FILE, subject=work.test.coverage.unused[0])
     if work.test.untested:
         return _why_untested(work.test.findings)
     if unmet := next((finding for finding in work.test.findings if finding.code == UNMET), None):

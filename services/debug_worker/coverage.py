@@ -1,43 +1,83 @@
-"""Which pages the Tester plays for a draft."""
+"""Which pages the Tester plays for a draft, and what that leaves untested."""
 
 from services.debug_worker.baseline import page_to_fix
+from services.debug_worker.files import own_texts
+from shared.jobs.parts import Caveat, Coverage
 from shared.jobs.run import Run
+from shared.messages import say
+from shared.pages.affected import affected_by
 from shared.pages.model import Editing
 from shared.pages.store import not_edited_by
 from shared.site.metadata import list_pages
 from shared.site.mirror import Snapshot
 from shared.site.paths import is_page
 
+PATHS_NAMED = 5
+
 
 def pages_to_play(run: Run, site: Snapshot, editing: Editing) -> list[str]:
-    """The drafted pages, then those that use a changed script or link to a page that is gone."""
-    # Nobody may keep a page on the site by linking to it, whether code or an edit deletes it.
-    if run.work.target.removes_page:
+    """The drafted pages, then those that the draft affects. It starts the job's `coverage` anew."""
+    work = run.work
+    outdated = _remarks(work.test.coverage)
+    work.draft.caveats = [caveat for caveat in work.draft.caveats if caveat not in outdated]
+    work.test.coverage, work.test.old_faults = Coverage(), []
+    # Nobody may keep a page, or an id, on the site by linking to it.
+    if work.target.removes_page:
         return []
     own = [path for path in site.draft if is_page(path) and path in site]
-    # Nothing else loads a new page's files, though a remix's have the names of the original's.
-    if run.work.plan:
-        return own
-    if run.work.test.reproduced and page_to_fix(run.work) in site:
-        own.append(page_to_fix(run.work))
-    shared = [p for p in site.draft if not (p.startswith("thumbs/") or (is_page(p) and p in site))]
-    deleted = {entry.path for entry in run.work.draft.entries if entry.removed}
-    users: set[str] = set()
-    # The list grows as it is walked: a script may be loaded by another script.
-    for path in shared:
-        found = set(site.mentioning(path))
-        if path in deleted:
-            found -= not_edited_by(site.engine, found, run.work.request.asker, editing)
-        users |= set(filter(is_page, found))
-        shared += [user for user in sorted(found) if not is_page(user) and user not in shared]
-    others = sorted(users, key=lambda page: (page not in run.work.target.pages, page))
-    return list(dict.fromkeys([*own, *others]))
+    if work.test.reproduced and page_to_fix(work) in site:
+        own.append(page_to_fix(work))
+    affected = affected_by(work, site)
+    links = affected.linking
+    foreign = not_edited_by(site.engine, links, work.request.asker, editing) - site.draft.keys()
+    to_mend = set[str]().union(*(links[holder] for holder in links.keys() - foreign))
+    changed = [p for p in affected.loading if p in site.tree and p in site]
+    work.test.coverage = Coverage(
+        affected=sorted(affected.pages),
+        guesses=[page for page in affected.guesses if page not in (*own, *work.target.pages)],
+        links_left=sorted(set[str]().union(*(links[holder] for holder in foreign)) - to_mend),
+        unreached=changed,
+        unused=[path for path in changed if not affected.loading[path]],
+    )
+    known = to_mend.union(*affected.loading.values())
+    others = sorted(known, key=lambda page: (page not in work.target.pages, page))
+    return list(dict.fromkeys([*own, *others, *affected.guesses]))
+
+
+def note_files_used(run: Run, site: Snapshot, page: str, touched: set[str]) -> None:
+    test, coverage = run.work.test, run.work.test.coverage
+    coverage.unreached = [path for path in coverage.unreached if path not in touched]
+    coverage.unused = [path for path in coverage.unused if path not in touched]
+    # A script that is loaded late may change while the draft waits, too.
+    named = own_texts(site, page).keys() if page in site.draft else set()
+    test.relies_on |= {path: site.tree.get(path) for path in {*touched, *named} - set(site.draft)}
+
+
+def say_what_was_missed(run: Run) -> None:
+    work = run.work
+    # An undo puts back what the site has had, and is not kept waiting for a file.
+    work.test.untested |= bool(work.test.coverage.unused) and not work.target.is_exact
+    work.draft.add_caveats(*_remarks(work.test.coverage))
+
+
+def _remarks(coverage: Coverage) -> list[Caveat]:
+    remarks = []
+    if coverage.unreached:
+        remarks.append(say("test.not_reached", paths=_listed(coverage.unreached)))
+    if coverage.links_left:
+        remarks.append(say("test.links_left", paths=_listed(coverage.links_left)))
+    return [Caveat(text=text) for text in remarks]
+
+
+def _listed(paths: list[str]) -> str:
+    return ", ".join(paths[:PATHS_NAMED]) + ("…" if paths[PATHS_NAMED:] else "")
 
 
 def name_the_page(run: Run, site: Snapshot, played: list[str]) -> None:
     work = run.work
     listed = [entry.moved_to or entry.path for entry in work.draft.entries]
-    changed = [page for page in (*listed, *played) if page in site]
+    known = (page for page in played if page not in work.test.coverage.guesses)
+    changed = [page for page in (*listed, *known) if page in site]
     work.draft.page = next(
         (page for page in (*work.target.pages[:1], *changed) if page in changed), None
     )

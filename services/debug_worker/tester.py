@@ -8,8 +8,15 @@ from services.debug_worker.baseline import earlier_findings, excuse
 from services.debug_worker.changes import changes_in
 from services.debug_worker.checking.checker import Checker, Report
 from services.debug_worker.confirmation import reason_to_hold, wants_to_see_it_first
-from services.debug_worker.coverage import name_the_page, pages_to_play
+from services.debug_worker.coverage import (
+    name_the_page,
+    note_files_used,
+    pages_to_play,
+    say_what_was_missed,
+)
+from services.debug_worker.dependents import with_hidden_faults
 from services.debug_worker.files import Files, own_texts
+from services.debug_worker.old_faults import allow_old_faults
 from services.debug_worker.protocol.rules import apply_rules
 from services.debug_worker.protocol.store import Store
 from services.debug_worker.proving import excuse_scenarios, say_what_was_proved, scenarios_to_run
@@ -85,12 +92,16 @@ def check_draft(
     for page in pages:
         report = _test_page(run, checker, site, page)
         if page == work.draft.page:
-            screenshot, work.test.score = report.screenshot, score(report.findings)
+            screenshot, work.test.score = (
+                report.screenshot,
+                score([*report.findings, *work.test.old_faults]),
+            )
         if faults := blocking(report.findings):
             work.test.faulty_page = page
             reply = _giving_up(run, faults)
             return Outcome(Result.FAULTY, reply, draft=draft, screenshot=screenshot)
 
+    say_what_was_missed(run)
     say_what_was_proved(run, checker, site, pages)
     _say_what_was_shown(run)
     work.draft.changes = changes_in(site)
@@ -126,6 +137,7 @@ def play_page(run: Run, checker: Checker, head: Snapshot, files: Files, page: st
         with run.changing() as change:
             keep_report(change.connection, files, page, report)
         run.record(Kind.NOTE, f"Played {page} in {seconds:.1f} s", played_seconds=seconds)
+    report = with_hidden_faults(run, checker, head, files, page, report)
     findings = excuse_scenarios(run, checker, head, page, report.findings)
     return replace(report, findings=excuse(run, checker, head, page, findings))
 
@@ -150,13 +162,14 @@ def _test_page(run: Run, checker: Checker, site: Snapshot, page: str) -> Report:
     """Play it, run the rules over it, and add the result to the job's."""
     work = run.work
     report = play_page(run, checker, site.without_draft(), site, page)
-    findings = report.findings + (_suspected(run, site, page) if page in site.draft else [])
+    findings = allow_old_faults(run, checker, site, page, report.findings)
+    findings = findings + (_suspected(run, site, page) if page in site.draft else [])
     if work.repair.rounds >= MAX_REPAIRS and {f.code for f in blocking(findings)} == {UNMET}:
         # The step may be what is wrong, and only a person can say, so the draft will wait.
         findings = [finding.as_hint() for finding in findings]
     work.test.findings, work.test.controls_used = [*work.test.findings, *findings], report.used
     work.test.untested |= report.untested
-    work.test.relies_on |= {path: site.tree.get(path) for path in report.touched - set(site.draft)}
+    note_files_used(run, site, page, report.touched)
     _record(run, findings, report.screenshot if blocking(findings) else None)
     return replace(report, findings=findings)
 

@@ -10,7 +10,8 @@ from shared.jobs.model import Stage
 from shared.jobs.remixes import refusal_if_taken_down
 from shared.jobs.run import Outcome, Run
 from shared.messages import say
-from shared.site.mirror import Draft
+from shared.pages.affected import affected_by
+from shared.site.mirror import Draft, Snapshot
 from shared.site.names import used_slugs
 from shared.site.paths import METADATA
 from shared.site.plan import EntryChange
@@ -55,7 +56,7 @@ def sent_back(
     try:
         _check_paths(draft, work.draft.entries, files)
         if not moved:
-            return None
+            return _newly_affected(run, Snapshot(run.jobs.engine, files, draft))
         merged = {
             path: merge_file(repository, path, work.draft.base.get(path), content, files.get(path))
             for path, content in draft.items()
@@ -69,6 +70,15 @@ def sent_back(
     work.draft.base = {path: files.get(path) for path in merged}
     work.publication.returns += 1
     return _back(run, Result.STALE, say("publish.stale", path=moved[0]), merged)
+
+
+def _newly_affected(run: Run, site: Snapshot) -> Outcome | None:
+    """A page may have come to load or link to what the draft changes since it was tested."""
+    work = run.work
+    if new := affected_by(work, site).pages - {*work.test.coverage.affected, *site.draft}:
+        work.publication.returns += 1
+        return _back(run, Result.STALE, say("publish.stale", path=min(new)))
+    return None
 
 
 def _check_paths(draft: Draft, entries: list[EntryChange], files: Mapping[str, str]) -> None:

@@ -7,17 +7,20 @@ from sqlalchemy import Engine
 
 from services.git_publisher.repository import Repository
 from shared.jobs.diffs import keep_diffs
+from shared.jobs.parts import OldVersion
 from shared.pages.recording import record_head
 from shared.site.mirror import (
     Mirror,
     SiteState,
     add_blobs,
+    add_tree,
     forget_blobs,
     forget_trees,
     missing_blobs,
     move_head,
     state_of,
 )
+from shared.site.paths import is_page
 
 LARGEST_FILE = 10_000_000
 COMMITS_MIRRORED = 100
@@ -38,7 +41,7 @@ def mirror(
     log = repository.log(state.head, COMMITS_MIRRORED)
     files = repository.files(state.head)
     commits = repository.commits_of_jobs(state.head, COMMITS_MIRRORED)
-    _add_blobs(engine, repository, set(files.values()))
+    mirror_blobs(engine, repository, set(files.values()))
     with engine.begin() as connection:
         move_head(connection, state, files, log)
         record_head(connection, state.head, files, commits)
@@ -55,7 +58,20 @@ def recall_branch(engine: Engine, repository: Repository) -> None:
         repository.remember_branch(state.branch)
 
 
-def _add_blobs(engine: Engine, repository: Repository, blobs: set[str]) -> None:
+def mirror_old_version(engine: Engine, repository: Repository, old: OldVersion) -> None:
+    """So that the Tester can play it. Other pages are only linked to, and need no content."""
+    files = repository.files(old.commit)
+    needed = (
+        blob
+        for path, blob in files.items()
+        if path in old.pages.values() or not (is_page(path) or path.startswith("thumbs/"))
+    )
+    mirror_blobs(engine, repository, set(needed))
+    with engine.begin() as connection:
+        add_tree(connection, old.commit, files)
+
+
+def mirror_blobs(engine: Engine, repository: Repository, blobs: set[str]) -> None:
     with engine.connect() as connection:
         missing = missing_blobs(connection, blobs)
     for start in range(0, len(missing), BLOBS_AT_ONCE):

@@ -9,7 +9,7 @@ from typing import Any
 
 from services.git_publisher.repository import Repository
 from shared.jobs.flow import Result
-from shared.jobs.parts import Caveat, PageAction
+from shared.jobs.parts import Caveat, OldVersion, PageAction
 from shared.jobs.run import Outcome, Run, StageFailed
 from shared.messages import say
 from shared.pages.files import files_leaving_with, used_by_no_other
@@ -52,6 +52,9 @@ def draft_page_action(run: Run, repository: Repository, head: str) -> Outcome:
         elif action.kind == "restore":
             commit, path = _source(repository, head, action, versions)
             draft = _restore(run, repository, site, page, _plain_files(repository, commit), path)
+            work.target.old_version = OldVersion(
+                commit=repository.resolve(commit), pages={work.target.pages[0]: path}
+            )
         else:
             draft = _set_listed(run, site, page, listed=action.kind == "list")
     except BadMetadata as error:

@@ -18,7 +18,7 @@ from services.git_publisher.inventory import inventory
 from services.git_publisher.lock import advisory_lock
 from services.git_publisher.merging import sent_back
 from services.git_publisher.metadata import apply_change
-from services.git_publisher.mirroring import mirror, recall_branch
+from services.git_publisher.mirroring import mirror, mirror_blobs, mirror_old_version, recall_branch
 from services.git_publisher.owners import held_for_owners, telling_owners
 from services.git_publisher.page_actions import draft_page_action
 from services.git_publisher.page_libraries import libraries_to_add
@@ -112,6 +112,8 @@ class Publisher:
                 make = draft_page_action if run.work.target.page_action else draft_revert
                 outcome = make(run, self._repository, base)
                 self._repository.check_writable(base, without_thumbnails(outcome.draft or {}))
+                if old := run.work.target.old_version:
+                    mirror_old_version(self._engine, self._repository, old)
                 return outcome
 
         try:
@@ -269,9 +271,13 @@ class Publisher:
 
     def _commit_each(self, batch: list[Submission], tip: str) -> dict[Submission, str]:
         """One on top of the other. A draft that gets no commit has its outcome, or was stopped."""
-        commits = {}
+        commits: dict[Submission, str] = {}
         for submission in batch:
             try:
+                if commits:
+                    # The draft is judged against those before it, which are not mirrored yet.
+                    blobs = set(self._repository.files(tip).values())
+                    mirror_blobs(self._engine, self._repository, blobs)
                 if commit := self._commit(submission, tip):
                     tip = commits[submission] = commit
             except Interrupted:

@@ -65,12 +65,17 @@ def commit_subject(run: Run, files: Draft) -> str:
 
 
 def _test(work: Work) -> str | None:
+    if work.test.old_faults:
+        return say("publish.old_fault", fault=work.test.old_faults[0].for_a_member())
     if work.test.untested:
         return say("publish.untested")
     if any(finding.code == UNMET for finding in work.test.findings):
         return say("publish.unmet_plan")
     if gaps := work.test.gaps:
         return say("partly_tested.reply", why="; ".join(gap.for_a_member() for gap in gaps))
+    # A caveat says what was not tested.
+    if work.test.coverage.unreached:
+        return None
     if work.repair.rounds == 1:
         return say("publish.passed_after_repair")
     if work.repair.rounds:

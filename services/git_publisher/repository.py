@@ -147,6 +147,9 @@ class Repository:
         parents = ["-p", parent] if parent else []
         return self._git("commit-tree", "--no-gpg-sign", *parents, "-m", message, tree)
 
+    def resolve(self, revision: str) -> str:
+        return self._git("rev-parse", "--verify", revision)
+
     def commit_of_job(self, head: str, job_id: UUID) -> str | None:
         return self._git("rev-list", "-1", f"--grep=^Job-Id: {job_id}$", head) or None
 

@@ -7,7 +7,7 @@ from services.git_publisher.repository import Repository
 from shared.jobs.conversation import conversation_of
 from shared.jobs.flow import Result
 from shared.jobs.model import Job
-from shared.jobs.parts import Caveat
+from shared.jobs.parts import Caveat, OldVersion
 from shared.jobs.run import Outcome, Run, StageFailed
 from shared.jobs.undone import origin_of
 from shared.llm.replies import one_line
@@ -57,6 +57,10 @@ def draft_revert(run: Run, repository: Repository, head: str) -> Outcome:
         raise StageFailed(say("undo.bad_metadata", error=error)) from None
     work.draft.base = {path: now.get(path) for path in draft}
     work.target.pages = [*undone.work.target.pages[:1], *filter(None, [undone.work.draft.page])]
+    asked_for = (p for p in (*draft, *work.target.pages) if is_page(p) and p in before)
+    work.target.old_version = OldVersion(
+        commit=repository.resolve(f"{commit}^"), pages={page: page for page in asked_for}
+    )
     work.draft.add_caveats(Caveat(text=_what_it_does(run, undone)))
     if any(is_page(path) and content is None for path, content in draft.items()):
         work.draft.add_caveats(Caveat(text=say("undo.removes_page")))

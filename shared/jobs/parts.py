@@ -58,6 +58,16 @@ class PageAction(BaseModel, extra="forbid"):
         return self.kind in ("delete", "take_down")
 
 
+class OldVersion(BaseModel, extra="forbid"):
+    """What an undo or a restore goes back to."""
+
+    commit: str
+    # The pages that were asked for, each with its path in that commit.
+    pages: dict[str, str]
+    # What was wrong with each of them then, once the Tester has had cause to look.
+    faults: dict[str, list[Finding]] = {}
+
+
 class Target(BaseModel, extra="forbid"):
     """What the job works on."""
 
@@ -70,6 +80,7 @@ class Target(BaseModel, extra="forbid"):
     # The job whose commit this one takes back.
     undoes: UUID | None = None
     page_action: PageAction | None = None
+    old_version: OldVersion | None = None
     # The request was refused because this page's owner has locked it.
     locked: UUID | None = None
     # The page is photographed first, for the model that changes it.
@@ -211,6 +222,19 @@ class Draft(BaseModel, extra="forbid"):
         self.caveats = list(dict.fromkeys([*self.caveats, *caveats]))
 
 
+class Coverage(BaseModel, extra="forbid"):
+    """How far a test reached."""
+
+    # The pages outside the draft that it was found to affect.
+    affected: list[str] = []
+    # Of those, the ones that only may load a changed file, and other people's whose links it cuts.
+    guesses: list[str] = []
+    links_left: list[str] = []
+    # Changed files that no play has loaded, and of those the ones that no page is known to use.
+    unreached: list[str] = []
+    unused: list[str] = []
+
+
 class BrowserTest(BaseModel, extra="forbid"):
     """What the Tester found."""
 
@@ -229,6 +253,11 @@ class BrowserTest(BaseModel, extra="forbid"):
     # Each site file that the test touched, with its blob hash then, or None if it was missing.
     relies_on: dict[str, str | None] = {}
     pages_tested: int = 0
+    coverage: Coverage = Coverage()
+    # Links to other pages' ids, as `path#id`, that have worked in some test of this job.
+    anchors: list[str] = []
+    # Faults that an undo or a restore brings back.
+    old_faults: list[Finding] = []
     # The network kept a page from being tested.
     untested: bool = False
 
@@ -297,6 +326,9 @@ class HoldReason(StrEnum):
     TOO_LARGE = auto()
     LIBRARY_UNDELIVERED = auto()
     UNTESTABLE = auto()
+    UNUSED_FILE = auto()
+    # It goes back to a version that was broken.
+    OLD_FAULT = auto()
     # It runs, but fails a step of its plan.
     UNMET_PLAN = auto()
     DELETES = auto()

@@ -172,8 +172,13 @@ def move_head(
     """Add the tree's blobs first."""
     last_head = site_trees.c.commit.in_(select(site_state.c.head))
     connection.execute(update(site_trees).where(last_head).values(seen_at=func.now()))
-    upsert(connection, site_trees, commit=state.head, files=files, seen_at=func.now())
+    add_tree(connection, state.head, files)
     upsert(connection, site_state, **state.model_dump(), log=[each.model_dump() for each in log])
+
+
+def add_tree(connection: Connection, commit: str, files: Mapping[str, str]) -> None:
+    """Of a commit that is not the head. Add the blobs that will be read first."""
+    upsert(connection, site_trees, commit=commit, files=files, seen_at=func.now())
 
 
 def forget_trees(connection: Connection, age: timedelta) -> tuple[list[datetime], set[str]]:

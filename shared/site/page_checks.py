@@ -119,6 +119,22 @@ def pages_seen_loading(
     ]
 
 
+def pages_ever_seen_loading(
+    connection: Connection, files: Collection[str]
+) -> list[tuple[str, str]]:
+    """As `pages_seen_loading`, for any version of a page: an edit seldom changes what it loads."""
+    return [
+        (file, path)
+        for table in (page_reports, page_checks)
+        if files
+        for path, relies_on in connection.execute(
+            select(table.c.path, table.c.relies_on).where(table.c.relies_on.has_any(array(files)))
+        )
+        for file in files
+        if file in relies_on
+    ]
+
+
 def checked_thumbnail(connection: Connection, path: str, blob: str) -> bytes | None:
     query = select(_reports.thumbnail).where(_reports.path == path, _reports.blob == blob)
     jpeg: bytes | None = connection.scalar(query)

@@ -25,7 +25,7 @@ def pages_loading(site: Snapshot, paths: Iterable[str]) -> dict[str, set[str]]:
         p for p in site.paths() if p.startswith("src/") and (is_page(p) or p.endswith(_SOURCES))
     )
     sources = {path: text.decode(errors="replace") for path, text in site.read_all(names).items()}
-    return {path: _pages_loading(sources, path) for path in paths}
+    return {path: pages_naming(sources, path) for path in paths}
 
 
 def is_relative_to_its_file(source: str, before: str, after: str) -> bool:
@@ -35,7 +35,8 @@ def is_relative_to_its_file(source: str, before: str, after: str) -> bool:
     return not source.endswith(".json")
 
 
-def _pages_loading(sources: Mapping[str, str], path: str) -> set[str]:
+def pages_naming(sources: Mapping[str, str], path: str) -> set[str]:
+    """As `pages_loading`, among texts that have been read."""
     files, pages = [path], set()
     # The list grows as it is walked: a script may be loaded by another script.
     for file in files:
