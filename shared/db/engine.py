@@ -36,6 +36,7 @@ class Lock(IntEnum):
     MIGRATE = 0x5307_0001
     PUBLISH = 0x5307_0002
     PROTOCOL = 0x5307_0003
+    LINE = 0x5307_0004
 
 
 def open_database(url: str, *, for_a_service: bool = False) -> Engine:

@@ -24,6 +24,7 @@ from sqlalchemy import (
     func,
     text,
 )
+from sqlalchemy.dialects import postgresql
 
 from shared.db.types import Json, Words
 
@@ -86,6 +87,10 @@ jobs = Table(
     _now("sent_at"),
     Column("resent_at", DateTime(timezone=True)),
     Column("stopped_at", DateTime(timezone=True)),
+    # While it is queued or running: the site's files that it changes, and its place in their line.
+    Column("line", postgresql.ARRAY(Text)),
+    Column("in_line_since", DateTime(timezone=True)),
+    Index("jobs_in_line", "in_line_since", postgresql_where=text("in_line_since IS NOT NULL")),
     Index("jobs_number", "number"),
     Index(
         "jobs_files",

@@ -19,7 +19,7 @@ from shared.db.tables import (
     jobs,
     slugs,
 )
-from shared.jobs import overhearing
+from shared.jobs import order, overhearing
 from shared.jobs.events import Kind, NewEvent
 from shared.jobs.flow import NOT_TAKEN_UP, Result, next_step
 from shared.jobs.model import ACTIVE, IN_ORDER, OPEN, Cancellation, Job, Stage, State
@@ -80,7 +80,10 @@ class Change:
         state, stage = next_step(job.stage, result, job.intent, job.work)
         values |= {"stage": stage, "publishing": False}
         if state is State.QUEUED:
-            self.requeue(note, tries=0, reply=None, stopped_at=None, **values)
+            place = order.take_a_place(self.connection, job, stage)
+            self.requeue(note, tries=0, reply=None, stopped_at=None, **values, **place)
+            if place and (news := order.news_of_waiting(self.connection, job.id)):
+                self.set(news)
         else:
             if job.work.understanding.stop_too_late:
                 reply = f"{reply or ''}\n{say('router.stop_too_late')}".strip()
@@ -92,7 +95,9 @@ class Change:
                 reply=reply,
                 stopped_at=_THIS_MOMENT,
                 **values,
+                **order.OUT_OF_LINE,
             )
+            self.to_send += order.waiting_for(self.connection, job.line) if job.line else []
         if job.work.review.unsafe and state is State.WAITING:
             self._tell_the_admins()
         if job.work.suggestion or job.work.review.unsafe:

@@ -9,7 +9,7 @@ from shared.jobs.understanding import Basis
 from shared.modes import MODES
 
 MAX_REPAIRS = 3
-# Of several drafts for one page, one gets through each time and the rest are merged and retested.
+# Changes to one page take turns, but the files that it loads or links to can still change under it.
 MAX_RETURNS = 10
 MAX_CONFLICTS = 2
 

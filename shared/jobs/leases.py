@@ -17,7 +17,6 @@ from sqlalchemy import (
     cast,
     exists,
     func,
-    or_,
     update,
 )
 from sqlalchemy.exc import OperationalError
@@ -26,16 +25,13 @@ from shared.db.engine import autocommit
 from shared.db.tables import jobs
 from shared.jobs.bus import this_process
 from shared.jobs.events import Kind
-from shared.jobs.model import ACTIVE, IN_ORDER, Intent, Job, Stage, State
+from shared.jobs.model import Job, Stage, State
+from shared.jobs.order import ITS_TURN
 from shared.jobs.run import Run
 from shared.jobs.store import Jobs
 from shared.jobs.writing import THE_JOB, Expression, constant, logged
 
 LEASE = timedelta(seconds=12)
-
-
-def _among(column: Expression, values: Iterable[str]) -> Expression:
-    return column.in_([constant(value) for value in sorted(values)])
 
 
 def _stage_begun(job: CTE) -> tuple[Expression, ...]:
@@ -47,24 +43,13 @@ def _stage_begun(job: CTE) -> tuple[Expression, ...]:
     )
 
 
-_earlier = jobs.alias("earlier")
-
-
-# An earlier job of the conversation changes the site, or may once it has been routed.
-_IS_BEHIND_ANOTHER = exists().where(
-    or_(_earlier.c.conversation == jobs.c.conversation, _earlier.c.key == jobs.c.conversation),
-    _earlier.c.number < jobs.c.number,
-    _among(_earlier.c.state, ACTIVE),
-    # A report takes minutes, and only adds a file under a name of its own.
-    _earlier.c.intent.is_(None) | _among(_earlier.c.intent, IN_ORDER - {Intent.RESEARCH}),
-)
 _CLAIM = logged(
     update(jobs)
     .where(
         THE_JOB,
         jobs.c.state == State.QUEUED,
         jobs.c.stage == any_(bindparam("stages", type_=ARRAY(Text))),
-        case((_among(jobs.c.intent, IN_ORDER), ~_IS_BEHIND_ANOTHER), else_=True),
+        ITS_TURN,
     )
     .values(
         state=State.RUNNING,

@@ -186,6 +186,8 @@ class Job(BaseModel):
     last_event: int
     created_at: datetime
     stopped_at: datetime | None
+    # The site's files for which it has a place in line.
+    line: list[str] | None = None
 
     def is_about(self, targets: list[str]) -> bool:
         """Whether this job was about, or changed, the first of `targets`."""

@@ -21,6 +21,7 @@ from services.gateway.discord_bot.text import escaped, plain
 from services.gateway.progress import rating_of, shows_steps, steps_of
 from shared.jobs.events import Event
 from shared.jobs.model import CHANGES_SITE, STORIES, Job, Stage, State
+from shared.jobs.order import is_in_line
 from shared.messages import say
 
 MAX_STEPS_SHOWN = 10
@@ -64,7 +65,8 @@ def progress_card(job: Job, events: list[Event], so_far: str, *, listens: bool) 
         done = [f"✓ {stage.doing}" for stage in steps[-MAX_STEPS_SHOWN:-1]]
         hint = ["-# " + say("card.no_mention_needed")] if listens else []
         early = [_escaped_outside_code(c.text) for c in job.work.draft.caveats if c.early]
-        content = "\n".join([heading, *early, *done, f"▸ {steps[-1].doing}…", *hint])
+        now = say("card.in_line") if is_in_line(job, events) else f"▸ {steps[-1].doing}…"
+        content = "\n".join([heading, *early, *done, now, *hint])
     else:
         content = say("card.on_it")
     return Card(content, controls=controls_for(job))

@@ -193,9 +193,10 @@ def test_the_tag_is_in_no_reply_and_no_model_sees_it(workshop, model, tagged):
 
 def test_the_tag_stands_in_the_way_of_no_merge_and_no_undo(workshop, model, arcade, tagged):
     title = replace("<title>Wave Counter", "<title>Fang")
-    held = edit(workshop, model, title, until="publisher", conversation="other")
+    wait = "change snake.html, but don't publish yet"
+    held = edit(workshop, model, title, text=wait, conversation="other")
     change(workshop, model, "src/data.json")
-    assert workshop.run(held).commit == arcade.head()
+    assert workshop.run(workshop.jobs.confirm(held.id)).commit == arcade.head()
     undone = workshop.run(workshop.jobs.undo(tagged.id))
     site = workshop.mirror.at(undone.commit)
     assert site.read(PAGE).decode() == SHOWS.replace("<title>Wave Counter", "<title>Fang")

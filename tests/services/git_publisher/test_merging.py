@@ -9,10 +9,11 @@ def snake(arcade):
 
 
 def test_two_people_changing_different_lines_both_get_their_change(workshop, model, arcade):
+    held = "change snake.html, but don't publish yet"
+    second = edit(workshop, model, replace("Grow.", "Swell."), conversation="b", text=held)
     first = edit(workshop, model, replace("Eat.", "Munch."), conversation="a", until="publisher")
-    second = edit(workshop, model, replace("Grow.", "Swell."), conversation="b", until="publisher")
     workshop.run(first)
-    second = workshop.run(second)
+    second = workshop.run(workshop.jobs.confirm(second.id))
     assert snake(arcade) == MUNCH.replace("Grow.", "Swell.")
     assert workshop.stages(second)[-3:] == ["publisher", "tester", "publisher"]
     assert "+1 −1" in second.reply
