@@ -30,6 +30,7 @@ const [MAX_GLANCES, MAX_PHOTOS, MAX_TRIALS, MAX_PER_FINDER] = [16, 8, 3, 12];
 const inspection = {
   count: 0,
   glances: 0,
+  changes: 0,
   photos: 0,
   touched: false,
   suspects: new Map(),
@@ -205,6 +206,7 @@ async function inspect({ last = false } = {}) {
     if (photo && sure) inspection.photos += 2;
   }
   inspection.count += 1;
+  inspection.changes = values.changes;
 }
 
 /* A page that defeats the inspection can still be played. */
@@ -226,5 +228,6 @@ async function inspectAfter(move) {
 
 /* A look after one press, at a screen that the next press may leave. */
 async function glance() {
+  if (values.changes === inspection.changes) return;
   if (++inspection.glances <= MAX_GLANCES) await inspectSafely();
 }
