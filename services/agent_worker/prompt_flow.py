@@ -4,6 +4,7 @@ import json
 
 from services.agent_worker.briefing import KIT, system_modules
 from services.agent_worker.tools import tools_for
+from services.agent_worker.tools.proving import NameFault, SetScenario
 from shared.jobs.model import Intent
 from shared.prompt_flow import Call, Flow
 from shared.settings import Settings
@@ -20,6 +21,9 @@ def describe_flow(mirror: Mirror, settings: Settings) -> Flow:
 
     def call(intent: Intent, sure: bool) -> Call:
         tools = tools_for(intent, exact_words=sure)
+        # An edit gets these only if its page has scenarios.
+        if intent is not Intent.FIX:
+            tools = {n: tool for n, tool in tools.items() if tool not in (SetScenario, NameFault)}
         return Call(
             intent=intent,
             role=intent,
