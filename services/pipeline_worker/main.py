@@ -37,6 +37,6 @@ def serve(settings: Settings) -> None:
     jobs = open_jobs(settings)
     model = open_model(settings)
     reviews = model is not None and model.can("review")
-    offer_flow(jobs.engine, Service.PIPELINE, describe_flow(reviews=reviews))
+    offer_flow(jobs.engine, Service.PIPELINE, describe_flow(settings, reviews=reviews))
     stages = handlers(model, Mirror(jobs.engine), settings)
     work(Service.PIPELINE, jobs, stages, threads=24)

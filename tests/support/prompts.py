@@ -12,4 +12,4 @@ def describe_prompts(engine, settings):
     offer_flow(engine, Service.ROUTER, router.describe_flow())
     offer_flow(engine, Service.AGENT, agent.describe_flow(Mirror(engine), settings))
     reviews = bool(load_presets(settings).models_for("review"))
-    offer_flow(engine, Service.PIPELINE, pipeline.describe_flow(reviews=reviews))
+    offer_flow(engine, Service.PIPELINE, pipeline.describe_flow(settings, reviews=reviews))
