@@ -29,7 +29,7 @@ from sqlalchemy.dialects.postgresql import insert
 from shared.db.engine import autocommit
 from shared.db.statements import upsert
 from shared.db.tables import site_blobs, site_state, site_trees
-from shared.site.page_lib.files import library_file
+from shared.site.page_lib.files import is_in_page_lib, library_file
 from shared.site.paths import is_page
 
 # A job's writes, by path. None deletes a file.
@@ -114,7 +114,8 @@ class Snapshot:
         name = path.rpartition("/")[2]
         spellings = f"{re.escape(name)}|{re.escape(quote(name))}"
         named = re.compile(rf"(?<![\w.-])(?:{spellings})(?![\w-])".encode())
-        sources = (p for p in self.paths() if is_page(p) or p.endswith((".js", ".mjs", ".css")))
+        own = (p for p in self.paths() if not is_in_page_lib(p))
+        sources = (p for p in own if is_page(p) or p.endswith((".js", ".mjs", ".css")))
         return {
             source: content
             for source, content in self.read_all(sources).items()

@@ -84,7 +84,7 @@ MATTER = game(
     re.search(r"const sfx = .*\};", module("library_zzfx"))[0]
     + """
 const {Engine, Bodies, Composite} = Matter, engine = Engine.create(), ctx = Kit.canvas(360, 450);
-let cats = [], owed = 0;
+let cats = [];
 const drop = (x) => {
   cats.push(Bodies.circle(x, 40, 30, {restitution: 0.5}));
   Composite.add(engine.world, cats.at(-1));
@@ -97,9 +97,7 @@ Kit.onStart(() => {
   drop(180);
 });
 Kit.onTap((x) => (drop(x), sfx([1, .05, 900, 0, .04, .2, 1, 1.5, 0, 0, 450, .06])));
-Kit.loop((dt) => {
-  for (owed += dt; owed >= 1 / 60; owed -= 1 / 60) Engine.update(engine, 1000 / 60);
-}, () => {
+Kit.loop(() => Engine.update(engine, 1000 / 60), () => {
   ctx.fillStyle = "#0000ff";
   ctx.fillRect(0, 0, 360, 450);
   ctx.fillStyle = "#00ff00";

@@ -1,12 +1,14 @@
 """Looks, libraries and sprites, from the plan to the commit."""
 
 import io
+import re
 
 import pytest
 from PIL import Image
 
 from services.debug_worker.files import Folder
 from services.gateway.problems import problems_of
+from services.pipeline_worker.copying import copy_page
 from services.play_server.app import create_app
 from shared.prompts import module
 from shared.site.findings import blocking
@@ -88,6 +90,18 @@ def test_an_edit_can_bring_in_a_library_and_never_change_one(workshop, model, ar
     )
     assert notes_in(model.asked("edit")[0]) == {Library.CHART}
     assert arcade.head() == before and sum(map(len, results(model))) < 1_000
+
+
+def test_an_edit_can_switch_the_look_and_a_remix_shares_it(workshop, model, arcade):
+    sheet = re.search(r'href="(.*?)"', module("look_change"))[1].replace("NAME", "party")
+    guide = call("read_guide", topic="looks")
+    job = edit(workshop, model, guide, replace("../page-theme.css", sheet))
+    assert module("looks") in results(model)[0] and not job.work.repair.rounds
+    assert look_path(Look.PARTY) in arcade.changed_by(job.commit)
+    copied = copy_page(
+        workshop.mirror.at(job.commit), "src/snake.html", "copy", "https://a.example"
+    )
+    assert list(copied) == ["src/copy.html"] and sheet.encode() in copied["src/copy.html"]
 
 
 def test_a_repair_gets_the_note_and_not_the_library(workshop, model):
