@@ -81,6 +81,9 @@ _TRAITS = {
     "BLANK_CANVAS": _BLANK,
     "BAD_VALUE": Traits(Gravity.SYMPTOM, needs_data=True),
     "DEAD_CONTROL": Traits(Gravity.SYMPTOM, needs_data=True),
+    "INERT_CONTROL": Traits(Gravity.SYMPTOM, needs_data=True, latent=True),
+    "NOT_STEERED": Traits(Gravity.SYMPTOM, needs_data=True, latent=True),
+    "FROZEN_GAME": Traits(Gravity.SYMPTOM, needs_data=True, latent=True),
     "COVERED_CONTROL": Traits(Gravity.SYMPTOM, cured_by_less=True),
     "ACCEPTANCE_FAILED": Traits(Gravity.SYMPTOM),
     # What players report

@@ -57,7 +57,11 @@ class Player:
 
     @property
     def controls(self) -> list[Control]:
-        return [Control.model_validate(record) for record in self._state["memory"].values()]
+        return list(self.by_key.values())
+
+    @property
+    def by_key(self) -> dict[str, Control]:
+        return {key: Control.model_validate(each) for key, each in self._state["memory"].items()}
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -134,6 +138,16 @@ class Player:
         await self._move("leave")
         self._state["memory"] = memory
 
+    async def rehearse(self, **options: Any) -> str | None:
+        """One run of `probe/rehearsal.js`, on a phone with nothing stored."""
+        await self._tab.ask("window.__probe?.forget()")
+        if self._state["mouse"]:
+            await self._tab.become_phone()
+            self._state["mouse"] = False
+        self._steps.clear()
+        await self._tab.load(self._url)
+        return await self._move("rehearse", **options)
+
     async def film(self, frames: int) -> list[bytes]:
         await self._visit_afresh()
         await self._move("start")
@@ -171,7 +185,7 @@ class Player:
 
     async def _visit_afresh(self) -> None:
         if self._tab.page.url.startswith("https:"):
-            await self._tab.ask("try { localStorage.clear(); sessionStorage.clear() } catch {}")
+            await self._tab.ask("window.__probe?.forget()")
         self._steps.clear()
         self._state["memory"] = {}
         await self._tab.load(self._url)

@@ -11,6 +11,30 @@ from shared.site.findings import Finding
 from shared.site.plan import Pattern
 
 
+class Watched(BaseModel):
+    """What was seen to come of using a control in ordinary play."""
+
+    uses: int
+    # A visitor would have noticed something, which was certainly the control's doing.
+    noticed: bool
+    # Something was drawn, scheduled or changed, which may have been.
+    stirred: bool
+    stores: bool
+    # Its tag, or an input's type.
+    kind: str
+    # The same for controls that are alike, such as the cells of a board.
+    group: str
+    is_arrow: bool
+    # It has a price, or is greyed out.
+    locked: bool
+    # It was the selected tab or option whenever it was used.
+    only_chosen: bool = False
+    # It may be meant for dragging, hovering or a double click.
+    wants_more: bool = False
+    # It has a listener of its own.
+    listens: bool
+
+
 class Control(BaseModel):
     label: str
     role: Literal["start", "restart", "stop", "play", "field", "keypad"]
@@ -26,6 +50,7 @@ class Control(BaseModel):
     on_desktop: bool = False
     # A field's id, name and classes.
     names: list[str] = []
+    watched: Watched | None = None
 
 
 class Step(BaseModel, frozen=True):

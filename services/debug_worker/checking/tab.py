@@ -24,6 +24,7 @@ PROBE = (
     "state",
     *("layout", "unseen", "switches", "overlaps", "leftovers", "inspect"),
     *("origins", "loops", "neighbour", "trials", "motion"),
+    *("noticing", "watching", "rehearsal"),
 )
 PHONE = {"width": PHONE_WIDTH, "height": PHONE_HEIGHT, "deviceScaleFactor": 1.5, "mobile": True}
 DESKTOP = {"width": 1280, "height": 800, "deviceScaleFactor": 1, "mobile": False}

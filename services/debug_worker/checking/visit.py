@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from services.debug_worker.checking import checks
+from services.debug_worker.checking.inert import Inquiry
 from services.debug_worker.checking.inspection import Inspection
 from services.debug_worker.checking.libraries import Libraries
 from services.debug_worker.checking.network import SITE, Network, site_path
@@ -22,7 +23,7 @@ from services.debug_worker.checking.unreached import Unreached
 from services.debug_worker.codes import traits
 from services.debug_worker.files import Files
 from shared.site.acceptance import Route
-from shared.site.findings import UNMET, Finding, Gap, Severity, any_broken
+from shared.site.findings import UNMET, Finding, Gap, Severity, any_broken, gaps
 from shared.site.paths import link
 from shared.site.plan import Pattern, Share
 from shared.site.public_apis import PublicApis
@@ -31,6 +32,8 @@ T = TypeVar("T")
 
 MAX_OF_A_KIND = 30
 MAX_LOOKS = MAX_VALUES = 500
+# A page whose play took more processor time is too heavy to be played several times over.
+MAX_SECONDS_TO_REHEARSE = 10
 TOO_SLOW = "The page is too slow to be played to the end"
 
 
@@ -155,6 +158,7 @@ class Visit:
             if not player.stopped and not any_broken(self._findings.values()):
                 player.forget_steps()
                 await self._trials.run(self.tab)
+                await self._look_for_inert_controls(played)
 
     def findings(self) -> list[Finding]:
         findings = []
@@ -201,6 +205,16 @@ class Visit:
         if values := self._values[known:]:
             together = replace(played, values=values)
             self._keep_all(await self._in_thread(lambda: checks.after_together.run(together)))
+
+    async def _look_for_inert_controls(self, played: Played) -> None:
+        # After an error, or without its data or the others in its room, a page does little.
+        known = self._findings.values()
+        if any_broken(known) or gaps(known) or Share.ROOM in self._sharing.used:
+            return
+        if self.tab.meter.used < MAX_SECONDS_TO_REHEARSE and not self.network.script_undelivered:
+            self._keep_all(await Inquiry(self.player, played).findings())
+            if self.player.cut_short:
+                self.note_gap(Gap.TOO_SLOW, TOO_SLOW)
 
     def _keep_all(self, findings: list[Finding]) -> None:
         for finding in findings:

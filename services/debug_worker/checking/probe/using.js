@@ -72,9 +72,9 @@ async function use(control, { vary = false, hold } = {}) {
     const text = sampleFor(control, vary ? chance() : undefined);
     // A list with nothing else to choose.
     if (text === null) return (record.wired = true);
-    await enter(control, text);
+    await watchUse(control, () => enter(control, text));
   } else {
-    await tap(control, at, hold);
+    await watchUse(control, () => tap(control, at, hold));
   }
   record.heavy ||= Boolean(outside.again) || realNow() - since > SLOW_PRESS_MS * clock.slowdown;
   return true;

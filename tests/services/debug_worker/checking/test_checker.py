@@ -12,7 +12,9 @@ from tests.support.checking import button, check, faults
 from tests.support.pages import BROKEN_COUNTER, COUNTER, NEEDS_LIBRARY, page
 
 TEXT = "<h1>Waves</h1>"
-DPAD = "".join(button(arrow, "void 0") for arrow in "▲▼◀▶")
+# The least that a visitor would notice.
+BUZZ = "navigator.vibrate(9)"
+DPAD = "".join(button(arrow, BUZZ) for arrow in "▲▼◀▶")
 COVER = '<div style="position: fixed; inset: 0"></div>'
 FAULTY = {
     "SYNTAX_ERROR": page(TEXT, "let a = ;"),
@@ -29,7 +31,7 @@ FAULTY = {
     "BLANK_CANVAS": page(TEXT + "<canvas></canvas>"),
     "BAD_VALUE": page(button("Add", "this.textContent = 'Sum: ' + (1 + undefined)")),
     "DEAD_CONTROL": page('<button>Roll</button><script src="../page-sound.js"></script>'),
-    "COVERED_CONTROL": page(button("Start", "void 0") + COVER),
+    "COVERED_CONTROL": page(button("Start", BUZZ) + COVER),
     "OUTSIDE_MEDIA": page('<img src="https://elsewhere.invalid/pie.jpg" width="90" height="90">'),
     "MISSING_VIEWPORT": page(TEXT).replace('name="viewport"', 'name="other"'),
     "MISSING_THEME": page(TEXT).replace("page-theme.css", "page-kit.css"),
@@ -41,10 +43,10 @@ FAULTY = {
         'onkeydown = (e) => c.title = {ArrowLeft: "<", ArrowRight: ">"}[e.key];',
     ),
     "OFF_SCREEN": page(
-        button("Roll", "void 0") + '<div style="height: 400px"></div>'
+        button("Roll", BUZZ) + '<div style="height: 400px"></div>'
         "<style>html, body { height: 100%; overflow: hidden }"
         "@media (max-width: 500px) { p { margin-top: 600px } }"
-        f"</style><p>{button('Hold', 'void 0')}</p>"
+        f"</style><p>{button('Hold', BUZZ)}</p>"
     ),
 }
 WORKING = {
@@ -52,18 +54,19 @@ WORKING = {
         "<button>Roll</button>", "document.addEventListener('click', (e) => (e.target.title = 6));"
     ),
     "a form": page(
-        "<form><input required><button>Add</button></form>", "onsubmit = (e) => e.preventDefault();"
+        "<form><input required><button>Add</button></form>",
+        "onsubmit = (e) => (e.preventDefault(), e.target.append(6));",
     ),
     "confetti for later": page(TEXT + '<canvas style="pointer-events: none"></canvas>'),
     "a touch sketch pad": page(
         '<canvas id="c"></canvas>', 'c.ontouchmove = () => c.getContext("2d").fillRect(0, 0, 9, 9);'
     ),
     "a closed panel": page(
-        button("Roll", "void 0")
-        + f'<div style="height: 0; overflow: clip">{button("Play again", "void 0")}</div>'
+        button("Roll", BUZZ)
+        + f'<div style="height: 0; overflow: clip">{button("Play again", BUZZ)}</div>'
     ),
     "arrows that are no D-pad": page(
-        "".join(button(label, "void 0") for label in ("◀ Prev", "Next ▶", "Vote up", "Vote down"))
+        "".join(button(label, BUZZ) for label in ("◀ Prev", "Next ▶", "Vote up", "Vote down"))
     ),
     "sharing": page(button("Share", "navigator.share({title: 'Waves'})")),
     "restart by reload": page(button("Play again", "location.reload()")),
@@ -75,11 +78,11 @@ WORKING = {
     "going home": page(button("Leave", "location.href = '../index.html'")),
     "going back": page(button("Back", "history.back()")),
     "a splash screen": page(
-        button("Start", "void 0") + '<div id="s" style="position: fixed; inset: 0">Loading</div>',
+        button("Start", BUZZ) + '<div id="s" style="position: fixed; inset: 0">Loading</div>',
         "setTimeout(() => s.remove(), 6000);",
     ),
     "an overlay that CSS fades away": page(
-        button("Start", "void 0") + "<style>@keyframes go { to { visibility: hidden } }</style>"
+        button("Start", BUZZ) + "<style>@keyframes go { to { visibility: hidden } }</style>"
         '<div style="position: fixed; inset: 0; animation: go 3s forwards"></div>'
     ),
     "a menu made of CSS": page(
@@ -87,17 +90,19 @@ WORKING = {
         "<button>Menu</button><ul><li>Tea</ul>"
     ),
     "a drawer": page(
-        button("Roll", "void 0")
-        + f'<nav style="position: fixed; left: -300px">{button("Start", "void 0")}</nav>'
+        button("Roll", BUZZ)
+        + f'<nav style="position: fixed; left: -300px">{button("Start", BUZZ)}</nav>'
     ),
     "tap anywhere": page(
         "<button id=b>Start</button>",
         "document.body.onclick = () => (b.hidden = true, b.nextSibling.data = 'Go');",
     ),
     "globals with the probe's names": page(
-        button("Roll", "void 0"), "class Map {} function Set() {} let scrollTo, Event, Math = 1;"
+        button("Roll", BUZZ), "class Map {} function Set() {} let scrollTo, Event, Math = 1;"
     ),
-    "a busy wait": page(button("Wait", "for (const t = Date.now(); Date.now() < t + 300; );")),
+    "a busy wait": page(
+        button("Wait", "for (const t = Date.now(); Date.now() < t + 300; ); alert(6)")
+    ),
     "a question asked until it is answered": page(button("Go", "while (prompt('?') !== 'tea');")),
     "optional tags left out": page(TEXT).replace("</html>", ""),
     "a picture with a stand-in": page(TEXT + '<img src="no.png" onerror="this.remove()">'),
@@ -109,8 +114,8 @@ WORKING = {
     "an else for the last button": page(
         "<p id=p><button data-go=left>L</button><button data-go=down>D</button>"
         "<button data-go=right>R</button></p>",
-        "let x; p.onclick = ({ target: { dataset: { go } } }) =>"
-        "(x = go === 'left' ? 1 : go === 'down' ? 2 : 3);",
+        "p.onclick = ({ target: { dataset: { go } } }) =>"
+        "alert(go === 'left' ? 1 : go === 'down' ? 2 : 3);",
     ),
     "a field that says what it wants": page(
         '<input id=t placeholder="HH:MM">' + button("Go", "this.append(t.value.split(':')[1] * 1)")
@@ -140,7 +145,7 @@ def test_working_pages_pass(checker, name):
     ("body", "code"),
     [
         (
-            button("Left", "void 0")
+            button("Left", BUZZ)
             + '<div style="position: fixed; inset: 0; background: #000">'
             + button("Start", "this.parentNode.className = 'hidden'")
             + "</div>",
@@ -201,7 +206,7 @@ def test_controls_have_to_suit_the_pattern(checker, body, pattern, codes):
         ("<div role=button>Roll</div>", ""),
         ("<form id=f><input><button>Roll</button></form>", "f.onsubmit = () => f.append(6);"),
         # A touch that is cancelled never becomes a click.
-        (f"<p id=p>{button('Roll', 'void 0')}</p>", "p.ontouchstart = (e) => e.preventDefault();"),
+        (f"<p id=p>{button('Roll', BUZZ)}</p>", "p.ontouchstart = (e) => e.preventDefault();"),
         ("<label>Roll <input type=range id=loudness></label>", ""),
     ],
 )
@@ -213,7 +218,7 @@ def test_a_control_that_only_looks_wired_is_dead(checker, body, script):
 
 def test_advice_costs_a_few_points_and_a_fault_costs_half(checker):
     tiny = (
-        '<button onclick="void 0" style="all: unset; color: #222; background: #111">Roll</button>'
+        '<button onclick="alert(6)" style="all: unset; color: #222; background: #111">Roll</button>'
     )
     findings = check(
         checker, page(tiny + '<img src="../a.svg" width=9 height=9>'), files={"a.svg": ""}
