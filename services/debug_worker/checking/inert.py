@@ -66,6 +66,7 @@ class Inquiry:
         self._player, self._played = player, played
         self._watched = {key: (c, c.watched) for key, c in player.by_key.items() if c.watched}
         self._working = {seen.group for _, seen in self._watched.values() if seen.noticed}
+        self._arrows_steer = False
         has_canvas = any(look.canvases for look in played.phone)
         starts = any(control.role == "start" for control, _ in self._watched.values())
         self._may_be_a_game = (has_canvas and starts) or len(played.directions) > 2
@@ -75,7 +76,7 @@ class Inquiry:
         self._suspects = [key for key in suspects if key in one_of_each.values()][:MAX_SUSPECTS]
 
     async def findings(self) -> list[Finding]:
-        doubts = [*([STEERING, ARROWS] if self._may_be_a_game else []), *self._suspects]
+        doubts = [*([ARROWS, STEERING] if self._may_be_a_game else []), *self._suspects]
         if not doubts:
             return []
         # Most doubts end in a short routine.
@@ -124,11 +125,12 @@ class Inquiry:
     async def _is_idle(self, what: str, base: Rehearsal, thorough: bool) -> bool:
         if self._player.cut_short or (what == ARROWS and not base.arrows):
             return False
-        if what == STEERING and not (base.has_board or base.arrows):
+        if what == STEERING and (self._arrows_steer or not (base.has_board or base.arrows)):
             return False
         if what not in (ARROWS, STEERING) and not base.uses.get(what):
             return True
         without = await self._rehearse(thorough, vary=what, against=base.trace)
+        self._arrows_steer |= what == ARROWS and without.differs
         return without.finished and not without.differs
 
     def _unsteered(self, doubts: list[str], base: Rehearsal) -> Finding | None:
