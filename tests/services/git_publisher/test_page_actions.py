@@ -131,12 +131,12 @@ def test_an_adopted_page_is_restored_with_the_script_that_it_alone_loads(worksho
     assert (arcade.read("src/tide.js"), arcade.read("src/other.js")) == (b"let level = 1;", b"2")
 
 
-def test_a_broken_version_or_another_pages_is_not_restored(workshop, model, arcade, tide):
+def test_a_broken_version_waits_and_another_pages_is_refused(workshop, model, arcade, tide):
     arcade.push({TIDE: page("<h1>Tide</h1><script>nope()</script>")})
     workshop.publisher.sync()
     head = arcade.push({TIDE: HTML})
     job = act(workshop, "restore", tide, version=versions(workshop, tide)[0])
-    assert job.state == "failed" and "repair" not in workshop.stages(job)
+    assert job.state == "waiting" and "repair" not in workshop.stages(job)
     other = versions(workshop, row(workshop, "src/snake.html"))[0]
     assert said(act(workshop, "restore", tide, version=other).reply, "page_action.no_such_version")
     assert arcade.head() == head
