@@ -218,10 +218,12 @@ def test_a_control_that_only_looks_wired_is_dead(checker, body, script):
 
 def test_advice_costs_a_few_points_and_a_fault_costs_half(checker):
     tiny = (
-        '<button onclick="alert(6)" style="all: unset; color: #222; background: #111">Roll</button>'
+        '<button onclick="alert(6)" style="all: unset; color: #666; background: #111">Roll</button>'
     )
     findings = check(
-        checker, page(tiny + '<img src="../a.svg" width=9 height=9>'), files={"a.svg": ""}
+        checker,
+        page(tiny + '<img src="../a.svg" width=9 height=9>'),
+        files={"a.svg": "<svg xmlns='http://www.w3.org/2000/svg'/>"},
     ).findings
     assert {f.code for f in findings} == {"SMALL_TARGET", "LOW_CONTRAST", "MISSING_ALT"}
     assert (blocking(findings), score(findings)) == ([], 94)
