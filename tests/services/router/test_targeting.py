@@ -70,9 +70,9 @@ def test_when_two_pages_fit_it_asks_and_the_answer_resumes_the_request(route, re
 def test_it_can_be_a_page_that_is_still_being_built(workshop, model):
     script_a_build(model)
     build = workshop.say("make a page that counts waves", until="builder")
-    follow_up = workshop.say("make it green", until="target")
+    follow_up = workshop.say("make it green", until="router", intent="edit")
     workshop.runner.run(follow_up.id)
-    assert workshop.stages(follow_up) == ["router"]
+    assert workshop.stages(follow_up) == []
     workshop.run(build)
     assert workshop.run(follow_up, until="agent").work.target.pages == ["src/wave-counter.html"]
 
