@@ -18,8 +18,8 @@ from services.agent_worker.tools import tools_for, writing
 from services.debug_worker.checking.size import MAX_NESTING
 from services.debug_worker.protocol import patterns
 from services.gateway import admission
-from services.gateway.discord_bot import attachments, photos
 from services.gateway.discord_bot.commands import GROUPS, poll
+from services.gateway.uploads import accepting, photos
 from services.gateway.web.api import create_api
 from services.gateway.web.bodies import MAX_BODY_BYTES
 from services.gateway.web.schemas import JobView
@@ -226,7 +226,7 @@ def test_the_limits_are_those_of_the_code(slash_commands):
     (text,) = {longest(name) for name in ("build", "deep-research", "cowrite", "tutor")}
     read = TEXT_FILES_LENGTH
     scene = get_args(parts.Prose)[1].metadata[0].max_length
-    asset, usual = attachments.MAX_ASSET / MB, Settings()
+    asset, usual = accepting.MAX_ASSET / MB, Settings()
     cool_down = admission.COOL_DOWN / admission.MINUTE
     # By how each row begins.
     limits = {
@@ -234,10 +234,10 @@ def test_the_limits_are_those_of_the_code(slash_commands):
         "A slash command's text": [text, longest("search")],
         "A commit's subject": [longest("commit")],
         "A poll": [poll.MAX_ANSWERS, poll.MAX_ANSWER_LENGTH],
-        "Attachments": [attachments.MAX_FILES, attachments.MAX_DOWNLOAD / MB],
+        "Attachments": [accepting.MAX_FILES, accepting.MAX_FILE / MB],
         "A picture": [photos.MAX_PIXELS / 10**6, photos.MAX_FRAMES, asset],
         "A sound": [asset],
-        "A text attachment": [attachments.MAX_TEXT / KB],
+        "A text attachment": [accepting.MAX_TEXT / KB],
         "Attached text": [read],
         "A model's reply": [MAX_CHARACTERS],
         "A page": [MAX_PAGE_BYTES],

@@ -1,9 +1,10 @@
-"""Publishing or discarding a waiting draft."""
+"""Publishing, discarding or restoring a draft."""
 
 from services.agent_worker.outcomes import answered
 from services.agent_worker.workspace import Workspace
+from shared.access import Level, refusal
 from shared.jobs.model import Cancellation, Job
-from shared.jobs.permissions import refuse
+from shared.jobs.permissions import refusal_to_discard, refuse
 from shared.jobs.run import Outcome
 from shared.jobs.store import Conflict
 from shared.jobs.suggestions import NotAllowed, discard_draft, publish_draft
@@ -48,6 +49,34 @@ def discard(workspace: Workspace, draft: Job) -> Outcome:
         return answered(str(conflict))
     is_declined = ended.work.cancellation is Cancellation.DECLINED
     return answered(say("suggestion.declined" if is_declined else "draft.discarded"))
+
+
+def undo_waiting(workspace: Workspace) -> Outcome:
+    """Take back a draft's last amendment. One that has none is discarded."""
+    run, draft = workspace.run, waiting_draft(workspace)
+    earlier = draft and draft.work.target.amends and run.jobs.get(draft.work.target.amends)
+    if not (draft and earlier and earlier.work.cancellation is Cancellation.REPLACED):
+        return discard_waiting(workspace)
+    discarded = discard(workspace, draft)
+    if not run.jobs.get(draft.id).is_dropped_draft:
+        return discarded
+    return _wait_again(workspace, earlier, say("draft.amendment_undone"))
+
+
+def restore(workspace: Workspace, draft: Job) -> Outcome:
+    asker = workspace.run.work.request.asker
+    if refused := refusal_to_discard(asker, draft) or refusal(asker, Level.BUILD):
+        return refuse(workspace.run, refused)
+    return _wait_again(workspace, draft, say("draft.restored"))
+
+
+def _wait_again(workspace: Workspace, draft: Job, reply: str) -> Outcome:
+    try:
+        workspace.run.jobs.retry(draft.id)
+    except Conflict as conflict:
+        return answered(str(conflict))
+    workspace.run.work.agent.follows = draft.id
+    return answered(reply)
 
 
 def waiting_draft(workspace: Workspace) -> Job | None:

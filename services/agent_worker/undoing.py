@@ -35,12 +35,12 @@ def undo(workspace: Workspace, commit: str | None, path: str | None) -> Outcome:
     elif run.work.request.about and not path:
         job = run.jobs.get(run.work.request.about)
         if draft and not job.commit:
-            return draft_commands.discard_waiting(workspace)
+            return draft_commands.undo_waiting(workspace)
     else:
         job = _latest(workspace, path, standing=True)
         is_newer = draft and (job is None or job.number < draft.number)
         if draft and is_newer and (not path or draft.is_about([path])):
-            return draft_commands.discard_waiting(workspace)
+            return draft_commands.undo_waiting(workspace)
         if job and not path and _has_to_ask(workspace, job):
             run.work.agent.offers_undo = job.id
             page = job.work.draft.page or say("command.the_site")
@@ -48,7 +48,7 @@ def undo(workspace: Workspace, commit: str | None, path: str | None) -> Outcome:
 
     if job is None or not job.commit:
         return answered(say("undo.nothing_found"))
-    if job.id in undone_since(run.jobs, job.number):
+    if job.id in undone_since(run.jobs.engine, job.number):
         return answered(say("undo.done_already"))
     return _take_back(workspace, job)
 
@@ -76,6 +76,8 @@ def _second_thoughts(workspace: Workspace, path: str | None) -> Outcome | None:
         and _undo_fell_through(workspace)
     ):
         return answered(say("undo.not_undone"))
+    if wants_it_back and (discarded := _just_discarded(workspace, last)):
+        return draft_commands.restore(workspace, discarded)
     if last is None or last.state is State.WAITING:
         return None
     if not last.commit:
@@ -91,6 +93,14 @@ def _second_thoughts(workspace: Workspace, path: str | None) -> Outcome | None:
         return answered(say("undo.back_already")) if is_back else _take_back(workspace, last)
     is_unclear = not (action is Command.UNDO or run.work.request.about or run.work.target.named)
     return answered(say("undo.which_way")) if is_unclear and not is_back else None
+
+
+def _just_discarded(workspace: Workspace, last: Job | None) -> Job | None:
+    """The draft or the amendment that the last step dropped."""
+    if last and last.state is State.WAITING:
+        amending = (job for job in workspace.conversation.jobs if job.work.target.amends == last.id)
+        last = next(amending, None)
+    return last if last and last.is_discarded else None
 
 
 def _undo_fell_through(workspace: Workspace) -> bool:

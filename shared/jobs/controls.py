@@ -14,7 +14,10 @@ def job_to_control(
     asker: Asker | None,
     before: Job | None = None,
 ) -> Job | None:
-    """For "stop", the person's latest running job. Otherwise their latest, if its state fits."""
+    """For "stop", the person's latest running job. Otherwise their latest, if its state fits.
+
+    Whoever says "try again" after a discard wants another attempt, and not the same draft.
+    """
     if command not in CONTROLLED_STATES:
         return None
     own = [in_conversation(conversation), jobs.c.user_id == (asker.user_id if asker else None)]
@@ -23,4 +26,4 @@ def job_to_control(
     if command is Command.STOP:
         own.append(jobs.c.state.in_(ACTIVE))
     job = next(iter(store.find(*own, limit=1)), None)
-    return job if job and job.state in CONTROLLED_STATES[command] else None
+    return job if job and job.state in CONTROLLED_STATES[command] and not job.is_discarded else None

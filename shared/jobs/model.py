@@ -212,6 +212,16 @@ class Job(BaseModel):
         return self.state is State.WAITING and is_offered
 
     @property
+    def is_dropped_draft(self) -> bool:
+        """It was cancelled as it waited. A retry restores that very draft, to wait again."""
+        waited = self.work.waits or self.work.suggestion is not None
+        return self.state is State.CANCELLED and self.stage is Stage.PUBLISHER and waited
+
+    @property
+    def is_discarded(self) -> bool:
+        return self.is_dropped_draft and self.work.cancellation is Cancellation.CALLED_OFF
+
+    @property
     def has_a_preview(self) -> bool:
         """A preview is public to whoever has its link, so an unsafe page has none."""
         return self.state is State.WAITING and not self.work.review.unsafe

@@ -117,7 +117,7 @@ class Agent(BaseModel, extra="forbid"):
 
     # It was in the wrong mode, and passed the job on to the right one.
     handed_over: bool = False
-    # The waiting job that it confirmed, or the build that it joined.
+    # The draft that it confirmed or restored, or the build that it joined.
     follows: UUID | None = None
     # It has read text from the web, and its reply may hold some.
     from_web: bool = False

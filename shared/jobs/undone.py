@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from sqlalchemy import ARRAY, ColumnElement, Uuid, and_, func, literal, select
+from sqlalchemy import ARRAY, ColumnElement, Engine, Uuid, and_, func, literal, select
 
 from shared.db.tables import jobs
 from shared.jobs.model import Intent, Job
@@ -11,7 +11,7 @@ from shared.jobs.store import Jobs
 UNDOES = jobs.c.work["target"]["undoes"].astext
 
 
-def published_undos(store: Jobs, since: int = 0) -> list[tuple[UUID, UUID]]:
+def published_undos(engine: Engine, since: int = 0) -> list[tuple[UUID, UUID]]:
     """Each one's id, and that of the job it took back. Only those after the job `since`."""
     query = select(jobs.c.id, UNDOES).where(
         jobs.c.intent == Intent.GIT,
@@ -19,15 +19,15 @@ def published_undos(store: Jobs, since: int = 0) -> list[tuple[UUID, UUID]]:
         jobs.c.number > since,
         jobs.c.commit.is_not(None),
     )
-    with store.engine.connect() as connection:
+    with engine.connect() as connection:
         rows = connection.execute(query.order_by(jobs.c.stopped_at.desc()))
         return [(undo, UUID(target)) for undo, target in rows]
 
 
-def undone_since(store: Jobs, number: int = 0) -> set[UUID]:
+def undone_since(engine: Engine, number: int = 0) -> set[UUID]:
     """Which jobs from that number on were taken back. An undo that was undone does not count."""
     undone: set[UUID] = set()
-    for undo, target in published_undos(store, number):
+    for undo, target in published_undos(engine, number):
         if undo not in undone:
             undone.add(target)
     return undone
@@ -35,14 +35,14 @@ def undone_since(store: Jobs, number: int = 0) -> set[UUID]:
 
 def is_standing(store: Jobs) -> ColumnElement[bool]:
     """Of a published job: it is no undo, and has not been undone."""
-    undone = select(func.unnest(literal(list(undone_since(store)), ARRAY(Uuid))))
+    undone = select(func.unnest(literal(list(undone_since(store.engine)), ARRAY(Uuid))))
     return and_(UNDOES.is_(None), jobs.c.id.not_in(undone))
 
 
 def last_in_chain(store: Jobs, job: Job) -> Job:
     """The job itself, or its undo, or the undo of that, and so on."""
     last = job.id
-    for undo, target in reversed(published_undos(store, job.number)):
+    for undo, target in reversed(published_undos(store.engine, job.number)):
         last = undo if target == last else last
     return job if last == job.id else store.get(last)
 

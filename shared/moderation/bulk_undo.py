@@ -149,7 +149,7 @@ def _submit(store: Jobs, entry: Entry, key: str, change: Job) -> Job | None:
     """None if it has been undone since, or if undoing it could bring back a taken-down page."""
     with store.engine.connect() as connection:
         is_down = any(page.taken_down for page in pages_changed_by(connection, change.id))
-    if (is_down and _deletes(change)) or change.id in undone_since(store, change.number):
+    if (is_down and _deletes(change)) or change.id in undone_since(store.engine, change.number):
         return None
     return store.submit(
         f"Undo commit {change.commit:.7}",
@@ -161,7 +161,7 @@ def _submit(store: Jobs, entry: Entry, key: str, change: Job) -> Job | None:
 
 def _result_of(store: Jobs, change: Job, undo: Job | None) -> StepResult:
     if undo is None:
-        is_undone = change.id in undone_since(store, change.number)
+        is_undone = change.id in undone_since(store.engine, change.number)
         return StepResult.GONE if is_undone else StepResult.KEPT_DOWN
     if undo.commit:
         return StepResult.UNDONE

@@ -26,7 +26,7 @@ def changes_to_undo(store: Jobs, user_id: int, since: datetime) -> list[Job]:
     """
     theirs = {job.id: job for job in published_by(store, user_id, since)}
     switches: dict[UUID, list[tuple[Job, bool]]] = defaultdict(list)
-    undos = jobs_with_ids(store, [undo_id for undo_id, _ in published_undos(store)])
+    undos = jobs_with_ids(store, [undo_id for undo_id, _ in published_undos(store.engine)])
     everyones = theirs | {job.id: job for job in undos}
     for job in sorted(everyones.values(), key=published_at):
         origin, in_place = origin_of(store, job)

@@ -3,19 +3,16 @@
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
-from starlette.exceptions import HTTPException
 from starlette.types import Scope
 
 from services.gateway.capacity import WebLimits
+from services.gateway.dashboard.faults import EXPLAINED, explained
 from services.gateway.dashboard.shell import Shell
 from services.gateway.dashboard.views import VIEWS
 from services.gateway.news import News
-from services.gateway.web.faults import EXPECTED, Fault, fault_of
 from shared.jobs.store import Jobs
-from shared.messages import say
 from shared.settings import Settings
 
 
@@ -35,23 +32,11 @@ def create_dashboard(jobs: Jobs, news: News, settings: Settings, limits: WebLimi
     app.mount("/static", _Static(directory=Path(__file__).with_name("static")))
 
     def explain(request: Request, error: Exception) -> Response:
-        status, detail, headers = _fault(error)
+        status, detail, headers = explained(error)
         if "text/html" in request.headers.get("accept", ""):
             return shell.page(request, "fault.html", status, code=status, detail=detail)
         return JSONResponse({"detail": detail}, status, headers)
 
-    for kind in (HTTPException, RequestValidationError, *EXPECTED):
+    for kind in EXPLAINED:
         app.add_exception_handler(kind, explain)
     return app
-
-
-def _fault(error: Exception) -> Fault:
-    if isinstance(error, HTTPException):
-        return Fault(error.status_code, error.detail)
-    if not isinstance(error, RequestValidationError):
-        return fault_of(error)
-    first = error.errors()[0]
-    if first["type"] == "string_too_long":
-        length, most = len(first["input"]), first["ctx"]["max_length"]
-        return Fault(422, say("notice.too_long", length=length, most=most))
-    return Fault(422, f"{first['loc'][-1]}: {first['msg'].removeprefix('Value error, ')}")

@@ -57,7 +57,7 @@ class Thread:
         if marks == self._seen:
             return None
         self._seen, shown = marks, marks[: self._turns][::-1]
-        undone = undone_since(store, shown[0].number) if shown else set()
+        undone = undone_since(store.engine, shown[0].number) if shown else set()
         versions = {mark.id: (*mark, mark.id in undone) for mark in shown}
         stale = [job_id for job_id, version in versions.items() if version not in self._drawn]
         moved = jobs_with_ids(store, stale)

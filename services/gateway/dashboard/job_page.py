@@ -79,7 +79,7 @@ def _lists(shell: Shell, job: Job, site: str, before: int | None) -> dict[str, l
     with shell.jobs.engine.connect() as connection:
         timeline = timeline_of(connection, job, before)
     pictured = shell.jobs.screenshot(job.id) is not None
-    (turn,) = turns_of(shell, [job], site, undone_since(shell.jobs, job.number))
+    (turn,) = turns_of(shell, [job], site, undone_since(shell.jobs.engine, job.number))
     usage = view_of(job, shell.jobs, shell.settings).usage
     state = shell.mirror.state() if job.commit else None
     remote = state.remote.removesuffix(".git") if state else ""

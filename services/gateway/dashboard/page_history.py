@@ -70,7 +70,7 @@ def owner_name(page: Page) -> str:
 
 
 def _undone(store: Jobs, published: list[Job]) -> set[UUID]:
-    return undone_since(store, min(job.number for job in published)) if published else set()
+    return undone_since(store.engine, min(job.number for job in published)) if published else set()
 
 
 def _by_job(job: Job, undone: set[UUID]) -> PastChange:

@@ -13,6 +13,7 @@ from sqlalchemy import Engine
 from services.gateway.discord_bot import addressing, attachments, context
 from services.gateway.discord_bot.context import Around
 from services.gateway.discord_bot.threads import thread_from
+from services.gateway.uploads.accepting import UNSAID, Refused
 from shared.access import Asker, Level
 from shared.jobs.attachments import UNKNOWN_SENDER, Attachment
 from shared.jobs.lookups import are_requests
@@ -37,9 +38,9 @@ class Gathered(NamedTuple):
 
 
 async def gather(engine: Engine, around: Around, said: str, asker: Asker) -> Gathered:
-    """`said` is the message's words. Raises `attachments.Refused` past a limit."""
+    """`said` is the message's words. Raises `Refused` past a limit."""
     if len(said) > MAX_REQUEST_LENGTH:
-        raise attachments.Refused(say("notice.too_long", length=len(said), most=MAX_REQUEST_LENGTH))
+        raise Refused(say("notice.too_long", length=len(said), most=MAX_REQUEST_LENGTH))
     message, blocked = around.message, await asyncio.to_thread(blocked_ids, engine)
     older, recent = (
         [earlier for earlier in messages if earlier.author.id not in blocked]
@@ -61,7 +62,7 @@ async def gather(engine: Engine, around: Around, said: str, asker: Asker) -> Gat
         source = before
     if source and not context.files_of(message):
         # The request may have nothing to do with them, so one that cannot be used is no refusal.
-        with contextlib.suppress(attachments.Refused):
+        with contextlib.suppress(Refused):
             files = await _files_in(source, asker)
 
     # The conversation's own requests are in its memory already.
@@ -98,7 +99,7 @@ def _sent_just_before(
 def _in_place_of_words(around: Around, files: list[Attachment]) -> str:
     forwards = around.message.message_snapshots
     if around.direct:
-        return "what do you make of this?" if files or forwards else "hey"
+        return UNSAID if files or forwards else "hey"
     # A question in their name would make the router think that the bot was asked.
     return "[forwarded a message]" if forwards else f"[attached {', '.join(f.name for f in files)}]"
 

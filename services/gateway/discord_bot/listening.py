@@ -10,11 +10,12 @@ import structlog
 from sqlalchemy.exc import SQLAlchemyError
 
 from services.gateway.admission import may_overhear
-from services.gateway.discord_bot import addressing, attachments, context, gathering
+from services.gateway.discord_bot import addressing, context, gathering
 from services.gateway.discord_bot.catching_up import Backlog, Readable
 from services.gateway.discord_bot.channels import EDITS_HEARD_FOR, Channels
 from services.gateway.discord_bot.intake import Intake
 from services.gateway.discord_bot.throttled_replies import ThrottledReplies
+from services.gateway.uploads.accepting import Refused
 from shared.access import Asker, Level
 from shared.commands import GIT_COMMANDS, STOPS, command_in
 from shared.errors import first_line
@@ -116,7 +117,7 @@ class Listener:
             return
         try:
             request = await gathering.gather(self._jobs.engine, around, around.said, asker)
-        except attachments.Refused as refused:
+        except Refused as refused:
             text = say("notice.not_started", reason=refused)
             await self._refuse(around, text, "file", times=3)
             return

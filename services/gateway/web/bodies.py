@@ -4,9 +4,12 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from services.gateway.uploads.accepting import MAX_FILE, MAX_FILES
 from shared.json_text import MAX_DEPTH, TooDeep, parse_json
 
 MAX_BODY_BYTES = 1_000_000
+# A request from the Ask view has its attachments in it, in base64.
+MAX_ASK_BYTES = MAX_BODY_BYTES + MAX_FILES * MAX_FILE * 4 // 3
 
 
 class TooLarge(Exception):
@@ -21,11 +24,12 @@ class BodyLimits:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         answer = self._app
+        most = MAX_ASK_BYTES if scope.get("path", "").startswith("/ask/") else MAX_BODY_BYTES
         try:
             if scope["type"] == "http":
-                receive = await _checked(Request(scope, receive))
+                receive = await _checked(Request(scope, receive), most)
         except TooLarge:
-            detail = f"A request may be {MAX_BODY_BYTES:,} bytes at most."
+            detail = f"A request may be {most:,} bytes at most."
             answer = JSONResponse({"detail": detail}, 413)
         except TooDeep:
             detail = f"A request's JSON may be nested {MAX_DEPTH} levels deep at most."
@@ -35,10 +39,10 @@ class BodyLimits:
         await answer(scope, receive, send)
 
 
-async def _checked(request: Request) -> Receive:
+async def _checked(request: Request, most: int) -> Receive:
     """Reads the body, and returns a `receive` that gives it once more."""
     declared = request.headers.get("content-length", "")
-    if declared.isdecimal() and int(declared) > MAX_BODY_BYTES:
+    if declared.isdecimal() and int(declared) > most:
         raise TooLarge
     # No route reads the body of any other.
     if request.method != "POST":
@@ -47,7 +51,7 @@ async def _checked(request: Request) -> Receive:
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
-        if len(body) > MAX_BODY_BYTES:
+        if len(body) > most:
             raise TooLarge
     _check_depth(whole := bytes(body))
     unread: list[Message] = [{"type": "http.request", "body": whole}]

@@ -51,7 +51,9 @@ def test_asking_for_a_discarded_draft_back_undoes_nothing(workshop, model, arcad
     retitle(workshop, model, "owl-quiz.html", FIRST)
     retitle(workshop, model, "snake.html", SECOND, "change snake.html but don't publish yet")
     assert said(workshop.say("undo").reply, "draft.discarded")
-    assert said(workshop.say("bring it back").reply, "undo.not_kept")
+    back = workshop.say("bring it back")
+    assert said(back.reply, "draft.restored")
+    assert workshop.run(workshop.jobs.get(back.work.agent.follows)).state == "waiting"
     assert titles(arcade) == [FIRST, "Snake"]
 
 

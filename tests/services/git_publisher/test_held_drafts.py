@@ -1,5 +1,7 @@
 import pytest
 
+from shared.commands import Command
+from shared.jobs.controls import job_to_control
 from shared.jobs.model import Work
 from shared.jobs.parts import Request
 from shared.jobs.store import Conflict
@@ -37,6 +39,35 @@ def test_a_held_draft_can_be_thrown_away(workshop, model, arcade, words):
     job = edit(workshop, model, replace("Eat.", "Munch."), text=HOLD)
     assert said(tell(workshop, words).reply, "draft.discarded")
     assert (workshop.jobs.get(job.id).state, snake(arcade)) == ("cancelled", SNAKE)
+
+
+def test_undo_and_redo_go_through_a_new_page_s_amendments_one_at_a_time(workshop, model, remote):
+    def waits_after(words):
+        draft = workshop.run(workshop.jobs.get(workshop.say(words).work.agent.follows))
+        assert [job.id for job in workshop.jobs.find() if job.state == "waiting"] == [draft.id]
+        return draft.id
+
+    workshop.configure(review_changes=True)
+    script_a_build(model)
+    drafts = [workshop.say("make a page that counts waves").id]
+    for old, new in (("Waves", "Tides"), ("Tides", "Surf")):
+        change = replace(f"<h1>{old}", f"<h1>{new}", "wave-counter.html")
+        drafts.append(edit(workshop, model, change, text=f"call it {new}").id)
+        model.reset()
+    steps = [waits_after(words) for words in ("undo", "undo", "bring it back", "undo")]
+    assert steps == [drafts[1], drafts[0], drafts[1], drafts[0]]
+    assert tell(workshop, "publish it").commit
+    assert b"<h1>Waves" in remote.read("src/wave-counter.html")
+
+
+def test_try_again_does_not_bring_a_discarded_draft_back(workshop, model, arcade):
+    jobs = workshop.jobs
+    stopped = jobs.cancel(
+        edit(workshop, model, replace("Eat.", "Munch."), text=HOLD, until="tester").id
+    )
+    assert job_to_control(jobs, Command.RETRY, "thread", None) == stopped
+    jobs.cancel(workshop.run(jobs.retry(stopped.id)).id)
+    assert job_to_control(jobs, Command.RETRY, "thread", None) is None
 
 
 def test_under_review_a_new_page_waits_and_follow_ups_amend_it(workshop, model, remote):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from services.gateway.discord_bot.attachments import accept
+from services.gateway.uploads.accepting import accept
 from tests.fakes.model import HttpError
 from tests.support.editing import call, replace
 from tests.support.git import git

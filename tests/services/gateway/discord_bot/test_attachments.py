@@ -3,8 +3,8 @@ import io
 import pytest
 from PIL import ExifTags, Image
 
-from services.gateway.discord_bot import photos
-from services.gateway.discord_bot.attachments import Refused, accept
+from services.gateway.uploads import photos
+from services.gateway.uploads.accepting import Refused, accept
 from shared.messages import say
 from tests.support.messages import said
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from services.gateway.discord_bot.attachments import Refused, accept
+from services.gateway.uploads.accepting import Refused, accept
 from tests.support.messages import said
 from tests.support.visiting import phone
 
