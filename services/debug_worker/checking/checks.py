@@ -23,7 +23,8 @@ from shared.site.plan import Pattern
 Subject = TypeVar("Subject")
 Findings = Iterator[Finding]
 
-_BAD_WORD = re.compile(r"NaN|undefined|\[object Object\]")
+# Not the NaN in a chemical formula, such as NaNO3.
+_BAD_WORD = re.compile(r"NaN(?![A-Z]*[1-9₁-₉])|undefined|\[object Object\]")
 
 
 class Checks(Generic[Subject]):

@@ -12,6 +12,8 @@ from shared.site.page_lib.files import is_in_page_lib
 # A larger script is taken to be a library or a bundle, and is not analysed.
 MAX_SCRIPT_BYTES = 300_000
 _READ = (".js", ".mjs", ".json", ".txt", ".md", ".csv")
+# As a lesson writes it, to show what comes of it.
+_ZERO_BY_ZERO = re.compile(r"[(=]\s*0\s*/\s*0\s*[);]")
 _COMPARISONS = ("==", "===", "!=", "!==")
 _SEARCHES = ("includes", "indexOf", "replace", "replaceAll")
 
@@ -68,6 +70,8 @@ class PageSource:
         )
         data = (text for file, text in self.texts.items() if not file.endswith(("js", self.path)))
         if any(map(is_in, (page.text(separator=" "), *attributes, *data))):
+            return True
+        if word == "NaN" and _ZERO_BY_ZERO.search(self.code_with_handlers):
             return True
         return any(
             is_in(fragment.text) and not _is_never_shown(fragment)

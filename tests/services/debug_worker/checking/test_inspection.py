@@ -12,8 +12,6 @@ from tests.support.pages import page
 
 LINES = Path(__file__).with_name("page_bodies.jsonl").read_text("utf-8").splitlines()
 BODIES = {case["name"]: case for case in map(json.loads, LINES)}
-# These write a sentence about NaN that they compute, which cannot be told from a slip.
-KNOWN_FALSE_ALARMS = ("js-quiz", "naan")
 
 FOG = "<p>The fog came in early, and the pier went quiet.</p>"
 TITLE = "<h1>Waves</h1>"
@@ -188,7 +186,7 @@ SOUND = {
 }
 
 
-@pytest.mark.parametrize("name", [name for name in BODIES if name not in KNOWN_FALSE_ALARMS])
+@pytest.mark.parametrize("name", BODIES)
 def test_a_body_is_blocked_only_if_it_is_broken(checker, name):
     case = BODIES[name]
     files = {f"src/{path}": text for path, text in case.get("files", {}).items()}
