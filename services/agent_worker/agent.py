@@ -18,6 +18,7 @@ from services.agent_worker.workspace import Workspace
 from shared.commands import Command
 from shared.jobs.conversation import Conversation, conversation_of
 from shared.jobs.model import LASTING, STORIES, Intent
+from shared.jobs.notices import with_how_to_add_a_model
 from shared.jobs.run import Outcome, Run
 from shared.llm.calls import Model
 from shared.messages import say
@@ -72,10 +73,10 @@ def _conversation(run: Run) -> Conversation:
 
 def _with_no_model(workspace: Workspace) -> str:
     work, intent = workspace.run.work, workspace.intent
-    offer, how_to_add = say("no_model.stock_pages"), say("no_model.how_to_add")
+    offer = say("no_model.stock_pages")
     if intent.mode.lasts:
         sorry = say("no_model.stories" if intent in STORIES else "no_model.lessons")
-        return f"{sorry} {offer}\n{how_to_add}"
+        return with_how_to_add_a_model(workspace.run, f"{sorry} {offer}")
     if intent is Intent.GIT:
         return f"{repo_status(workspace)}\n{say('no_model.git')}"
     if intent is Intent.READ:
@@ -83,5 +84,7 @@ def _with_no_model(workspace: Workspace) -> str:
         return "\n".join([say("no_model.read"), *(links or [workspace.state.url, offer])])
     if intent.mode.writes_files:
         faults = [say("no_model.found_fault", fault=f.for_a_member()) for f in work.test.reproduced]
-        return "\n".join([say("no_model.edit"), *faults[:3], how_to_add])
-    return f"{say('no_model.chat')} {offer}\n{how_to_add}"
+        return with_how_to_add_a_model(
+            workspace.run, "\n".join([say("no_model.edit"), *faults[:3]])
+        )
+    return with_how_to_add_a_model(workspace.run, f"{say('no_model.chat')} {offer}")

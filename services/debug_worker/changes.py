@@ -4,7 +4,7 @@ from collections import Counter
 
 from rapidfuzz.distance import LCSseq
 
-from shared.site.changes import FileChange
+from shared.site.changes import FileChange, is_binary
 from shared.site.mirror import Snapshot
 
 # A diff takes time proportional to the product of the files' line counts.
@@ -16,7 +16,9 @@ def changes_in(site: Snapshot) -> list[FileChange]:
     before = site.without_draft().read_all(site.draft)
     changes = []
     for path, content in sorted(site.draft.items()):
-        old, new = before.get(path, b"").splitlines(True), (content or b"").splitlines(True)
+        versions = before.get(path, b""), content or b""
+        binary = any(map(is_binary, versions))
+        old, new = ([] if binary else version.splitlines(True) for version in versions)
         same = _lines_kept(old, new)
         changes.append(
             FileChange(
@@ -25,6 +27,7 @@ def changes_in(site: Snapshot) -> list[FileChange]:
                 removed=len(old) - same,
                 existed=path in site.tree,
                 exists=content is not None,
+                binary=binary,
             )
         )
     return changes

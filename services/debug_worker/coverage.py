@@ -85,6 +85,12 @@ def name_the_page(run: Run, site: Snapshot, played: list[str]) -> None:
         entry.moved_to or entry.path: entry.fields.get("title") for entry in work.draft.entries
     }
     titles = {page.path: page.title for page in list_pages(site)}
+    old = {page.path: page.title for page in list_pages(site.without_draft())}
+    moved = {entry.moved_to: old.get(entry.path, "") for entry in work.draft.entries}
+    work.draft.titles = {
+        page: str(renamed.get(page) or titles.get(page) or old.get(page) or moved.get(page, ""))
+        for page in filter(is_page, (*site.draft, *listed, *played))
+    }
     path = work.draft.page or ""
     title = work.plan.title if work.plan else renamed.get(path) or titles.get(path)
     work.draft.title = str(title) if title else work.draft.page

@@ -110,7 +110,7 @@ class Deployments:
     def _settle(self, job: Job, status: Deployment, detail: str | None) -> None:
         with self._jobs.changing(job.id) as change:
             if settle_deployment(change.connection, job.id, status):
-                reply = replies.published(job.work, job.commit or "", status, detail)
+                reply = replies.published(job.work, status, detail)
                 change.set(reply=reply)
                 if status is Deployment.LIVE and job.url and job.commit:
                     change.set(url=live_link(job.url, job.commit))

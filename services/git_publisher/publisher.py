@@ -346,7 +346,7 @@ class Publisher:
         )
         url = first_link(self.site_url, work.draft.page, commit)
         return Outcome(
-            reply=replies.published(work, commit, status),
+            reply=replies.published(work, status),
             published=Published(commit, url, awaits_pages=self._on_pages),
             also=telling_owners(submission.run.job),
         )

@@ -8,7 +8,6 @@ from shared.jobs.commits import subject_from
 from shared.jobs.model import Deployment, Work
 from shared.jobs.run import Run
 from shared.messages import say
-from shared.site.changes import describe
 from shared.site.findings import UNMET
 from shared.site.mirror import Draft
 from shared.site.paths import INVENTORY, METADATA, is_page
@@ -17,19 +16,19 @@ from shared.site.paths import INVENTORY, METADATA, is_page
 Status = Deployment | Literal["local", "pushed"]
 
 
-def published(work: Work, commit: str, status: Status, detail: str | None = None) -> str:
+def published(work: Work, status: Status, detail: str | None = None) -> str:
     new = work.plan or work.new_page.entry
     change = say("publish.the_undo" if work.target.undoes else "publish.the_change")
     what = f"“{new.title}”" if new else change
     name = "pending_page" if work.plan and status is Deployment.PENDING else status
     lines = [" ".join(filter(None, [say(f"published.{name}", what=what), detail, _test(work)]))]
     if work.new_page.stock:
-        lines.append(f"{say('publish.stock_page')} {say('no_model.how_to_add')}")
+        lines.append(say("publish.stock_page"))
     lines += work.remarks
     if not work.plan:
         lines += [work.draft.said] if work.draft.said else []
-        lines += [*describe(work.draft.changes, work.draft.entries), f"• commit {commit[:7]}"]
-    return "\n".join(lines)
+        lines += work.draft.summary()
+    return "\n".join([*lines, *work.new_page.next_steps])
 
 
 def refusal(error: BranchGone | InTheWay) -> str:
@@ -80,4 +79,6 @@ def _test(work: Work) -> str | None:
         return say("publish.passed_after_repair")
     if work.repair.rounds:
         return say("publish.passed_after_repairs", count=work.repair.rounds)
-    return say("publish.passed") if work.test.pages_tested else None
+    # Every change is tested, so only a new page's card mentions a plain pass.
+    is_new = work.plan or work.new_page.entry
+    return say("publish.passed") if is_new and work.test.pages_tested else None

@@ -200,6 +200,7 @@ class Repository:
                 removed=int(removed or 0),
                 existed=path in before,
                 exists=path in after,
+                binary=not added,
             )
             for added, removed, path in re.findall(r"(\d*)-?\t(\d*)-?\t([^\0]+)", counts)
         ]

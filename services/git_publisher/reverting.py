@@ -76,7 +76,7 @@ def _what_it_does(run: Run, undone: Job) -> str:
     if is_known_here and change.text.strip():
         what = f"“{one_line(change.text, QUOTED_LENGTH)}”"
     else:
-        what = f"commit {change.commit:.7}"
+        what = say("undo.an_earlier_change")
     return say("undo.takes_back" if in_place else "undo.brings_back", what=what)
 
 

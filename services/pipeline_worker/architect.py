@@ -9,6 +9,7 @@ from services.pipeline_worker.remixing import plan_remix
 from services.pipeline_worker.stock_pages import STOCK
 from shared.jobs.events import Kind
 from shared.jobs.flow import Result
+from shared.jobs.notices import with_how_to_add_a_model
 from shared.jobs.parts import Caveat
 from shared.jobs.run import Outcome, Run, StageFailed
 from shared.jobs.slugs import slugify
@@ -142,7 +143,7 @@ def _choice(choices: type[Choice], value: object) -> Choice | None:
 def _plan_stock_page(run: Run) -> Outcome:
     name = run.work.understanding.stock
     if name is None:
-        offer = f"{say('no_model.stock_pages')}\n{say('no_model.how_to_add')}"
+        offer = with_how_to_add_a_model(run, say("no_model.stock_pages"))
         return Outcome(Result.ANSWERED, f"{say('no_model.build')} {offer}")
     run.work.new_page.stock = name
     return _planned(run, STOCK[name].plan.model_copy())

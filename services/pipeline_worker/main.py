@@ -28,7 +28,8 @@ def handlers(model: Model | None, mirror: Mirror, settings: Settings) -> dict[St
             stage_deadline(model, "review") + stage_deadline(model, "vision"),
         ),
         Stage.SCRIBE: Handler(
-            partial(scribe.describe_page, model=model), stage_deadline(model, "scribe")
+            partial(scribe.describe_page, model=model, settings=settings),
+            stage_deadline(model, "scribe"),
         ),
     }
 

@@ -4,6 +4,7 @@ import unicodedata
 
 from services.pipeline_worker.builder import brief
 from services.pipeline_worker.context import assets_for
+from services.pipeline_worker.next_steps import next_steps
 from services.pipeline_worker.remixing import card_of_remix
 from services.pipeline_worker.stock_pages import STOCK
 from shared.jobs.run import Outcome, Run
@@ -12,6 +13,7 @@ from shared.llm.calls import Model
 from shared.llm.errors import ModelError
 from shared.llm.replies import object_in, one_line
 from shared.prompts import prompt
+from shared.settings import Settings
 from shared.site.assets import used_in
 from shared.site.paths import page_path, thumbnail_path
 from shared.site.plan import ContentType, Entry, EntryChange
@@ -30,7 +32,7 @@ ICONS = {
 }
 
 
-def describe_page(run: Run, model: Model | None) -> Outcome:
+def describe_page(run: Run, model: Model | None, settings: Settings) -> Outcome:
     plan, stock = run.plan, run.work.new_page.stock
     card = card_of_remix(run) if run.work.remix else {}
     if model and not (stock or card):
@@ -55,6 +57,7 @@ def describe_page(run: Run, model: Model | None) -> Outcome:
         thumbnail=thumbnail_path(run.slug) if screenshot else None,
         remix_of=run.work.new_page.original,
     )
+    run.work.new_page.next_steps = next_steps(run, settings, has_model=model is not None)
     fields = run.work.new_page.entry.model_dump(mode="json", exclude_none=True)
     run.work.draft.entries = [EntryChange(path=page_path(run.slug), fields=fields)]
     run.work.draft.base = dict.fromkeys(draft)

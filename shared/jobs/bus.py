@@ -29,6 +29,7 @@ NEWS_CHANNEL = "sportello:news"
 NEWS_PAUSE_SECONDS = 0.015
 WORKERS = "sportello:workers"
 PROBLEMS = "sportello:problems"
+NOTICES = "sportello:notices"
 TUNNEL = "sportello:tunnel"
 SOCKETS = "sportello:sockets"
 PROBE = "sportello:probe"
@@ -151,6 +152,13 @@ class Bus:
         keys = [f"{SOCKETS}:{each}" for kind, each in self.processes() if kind is Service.PLAY]
         counts = cast(list[bytes | None], self._redis.mget(keys)) if keys else []
         return [int(count or 0) for count in counts]
+
+    def claim_notice(self, name: str, job_id: UUID, seconds: int) -> bool:
+        """Whether this job was the first to claim it. Without Redis, a notice is repeated."""
+        with contextlib.suppress(redis.RedisError):
+            self._redis.set(f"{NOTICES}:{name}", job_id.hex, nx=True, ex=seconds)
+            return self._redis.get(f"{NOTICES}:{name}") in (None, job_id.hex.encode())
+        return True
 
     def leave_probe(self) -> tuple[UUID, str]:
         """A name, and an answer to it that only a server with this Redis can give."""

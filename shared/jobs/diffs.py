@@ -13,7 +13,7 @@ from shared.jobs.change import load_all
 from shared.jobs.forgotten import is_forgotten
 from shared.jobs.model import Job
 from shared.messages import say
-from shared.site.changes import describe
+from shared.site.changes import describe, is_binary
 from shared.site.mirror import Snapshot
 
 MAX_CHARACTERS = 1_000_000
@@ -32,6 +32,14 @@ def diff_of(engine: Engine, job: Job) -> str:
         if not is_forgotten(connection, job.id):
             upsert(connection, diffs, job_id=job.id, stopped_at=job.stopped_at, text=text)
     return text
+
+
+def heading_of(job: Job) -> str:
+    """Comment lines with what a card leaves out: the commit and the line counts."""
+    lines = [line.removeprefix("• ") for line in describe(job.work.draft.changes, [])]
+    if job.commit:
+        lines.insert(0, say("diff.commit", commit=job.commit[:7]))
+    return "".join(f"# {line}\n" for line in lines)
 
 
 def keep_diffs(engine: Engine, blobs: set[str], since: datetime) -> None:
@@ -70,6 +78,6 @@ def _lines(engine: Engine, job: Job) -> Iterator[str]:
 
 
 def _text(content: bytes) -> list[str] | None:
-    if b"\0" in content:
+    if is_binary(content):
         return None
     return re.findall(r"[^\n]*\n|[^\n]+", content.decode(errors="replace"))

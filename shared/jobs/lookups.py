@@ -74,6 +74,13 @@ def has_earlier_research(store: Jobs, job: Job) -> bool:
     return bool(store.find(jobs.c.intent == Intent.RESEARCH, *theirs, *unwritten, limit=1))
 
 
+def has_published_a_page(store: Jobs, job: Job) -> bool:
+    """Whether its requester has. Requests from outside Discord are all the host's."""
+    asker = job.work.request.asker
+    theirs = jobs.c.user_id == (asker.user_id if asker else None)
+    return bool(store.published(theirs, jobs.c.work["plan"]["title"].astext.is_not(None), limit=1))
+
+
 def near(asker: Asker, *, overheard_too: bool = False) -> ColumnElement[bool]:
     """The jobs of the person's server, or in a direct message their own direct ones."""
     if asker.guild_id is None:

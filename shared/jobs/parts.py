@@ -15,6 +15,7 @@ from shared.site.acceptance import Route, ScenarioChange
 from shared.site.changes import FileChange
 from shared.site.findings import Finding, Gap, gaps
 from shared.site.plan import Entry, EntryChange, Original
+from shared.site.summary import summarise
 
 
 class Request(BaseModel, extra="forbid"):
@@ -177,10 +178,17 @@ class NewPage(BaseModel, extra="forbid"):
     original: Original | None = None
     # The same person's job that asked for this change on the original. Publishing withdraws it.
     instead_of: UUID | None = None
+    # What its card suggests, if it is the person's first page.
+    next_steps: list[str] = []
 
     def origin(self) -> "NewPage":
         """What stays true of a job that takes this one's draft over."""
-        return NewPage(remix_of=self.remix_of, original=self.original, instead_of=self.instead_of)
+        return NewPage(
+            remix_of=self.remix_of,
+            original=self.original,
+            instead_of=self.instead_of,
+            next_steps=self.next_steps,
+        )
 
 
 class Remix(BaseModel, extra="forbid"):
@@ -214,9 +222,14 @@ class Draft(BaseModel, extra="forbid"):
     # The page that the job's link leads to, and its title.
     page: str | None = None
     title: str | None = None
+    # Of the pages that it changes or affects, by path.
+    titles: dict[str, str] = {}
     # The agent's own last words, and code's remarks on them.
     said: str | None = None
     caveats: list[Caveat] = []
+
+    def summary(self) -> list[str]:
+        return summarise(self.changes, self.entries, self.titles)
 
     def add_caveats(self, *caveats: Caveat) -> None:
         self.caveats = list(dict.fromkeys([*self.caveats, *caveats]))

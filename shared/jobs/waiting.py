@@ -1,14 +1,22 @@
 """The reply of a job whose draft waits for a person."""
 
+from collections.abc import Mapping
+
 from shared.jobs.model import Work
 from shared.jobs.parts import Hold, HoldReason
 from shared.messages import say
 from shared.pages.model import Page
-from shared.site.changes import describe
+from shared.site.summary import name_of
+
+_ABOUT_A_FILE = (HoldReason.DELETES, HoldReason.REMOVES_MOST, HoldReason.TOO_LARGE)
 
 
-def why_held(hold: Hold) -> str:
-    return say(f"hold.{hold.reason}", subject=hold.subject)
+def why_held(hold: Hold, titles: Mapping[str, str] | None = None) -> str:
+    """With `titles`, a file is named as a member knows it, and not by its path."""
+    subject = hold.subject
+    if titles is not None and hold.reason in _ABOUT_A_FILE:
+        subject = name_of(subject, titles)
+    return say(f"hold.{hold.reason}", subject=subject)
 
 
 def waiting_reply(work: Work, *, needs_an_owner: bool = False) -> str | None:
@@ -16,24 +24,27 @@ def waiting_reply(work: Work, *, needs_an_owner: bool = False) -> str | None:
         return None
     new = work.plan or work.new_page.entry
     unsafe = work.review.unsafe
-    why = why_held(Hold(reason=HoldReason.UNSAFE, subject=unsafe) if unsafe else hold)
+    hold = Hold(reason=HoldReason.UNSAFE, subject=unsafe) if unsafe else hold
+    why = why_held(hold, work.draft.titles)
+    # The card of the draft that this one builds on has said it.
+    what_next = [] if work.target.amends else [say("waiting.what_next")]
     return "\n".join(
         [
             say("waiting.page", title=new.title, why=why)
             if new
             else say("waiting.change", why=why),
             *work.remarks,
-            *([] if work.plan else describe(work.draft.changes, work.draft.entries)),
+            *([] if work.plan else work.draft.summary()),
             *([work.draft.said] if work.story.rendered and work.draft.said else []),
             *([say("suggestion.will_ask")] if needs_an_owner else []),
-            say("review.waits_for_admin" if unsafe else "waiting.what_next"),
+            *([say("review.waits_for_admin")] if unsafe else what_next),
         ]
     )
 
 
 def suggestion_reply(work: Work, pages: list[Page], *, is_partly_own: bool) -> str:
     owners = (
-        say("suggestion.owner_of", path=page.path)
+        say("suggestion.owner_of", path=name_of(page.path, work.draft.titles))
         if page.owner_id
         else say("suggestion.the_admins")
         for page in {page.owner_id: page for page in reversed(pages)}.values()
@@ -45,7 +56,7 @@ def suggestion_reply(work: Work, pages: list[Page], *, is_partly_own: bool) -> s
                 owners=", ".join(owners),
             ),
             *(caveat.text for caveat in work.draft.caveats),
-            *describe(work.draft.changes, work.draft.entries),
+            *work.draft.summary(),
             say("suggestion.what_next"),
         ]
     )

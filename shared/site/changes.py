@@ -1,4 +1,4 @@
-"""What a draft or a commit does to the site, in words that code can vouch for."""
+"""What a draft or a commit does to the site, file by file. A member's card has `summary.py`."""
 
 from collections.abc import Iterable
 
@@ -19,6 +19,20 @@ class FileChange(BaseModel):
     removed: int
     existed: bool
     exists: bool
+    # It has no lines, so both counts are 0.
+    binary: bool = False
+
+    @property
+    def how(self) -> str:
+        return "edited" if self.existed and self.exists else "new" if self.exists else "deleted"
+
+
+def is_binary(content: bytes) -> bool:
+    return b"\0" in content
+
+
+def is_generated(path: str) -> bool:
+    return path in (METADATA, INVENTORY) or path.startswith("thumbs/")
 
 
 def is_halved(old: bytes, new: bytes) -> bool:
@@ -30,13 +44,16 @@ def describe(files: Iterable[FileChange], entries: Iterable[EntryChange]) -> lis
     lines = [say("changes.moved", old=old, new=new) for old, new in moves.items()]
     whole_files = {*moves, *moves.values()}
     for file in files:
-        if file.path in (METADATA, INVENTORY, *whole_files) or file.path.startswith("thumbs/"):
+        if is_generated(file.path) or file.path in whole_files:
             continue
-        what = "edited" if file.existed and file.exists else "new" if file.exists else "deleted"
         lines.append(
-            say(f"changed_file.{what}", path=file.path, added=file.added, removed=file.removed)
+            say(f"changed_binary.{file.how}", path=file.path)
+            if file.binary
+            else say(
+                f"changed_file.{file.how}", path=file.path, added=file.added, removed=file.removed
+            )
         )
-        if what != "edited":
+        if file.how != "edited":
             whole_files.add(file.path)
     for entry in entries:
         if entry.path not in whole_files:
@@ -51,6 +68,10 @@ def describe(files: Iterable[FileChange], entries: Iterable[EntryChange]) -> lis
                     fields=fields,
                 )
             )
+    return bullets(lines)
+
+
+def bullets(lines: list[str]) -> list[str]:
     lines = [f"• {line}" for line in lines]
     if len(lines) > MAX_LINES:
         lines[MAX_LINES - 1 :] = [say("list.more", count=len(lines) - MAX_LINES + 1)]

@@ -18,7 +18,7 @@ from services.gateway.proposal_buttons import settle
 from shared.access import Asker, Level, refusal, refusal_to_steer
 from shared.errors import first_line
 from shared.jobs.change import NoSuchJob
-from shared.jobs.diffs import diff_of
+from shared.jobs.diffs import diff_of, heading_of
 from shared.jobs.model import ACTIVE, Job, State
 from shared.jobs.outbox import Outbox
 from shared.jobs.permissions import refusal_if_unsafe
@@ -145,7 +145,8 @@ class Presses:
         with self._jobs.engine.connect() as connection:
             if page := taken_down_page_in_diff(connection, job, asker):
                 raise Conflict(say("suggestion.taken_down", path=plain(page.path)))
-        return diff_of(self._jobs.engine, job)
+        diff = diff_of(self._jobs.engine, job)
+        return diff and heading_of(job) + diff
 
     async def _settle(
         self, interaction: discord.Interaction, job: Job, asker: Asker, action: Action
@@ -164,7 +165,7 @@ class Presses:
 
     async def _undo(self, interaction: discord.Interaction, job: Job, asker: Asker) -> None:
         assert interaction.channel
-        text = say("press.asked_to_undo", who=interaction.user.mention, commit=job.commit or "")
+        text = say("press.asked_to_undo", who=interaction.user.mention)
         request = await _announce(interaction, text)
         try:
             undoing = await asyncio.to_thread(

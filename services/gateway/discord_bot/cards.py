@@ -95,17 +95,15 @@ def result_card(job: Job, result: Result, may: discord.Permissions, *, listens: 
     says_public = bool(link) and result.first_publish
     figures = _credit(job, result) | _figures(job, result)
     embed = _embed(job, link, figures, listens) if url and may.embed_links else None
-    below = [say("playing.on_card")] if result.play else []
+    below = [say("playing.on_card")] if result.play and result.explains_play else []
     below += [say("card.site_is_public")] if says_public else []
     if not embed and (url or (job.state is State.FAILED and result.cost)):
         below.append("-# " + " · ".join(f"{name}: {value}" for name, value in figures.items()))
-    if url:
-        why_no_link = say("card.no_preview" if job.state is State.WAITING else "card.no_link")
-        if job.url and job.work.request.admin:
-            # An admin is often the host, trying it out on that very machine.
-            why_no_link = say("card.local_link", url=url)
+    if link:
         # In angle brackets, so that Discord adds no second preview beside the card.
-        below.append((f"<{link}>" if embed else link) if link else f"-# {why_no_link}")
+        below.append(f"<{link}>" if embed else link)
+    elif url:
+        below += _without_a_link(job, url, explain=result.explains_address)
 
     if picture and may.attach_files:
         name = "play.gif" if picture.startswith(b"GIF") else "screenshot.jpg"
@@ -135,6 +133,14 @@ def is_public(url: str) -> bool:
     except ValueError:
         return "." in host and not host.endswith(".localhost")
     return not (address.is_loopback or address.is_unspecified)
+
+
+def _without_a_link(job: Job, url: str, *, explain: bool) -> list[str]:
+    if job.url and job.work.request.admin:
+        # An admin is often the host, trying it out on that very machine.
+        return ["-# " + (say("card.local_link", url=url) if explain else f"<{url}>")]
+    why = say("card.no_preview" if job.state is State.WAITING else "card.no_link")
+    return [f"-# {why}"] if explain else []
 
 
 def _gist(job: Job) -> str:

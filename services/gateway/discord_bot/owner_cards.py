@@ -13,7 +13,6 @@ from shared.messages import say
 from shared.notices import Notice
 from shared.pages.store import pages_with_ids
 from shared.settings import Settings
-from shared.site.changes import describe
 
 # Reasons for a hold that say nothing about the change itself.
 ROUTINE = (HoldReason.ASKED, HoldReason.UNREAD, HoldReason.AMENDS, HoldReason.REVIEW)
@@ -67,9 +66,9 @@ def _unsafe_card(jobs: Jobs, job: Job, notice: Notice) -> Card:
 def details_for_owner(job: Job) -> list[str]:
     """Lines that are yet to be escaped."""
     draft, hold = job.work.draft, job.work.confirmation.hold
-    details = [*filter(None, [draft.said]), *describe(draft.changes, draft.entries)]
+    details = [*filter(None, [draft.said]), *draft.summary()]
     if hold and hold.reason not in ROUTINE and not job.commit:
-        details.insert(0, say("suggestion.careful", why=why_held(hold)))
+        details.insert(0, say("suggestion.careful", why=why_held(hold, draft.titles)))
     return details
 
 

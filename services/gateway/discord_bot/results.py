@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from urllib.parse import urlsplit
 from uuid import UUID
 
 from sqlalchemy import Connection, select
@@ -13,6 +14,7 @@ from services.gateway.progress import preview_link, time_taken
 from shared.db.tables import public_site_notices
 from shared.jobs.diffs import diff_of
 from shared.jobs.model import Job, State
+from shared.jobs.notices import is_news
 from shared.jobs.remixes import page_shown_by
 from shared.jobs.store import Jobs
 from shared.pages.store import pages_with_ids
@@ -40,6 +42,9 @@ class Result:
     original_url: str | None = None
     # For a published page that shares something, while members can reach the play server.
     play: PlayButton | None = None
+    # Its requester has not lately been told what Play is for, or why there is no public link.
+    explains_play: bool = True
+    explains_address: bool = True
 
 
 def result_of(jobs: Jobs, settings: Settings, job: Job, user_id: int) -> Result:
@@ -54,6 +59,8 @@ def result_of(jobs: Jobs, settings: Settings, job: Job, user_id: int) -> Result:
         original_url = _link_to(connection, job.work.new_page.remix_of)
     seconds, resumed_at = time_taken(job, jobs.events(job.id))
     name = job.work.agent.handout
+    play = _play_button(jobs, settings, job)
+    address = f"{'site' if job.url else 'preview'} at {urlsplit(url or '').hostname}"
     return Result(
         url=url,
         picture=(jobs.clip(job.id) or jobs.screenshot(job.id)) if url else None,
@@ -63,7 +70,9 @@ def result_of(jobs: Jobs, settings: Settings, job: Job, user_id: int) -> Result:
         cost=cost_of(jobs.engine, job.id),
         first_publish=bool(job.commit) and told_with in (None, job.id),
         original_url=original_url,
-        play=_play_button(jobs, settings, job),
+        play=play,
+        explains_play=play is not None and is_news(jobs, job, "play"),
+        explains_address=url is not None and is_news(jobs, job, address),
     )
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from shared.jobs.diffs import heading_of
 from shared.messages import say
 from tests.fakes.model import HttpError
 from tests.support.editing import call, edit, replace, says
@@ -11,10 +12,11 @@ from tests.support.records import sql
 def test_the_facts_of_a_reply_come_from_the_commit(workshop, model, arcade):
     boast = "Changed 40 files as at https://docs.example/a: https://arcade.example/site/up.html"
     job = edit(workshop, model, replace("<p>Eat.</p>", "<p>Munch.</p>\n<p>Gulp.</p>"), boast)
-    assert (
-        said(job.reply, "changed_file.edited", path="src/snake.html", added=2, removed=1)
-        and job.commit[:7] in job.reply
-    )
+    assert said(job.reply, "changed.edited", what="“Snake”")
+    assert job.commit[:7] not in job.reply and "src/" not in job.reply
+    heading = heading_of(job)
+    assert said(heading, "changed_file.edited", path="src/snake.html", added=2, removed=1)
+    assert said(heading, "diff.commit", commit=job.commit[:7])
     assert f"https://docs.example/a: {say('claims.link_below')}" in job.reply and job.url.partition(
         "?v="
     )[0].endswith("/src/snake.html")

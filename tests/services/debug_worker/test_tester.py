@@ -74,9 +74,7 @@ def test_a_fix_starts_from_the_browser_and_has_to_clear_what_it_found(workshop, 
     assert workshop.stages(job)[2:7] == ["reproduce", "agent", "tester", "repair", "tester"]
     assert "wavez is not defined" in model.asked("fix")[0].text
     assert said(job.reply, "test.fault_gone") and b"++waves" in arcade.read(COUNTER)
-    order = [
-        job.reply.index(words) for words in (say("symptom.error"), "ReferenceError", "• commit")
-    ]
+    order = [job.reply.index(words) for words in (say("symptom.error"), "ReferenceError", "• ")]
     assert order == sorted(order)
 
 
@@ -101,7 +99,7 @@ def test_deleting_a_page_must_not_leave_a_dead_link(workshop, model, arcade):
         workshop, model, call("delete_file", path="owl-dash.html"), text="delete owl-dash.html"
     )
     assert job.state == "waiting"
-    assert said(job.reply, "changed_file.edited", path="src/owl-quiz.html")
+    assert said(job.reply, "changed.edited", what="“Owl Quiz”")
 
 
 def test_moving_a_broken_page_does_not_fix_it(workshop, model, arcade):
@@ -130,7 +128,7 @@ def test_a_change_waits_if_a_page_that_it_reaches_is_too_large_to_play(workshop,
     user = page('<script src="a.js"></script>' + "<b>" * 3_000)
     arcade.push({"src/a.js": "let a = 1;", "src/deep.html": user})
     job = edit(workshop, model, replace("1", "2", "src/a.js"), text="change a.js")
-    assert job.state == "waiting" and said(job.reply, "hold.too_large", subject="src/deep.html")
+    assert job.state == "waiting" and said(job.reply, "hold.too_large", subject="“deep”")
 
 
 def test_a_fix_is_not_blocked_by_a_fault_that_the_error_had_hidden(workshop, model, arcade):

@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from shared.messages import say
 from shared.site.page_checks import last_checks
 from tests.fakes.model import Say
 from tests.support.dashboard import Gateway
@@ -183,7 +184,7 @@ def tagged(workshop, model, arcade, ask_pages):
 
 
 def test_the_tag_is_in_no_reply_and_no_model_sees_it(workshop, model, tagged):
-    assert "src/classic.js" in tagged.reply and PAGE not in tagged.reply
+    assert tagged.work.draft.summary() == ["• " + say("changed.edited", what=say("file_kind.code"))]
     job = edit(workshop, model, call("read_file", path=PAGE), replace("page old", "page new"))
     assert "page old" in results(model)[0] and "revalidate" not in results(model)[0]
     with workshop.jobs.engine.connect() as connection:

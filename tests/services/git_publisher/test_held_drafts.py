@@ -29,7 +29,11 @@ def tell(workshop, text):
 def test_a_held_draft_is_published_when_the_person_says_so(workshop, model, arcade):
     job = edit(workshop, model, replace("Eat.", "Munch."), "It's live!", text=HOLD)
     assert (job.state, snake(arcade)) == ("waiting", SNAKE)
-    assert said(job.reply, "waiting.change") and "+1 −1" in job.reply and "live" not in job.reply
+    assert (
+        said(job.reply, "waiting.change")
+        and said(job.reply, "changed.edited")
+        and "live" not in job.reply
+    )
     assert tell(workshop, "publish it").id == job.id
     assert snake(arcade) == MUNCH
 
@@ -113,7 +117,7 @@ def test_a_change_to_another_page_does_not_touch_the_draft(workshop, model, arca
 
 def test_deleting_a_page_waits_and_can_be_undone(workshop, model, arcade):
     job = edit(workshop, model, call("delete_file", path="snake.html"))
-    assert job.state == "waiting" and said(job.reply, "hold.deletes", subject="src/snake.html")
+    assert job.state == "waiting" and said(job.reply, "hold.deletes", subject="“Snake”")
     workshop.run(workshop.jobs.confirm(job.id))
     assert "src/snake.html" not in arcade.files() and "snake" not in arcade.projects()
 
@@ -126,7 +130,7 @@ def test_removing_most_of_a_page_waits(workshop, model, arcade):
     job = edit(
         workshop, model, call("write_file", path="snake.html", content=page("<h1>Snake</h1>"))
     )
-    assert job.state == "waiting" and said(job.reply, "hold.removes_most", subject="src/snake.html")
+    assert job.state == "waiting" and said(job.reply, "hold.removes_most", subject="“Snake”")
 
 
 def test_only_the_draft_or_change_that_was_named_is_acted_on(workshop, model, arcade):

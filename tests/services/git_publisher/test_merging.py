@@ -16,7 +16,11 @@ def test_two_people_changing_different_lines_both_get_their_change(workshop, mod
     second = workshop.run(workshop.jobs.confirm(second.id))
     assert snake(arcade) == MUNCH.replace("Grow.", "Swell.")
     assert workshop.stages(second)[-3:] == ["publisher", "tester", "publisher"]
-    assert "+1 −1" in second.reply
+    assert [
+        (file.added, file.removed)
+        for file in second.work.draft.changes
+        if file.path == "src/snake.html"
+    ] == [(1, 1)]
 
 
 def test_a_change_to_the_same_line_is_redone_on_the_new_text(workshop, model, arcade):

@@ -73,7 +73,7 @@ def test_every_kind_of_change_by_another_member_waits_for_the_owner(workshop, ar
 
 def test_only_the_owner_or_an_admin_accepts(workshop, arcade, change):
     job = change(DENIS, HIGHER)
-    assert said(job.reply, "suggestion.owner_of", path=TIDES)
+    assert said(job.reply, "suggestion.owner_of", path="“Wave Counter”")
     for member in (DENIS, SAUNCHO):
         with pytest.raises(NotAllowed):
             publish_draft(workshop.jobs, job.id, member)

@@ -1,5 +1,6 @@
 import pytest
 
+from shared.messages import say
 from tests.support.editing import SITE, SNAKE, call, edit, replace
 from tests.support.messages import said
 from tests.support.pages import script_a_build
@@ -63,7 +64,7 @@ def test_a_change_that_was_redone_can_be_undone_again(workshop, model, arcade):
 def test_an_undo_quotes_what_it_takes_back_only_where_that_was_said(workshop, model, arcade, where):
     job = edit(workshop, model, call("update_page", path="snake.html", title="Fang"))
     undone = workshop.run(workshop.jobs.undo(job.id, conversation=where))
-    what = "“change snake.html”" if where == "thread" else f"commit {job.commit[:7]}"
+    what = "“change snake.html”" if where == "thread" else say("undo.an_earlier_change")
     assert said(undone.reply, "undo.takes_back", what=what)
 
 

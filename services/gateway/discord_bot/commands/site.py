@@ -60,7 +60,7 @@ def add_commands(tree: app_commands.CommandTree, handler: CommandHandler) -> Non
             job = await asyncio.to_thread(_to_undo, handler, call, page.strip())
             await handler.check_limits(call, Level.BUILD, free=True)
             what = plain(job.work.draft.title or job.work.draft.page or say("command.the_site"))
-            text = say("command.undo", who=interaction.user.mention, commit=job.commit, what=what)
+            text = say("command.undo", who=interaction.user.mention, what=what)
             message_id = await call.reply.publicly(text)
             undoing = await asyncio.to_thread(
                 handler.jobs.undo,

@@ -33,7 +33,8 @@ def test_buttons_outlive_a_restart_and_check_who_pressed(discord, jobs, scene):
         )
 
         card = scene.card(changed, "Undo")
-        assert "-<h1>Waves</h1>\n+<h1>Tides</h1>" in scene.told(stranger, card, "Diff").content
+        diff = scene.told(stranger, card, "Diff").content
+        assert "-<h1>Waves</h1>\n+<h1>Tides</h1>" in diff and said(diff, "diff.commit")
 
         waiting = scene.card(held, "Publish")
         assert list(waiting.buttons) == ["Diff", "Publish", "Discard"]

@@ -61,3 +61,11 @@ def test_a_ping_repeats_no_line_that_would_mislead_by_itself(jobs):
         "card.new_proposal",
     )
     assert "6°C" not in ping("Leeds is 6°C.\n\nTake that as unverified.", intent=Intent.SEARCH)
+
+
+def test_why_there_is_no_link_is_explained_to_a_person_once(discord, jobs, scene):
+    with online(discord, jobs):
+        for _ in range(2):
+            scene.publish(scene.ask(Intent.EDIT)[1], "http://localhost:3002/src/tides.html")
+            scene.delivered()
+    assert [said(card.text, "card.no_link") for card in discord.bot_messages()] == [True, False]

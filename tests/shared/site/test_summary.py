@@ -1,0 +1,29 @@
+from services.debug_worker.changes import changes_in
+from shared.messages import say
+from shared.site.changes import FileChange, describe
+from shared.site.mirror import Snapshot
+from shared.site.plan import EntryChange
+from shared.site.summary import summarise
+from tests.support.records import mirrored
+
+
+def edited(path):
+    return FileChange(path=path, added=3, removed=731, existed=True, exists=True)
+
+
+def test_pages_go_by_their_titles_and_other_files_by_their_kind():
+    paths = ("src/a.html", "src/a/x.jpg", "src/a/y.png", "thumbs/a.jpg", "projectmetadata.json")
+    entries = [EntryChange(path="src/b.html", fields={"hidden": True})]
+    picture = say("changed.edited", what=say("file_kind.picture"))
+    assert summarise(map(edited, paths), entries, {"src/a.html": "Tides"}) == [
+        "• " + say("changed.edited", what="“Tides”"),
+        "• " + say("summary.several", line=picture, count=2),
+        "• " + say("summary.unlisted", page="“b”"),
+    ]
+
+
+def test_a_binary_file_has_no_lines(jobs):
+    tree = mirrored(jobs, {"src/cat.jpg": "\0\n" * 731})
+    [change] = changes_in(Snapshot(jobs.engine, tree, {"src/cat.jpg": b"\xff\xd8\0\n"}))
+    assert (change.added, change.removed) == (0, 0)
+    assert describe([change], []) == ["• " + say("changed_binary.edited", path="src/cat.jpg")]
