@@ -18,7 +18,7 @@ from shared.jobs.erasing import BeingPublished
 from shared.jobs.model import OPEN, STORIES, Cancellation, Job
 from shared.jobs.parts import PageAction
 from shared.jobs.store import Jobs
-from shared.messages import catalogue
+from shared.messages import LANGUAGES, catalogue
 from shared.model_calls import forget_words_of_no_job
 from shared.moderation.erasing import erase_from_moderation
 from shared.notices import erase_notices
@@ -144,7 +144,8 @@ def _delete(store: Jobs, pages: Iterable[Page]) -> None:
 
 def _public_words(engine: Engine) -> list[str]:
     """The bot's own, and the site's names for its pages."""
-    mirror, words = Mirror(engine), list(catalogue().values())
+    mirror = Mirror(engine)
+    words = [text for language in LANGUAGES for text in catalogue(language).values()]
     if state := mirror.state():
         site = mirror.at(state.head)
         words += [*site.paths(), (site.read(METADATA) or b"").decode(errors="replace")]

@@ -29,7 +29,7 @@ from shared.jobs.pictures import picture_latest_event
 from shared.jobs.run import Outcome, Run
 from shared.jobs.store import Conflict
 from shared.jobs.waiting import waiting_reply
-from shared.messages import say
+from shared.messages import is_singular, say
 from shared.moderation.closed_pages import taken_down_page_in
 from shared.pages.consent import consent_for
 from shared.pages.model import Editing
@@ -209,7 +209,7 @@ def _say_what_was_shown(run: Run) -> None:
     if work.story.routes and not work.test.untested:
         count = len(work.story.routes)
         shown.append(
-            say("test.played_ending" if count == 1 else "test.played_endings", count=count)
+            say("test.played_ending" if is_singular(count) else "test.played_endings", count=count)
         )
     work.draft.add_caveats(*(Caveat(text=text) for text in shown))
 

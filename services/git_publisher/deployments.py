@@ -14,7 +14,7 @@ from shared.jobs.deployments import claim_due, settle_deployment
 from shared.jobs.events import Kind
 from shared.jobs.model import Deployment, Job
 from shared.jobs.store import Jobs
-from shared.messages import say
+from shared.messages import say, speaking
 from shared.site.mirror import Mirror, SiteState
 from shared.site.paths import INVENTORY, link
 
@@ -43,14 +43,15 @@ class Deployments:
         build = self._github.latest_build() if pending else None
         for job_id, age in pending.items():
             job = self._jobs.get(job_id)
-            try:
-                status, detail = self._status(job, build, age)
-            except GitFailed:
-                # The repository has been changed, or its history rewritten, since the push.
-                status = Deployment.UNCONFIRMED if age > GIVE_UP_AFTER else Deployment.PENDING
-                detail = None
-            if status is not Deployment.PENDING:
-                self._settle(job, status, detail)
+            with speaking(job.work.language):
+                try:
+                    status, detail = self._status(job, build, age)
+                except GitFailed:
+                    # The repository has been changed, or its history rewritten, since the push.
+                    status = Deployment.UNCONFIRMED if age > GIVE_UP_AFTER else Deployment.PENDING
+                    detail = None
+                if status is not Deployment.PENDING:
+                    self._settle(job, status, detail)
 
     def _status(
         self, job: Job, build: Build | None, age: timedelta

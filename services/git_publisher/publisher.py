@@ -40,7 +40,7 @@ from shared.jobs.flow import Result
 from shared.jobs.model import Deployment, Work
 from shared.jobs.parts import Caveat
 from shared.jobs.run import Outcome, Published, Run
-from shared.messages import say
+from shared.messages import say, speaking
 from shared.pages.model import Editing
 from shared.problems import HealthProblem
 from shared.site.kit import KIT_SCRIPT
@@ -106,7 +106,7 @@ class Publisher:
         """The stage that drafts an undo or a page action, to be tested and published as usual."""
 
         def draft() -> Outcome:
-            with self._locked():
+            with self._locked(), speaking(run.work.language):
                 base = self._fetch()[1]
                 self._mirror(base)
                 make = draft_page_action if run.work.target.page_action else draft_revert
@@ -273,20 +273,21 @@ class Publisher:
         """One on top of the other. A draft that gets no commit has its outcome, or was stopped."""
         commits: dict[Submission, str] = {}
         for submission in batch:
-            try:
-                if commits:
-                    # The draft is judged against those before it, which are not mirrored yet.
-                    blobs = set(self._repository.files(tip).values())
-                    mirror_blobs(self._engine, self._repository, blobs)
-                if commit := self._commit(submission, tip):
-                    tip = commits[submission] = commit
-            except Interrupted:
-                continue
-            except InTheWay as error:
-                submission.outcome = Outcome(Result.FAILED, replies.refusal(error))
-            except (BadMetadata, GitFailed) as error:
-                what = say("publish.commit_failed", error=error)
-                submission.outcome = _kept(submission.run, what)
+            with speaking(submission.run.work.language):
+                try:
+                    if commits:
+                        # The draft is judged against those before it, which are not mirrored yet.
+                        blobs = set(self._repository.files(tip).values())
+                        mirror_blobs(self._engine, self._repository, blobs)
+                    if commit := self._commit(submission, tip):
+                        tip = commits[submission] = commit
+                except Interrupted:
+                    continue
+                except InTheWay as error:
+                    submission.outcome = Outcome(Result.FAILED, replies.refusal(error))
+                except (BadMetadata, GitFailed) as error:
+                    what = say("publish.commit_failed", error=error)
+                    submission.outcome = _kept(submission.run, what)
         return commits
 
     def _commit(self, submission: Submission, parent: str) -> str | None:
@@ -340,13 +341,16 @@ class Publisher:
         if work.draft.page in work.publication.files and work.draft.page in files:
             self._allow_for_the_tag(work, work.draft.page, files[work.draft.page], commit)
         if work.publication.part and keep_the_rest(submission.run.jobs, work.publication.part):
-            work.draft.add_caveats(Caveat(text=say("publish.rest_kept")))
+            with speaking(work.language):
+                work.draft.add_caveats(Caveat(text=say("publish.rest_kept")))
         status: replies.Status = (
             Deployment.PENDING if self._on_pages else "pushed" if self._hosted else "local"
         )
         url = first_link(self.site_url, work.draft.page, commit)
+        with speaking(work.language):
+            reply = replies.published(work, status)
         return Outcome(
-            reply=replies.published(work, status),
+            reply=reply,
             published=Published(commit, url, awaits_pages=self._on_pages),
             also=telling_owners(submission.run.job),
         )
@@ -377,15 +381,16 @@ def _patiently(fetch: Callable[[], tuple[str | None, str]]) -> tuple[str | None,
 
 def _give_up(batch: list[Submission], error: GitFailed) -> None:
     for submission in batch:
-        if submission.run.work.publication.maybe_pushed:
-            what = say("publish.push_unknown", error=error)
-        elif isinstance(error, BranchGone):
-            what = replies.refusal(error)
-        elif isinstance(error, PushRejected):
-            what = say("publish.push_rejected", error=error)
-        else:
-            what = say("publish.push_failed", error=error)
-        submission.outcome = _kept(submission.run, what)
+        with speaking(submission.run.work.language):
+            if submission.run.work.publication.maybe_pushed:
+                what = say("publish.push_unknown", error=error)
+            elif isinstance(error, BranchGone):
+                what = replies.refusal(error)
+            elif isinstance(error, PushRejected):
+                what = say("publish.push_rejected", error=error)
+            else:
+                what = say("publish.push_failed", error=error)
+            submission.outcome = _kept(submission.run, what)
 
 
 def _kept(run: Run, what_happened: str) -> Outcome:

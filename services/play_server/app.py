@@ -13,6 +13,7 @@ from starlette.routing import Route, WebSocketRoute
 
 from services.play_server.database import Database
 from services.play_server.frame import play_routes
+from services.play_server.language import InBrowsersLanguage
 from services.play_server.peers import Peers
 from services.play_server.site import site_routes
 from services.play_server.sockets import Sockets
@@ -47,6 +48,7 @@ def create_app(jobs: Jobs, settings: Settings) -> FastAPI:
         *site_routes(jobs),
     ]
     app = FastAPI(routes=routes, lifespan=lifespan, openapi_url=None)
+    app.add_middleware(InBrowsersLanguage)
     for outage in (OperationalError, RedisError):
         app.add_exception_handler(outage, _unavailable)
     app.state.visitors = sockets.visitors

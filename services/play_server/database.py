@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Connection, Engine
@@ -42,7 +43,7 @@ class Database:
                 if not connection.closed:
                     self._kept.append(connection)
 
-        return await asyncio.get_running_loop().run_in_executor(self._move_threads, call)
+        return await _in_thread(self._move_threads, call)
 
     def close(self) -> None:
         while self._kept:
@@ -57,7 +58,7 @@ class Database:
             with autocommit(self.engine) as connection:
                 return work(connection, *args, **kwargs)
 
-        return await asyncio.get_running_loop().run_in_executor(self._threads, call)
+        return await _in_thread(self._threads, call)
 
     async def transact(
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
@@ -66,4 +67,9 @@ class Database:
             with self.engine.begin() as connection:
                 return work(connection, *args, **kwargs)
 
-        return await asyncio.get_running_loop().run_in_executor(self._threads, call)
+        return await _in_thread(self._threads, call)
+
+
+async def _in_thread(threads: ThreadPoolExecutor, call: Callable[[], T]) -> T:
+    """With the caller's context, so that a refusal is in the visitor's language."""
+    return await asyncio.get_running_loop().run_in_executor(threads, copy_context().run, call)

@@ -18,7 +18,7 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from shared.jobs.store import Jobs
-from shared.messages import say
+from shared.messages import current_language, say
 from shared.pages.model import Page
 from shared.pages.store import pages_with_ids
 from shared.play.address import public_address
@@ -51,7 +51,6 @@ def play_routes(jobs: Jobs, settings: Settings) -> list[Route]:
     own = " ".join((SHELL / "bridge.js").read_text("utf-8").split())
     bridge = f"<script>(() => {{ {on_one_line('storage_like')} {own} }})();</script>".encode()
     template = Environment(autoescape=True).from_string((SHELL / "shell.html").read_text("utf-8"))
-    html = template.render(script=Markup(script), sandbox=FRAME_SANDBOX, **_words())
 
     outside = [f"https://{host}" for host in ALLOWED_HOSTS]
     outside += [api.address for api in public_apis(settings).values()]
@@ -70,6 +69,9 @@ def play_routes(jobs: Jobs, settings: Settings) -> list[Route]:
             f"sandbox {FRAME_SANDBOX} allow-popups allow-popups-to-escape-sandbox; "
             f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'; "
             f"connect-src {sockets}; frame-src {frames}"
+        )
+        html = template.render(
+            script=Markup(script), sandbox=FRAME_SANDBOX, lang=current_language(), **_words()
         )
         return HTMLResponse(html, headers={**HEADERS, "Content-Security-Policy": policy})
 

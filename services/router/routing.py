@@ -15,7 +15,7 @@ from shared.jobs.run import Outcome, Run
 from shared.jobs.understanding import Basis, Understanding
 from shared.llm.calls import Model, nothing_published
 from shared.llm.errors import ModelError
-from shared.messages import say
+from shared.messages import say, switch_language
 from shared.site.mirror import Mirror
 
 # In a story or a lesson these are about it, unless the person leaves.
@@ -57,6 +57,7 @@ def route(run: Run, model: Model | None, mirror: Mirror) -> Outcome:
     wants_a_change = (given or reading.intent) in CHANGES_SITE or understanding.action
     understanding.may_want_change |= bool(wants_a_change)
     run.work.understanding = understanding
+    switch_language(run.work.language)
     outcome = _act_on(run, situation, given or _intent_within_mode(situation, reading))
     if not understanding.from_talk:
         run.work.request.forget_older_talk()

@@ -24,7 +24,7 @@ from shared.jobs.events import Kind, NewEvent
 from shared.jobs.flow import NOT_TAKEN_UP, Result, next_step
 from shared.jobs.model import ACTIVE, IN_ORDER, OPEN, Cancellation, Job, Stage, State
 from shared.jobs.writing import THE_JOB, constant, write
-from shared.messages import say
+from shared.messages import say, speaking
 
 _NOW, _THIS_MOMENT = func.now(), func.clock_timestamp()
 _READ = select(jobs).where(THE_JOB)
@@ -138,7 +138,8 @@ class Change:
     def cancel(self, why: Cancellation, *, by: UUID | None = None) -> None:
         self.job.work.cancellation = why
         self.job.work.confirmation.accepted = []
-        reply = say("cancelled.replaced_by" if by else f"cancelled.{why}", job=by)
+        with speaking(self.job.work.language):
+            reply = say("cancelled.replaced_by" if by else f"cancelled.{why}", job=by)
         self.move(Result.CANCELLED, reply, work=self.job.work.model_dump(mode="json"))
 
     def _replace(self, amended_id: UUID, why: Cancellation = Cancellation.REPLACED) -> None:

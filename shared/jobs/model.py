@@ -138,6 +138,10 @@ class Work(BaseModel, extra="forbid"):
     retries: int = 0
 
     @property
+    def language(self) -> str:
+        return self.understanding.language or self.request.language
+
+    @property
     def waits(self) -> bool:
         return self.confirmation.hold is not None and not self.confirmation.confirmed
 

@@ -41,6 +41,8 @@ class Request(BaseModel, extra="forbid"):
     pressed: bool = False
     # An act of moderation. It counts against no limit, and moderation tells the owners itself.
     moderating: bool = False
+    # The language to answer in, unless the router's model names the message's own.
+    language: str = ""
 
     def forget_older_talk(self) -> None:
         self.context, self.older_lines = self.context[self.older_lines :], 0

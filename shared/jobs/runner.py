@@ -25,7 +25,7 @@ from shared.jobs.model import ACTIVE, Deployment, Stage
 from shared.jobs.overhearing import within_rate_limit
 from shared.jobs.run import Outcome, Run, StageFailed
 from shared.jobs.store import Jobs
-from shared.messages import say
+from shared.messages import say, speaking
 from shared.site.limits import too_large
 
 log = structlog.get_logger()
@@ -60,7 +60,8 @@ class Runner:
         try:
             with structlog.contextvars.bound_contextvars(job=str(job_id)[:8]):
                 log.info(run.job.stage.doing)
-                self._attempt(run, handler)
+                with speaking(run.work.language):
+                    self._attempt(run, handler)
         except DBAPIError:
             log.warning(
                 "Lost PostgreSQL; the job goes on when its lease lapses", job=str(job_id)[:8]

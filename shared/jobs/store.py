@@ -35,10 +35,11 @@ from shared.jobs.change import Change, load, load_all
 from shared.jobs.events import Event, Kind, NewEvent, events_after
 from shared.jobs.flow import Result, first_stage
 from shared.jobs.forgotten import is_forgotten
+from shared.jobs.languages import language_of_conversation, language_of_member
 from shared.jobs.model import ACTIVE, OPEN, Cancellation, Intent, Job, Stage, State, Work
 from shared.jobs.parts import Confirmation, Hold, HoldReason, Repair, Request, Target
 from shared.jobs.writing import given_as, logged, told_values
-from shared.messages import say
+from shared.messages import current_language, say
 from shared.secrets import Secrets
 from shared.settings import Settings
 
@@ -102,6 +103,7 @@ class Jobs:
         job_id = uuid4()
         text, work, files = _without_secrets(self.secrets, text, work or Work(), files)
         key = key or f"job:{job_id}"
+        work.request.language = self._last_language(work.request.asker, conversation)
         row = {
             "id": job_id,
             "key": key,
@@ -127,6 +129,15 @@ class Jobs:
         self.bus.announce(job.id)
         self.bus.send(job.stage.service, job.id)
         return job
+
+    def _last_language(self, asker: Asker | None, conversation: str | None) -> str:
+        """Or else the one in use, which the gateway takes from the interaction or the server."""
+        if not (asker or conversation):
+            return current_language()
+        with autocommit(self.engine) as connection:
+            if asker:
+                return language_of_member(connection, asker.user_id) or current_language()
+            return language_of_conversation(connection, conversation) or current_language()
 
     def free_key(self, key: str) -> None:
         """Drop the job with this key if it is only overheard, so that a request can have it."""

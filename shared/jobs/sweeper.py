@@ -10,7 +10,7 @@ from shared.jobs.change import Change
 from shared.jobs.model import Cancellation, Stage, State
 from shared.jobs.runner import try_again
 from shared.jobs.store import Jobs
-from shared.messages import say
+from shared.messages import say, speaking
 from shared.reservations import settle_abandoned
 from shared.services import Service
 
@@ -23,7 +23,8 @@ DRAFT_EXPIRES_AFTER = timedelta(days=7)
 def sweep(store: Jobs) -> None:
     abandoned = (jobs.c.state == State.RUNNING) & (jobs.c.lease_until < func.now())
     for change in _each(store, abandoned):
-        try_again(change, say("stage_stopped.worker_lost"))
+        with speaking(change.job.work.language):
+            try_again(change, say("stage_stopped.worker_lost"))
     settle_abandoned(store.engine)
 
     forgotten = (jobs.c.state == State.WAITING) & (

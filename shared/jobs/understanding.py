@@ -20,6 +20,8 @@ class RouterAnswer(BaseModel, extra="forbid"):
     """What the router's model may say beside the intent. `shared/prompts/router*.md` explain each
     field to it. A field that is missing or malformed keeps its default, so that has to be safe."""
 
+    # The message's ISO code.
+    language: str = ""
     # The page that is meant; or several that fit equally; and any to copy from.
     page: str | None = None
     choices: list[str] = []
@@ -51,7 +53,6 @@ class RouterAnswer(BaseModel, extra="forbid"):
 
     # The message ends the conversation's story, game or lesson.
     leaves: bool = False
-    language: str = ""
     proposal: Literal["accept", "reject"] | None = None
     # True grants saving a story's changes without asking, and False withdraws that.
     trust: bool | None = None

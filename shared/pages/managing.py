@@ -8,8 +8,9 @@ from sqlalchemy import Connection
 from shared import notices
 from shared.access import Asker, Level, Mentioned, refusal
 from shared.jobs.events import Kind, NewEvent
+from shared.jobs.languages import language_of_member
 from shared.jobs.store import Conflict, Jobs
-from shared.messages import say
+from shared.messages import say, speaking
 from shared.pages.model import Editing, Page
 from shared.pages.store import lock_page, update_page
 
@@ -65,11 +66,10 @@ def give(connection: Connection, page_id: UUID, to: Mentioned, asker: Asker) -> 
     whose = {"owner_id": to.user_id, "owner_name": to.name, "guild_id": guild_id}
     update_page(connection, page.id, editors=editors, **whose)
     names = {"who": f"<@{asker.user_id}>", "to": f"<@{to.user_id}>", "path": _as_code(page.path)}
-    for user_id, text in (
-        (to.user_id, say("manage.given_to_you", **names)),
-        (page.owner_id, say("manage.given_away", **names)),
-    ):
+    for user_id, is_given in ((to.user_id, True), (page.owner_id, False)):
         if user_id not in (None, asker.user_id):
+            with speaking(language_of_member(connection, user_id)):
+                text = say("manage.given_to_you" if is_given else "manage.given_away", **names)
             notice = notices.Notice(
                 key=f"owner:{uuid4()}",
                 user_id=user_id,

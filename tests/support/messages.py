@@ -7,10 +7,10 @@ from services.agent_worker.stories.wording import wording_for
 from shared.messages import catalogue
 
 
-def said(text, key, **values):
+def said(text, key, language="en", **values):
     """Whether `text` holds that message. A field that `values` leaves out may be anything."""
     pattern = ""
-    for literal, field, spec, _ in Formatter().parse(catalogue()[key]):
+    for literal, field, spec, _ in Formatter().parse(catalogue(language)[key]):
         pattern += re.escape(literal)
         if field is not None:
             pattern += re.escape(format(values[field], spec)) if field in values else ".*?"

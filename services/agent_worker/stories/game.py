@@ -14,7 +14,7 @@ from shared.jobs.model import Intent
 from shared.jobs.run import Outcome, StageFailed
 from shared.llm.calls import Model
 from shared.llm.errors import ModelError
-from shared.messages import say
+from shared.messages import is_singular, say
 from shared.prompts import section
 
 FAULTS_SHOWN = 5
@@ -77,7 +77,9 @@ def _converse(workspace: StoryWorkspace, model: Model) -> str:
 def _reply(workspace: StoryWorkspace, verdict: graph.Verdict) -> str:
     scenes = len(of_kind(workspace.parts, Passage))
     if workspace.changed:
-        status = say("game.saved_scene" if scenes == 1 else "game.saved_scenes", count=scenes)
+        status = say(
+            "game.saved_scene" if is_singular(scenes) else "game.saved_scenes", count=scenes
+        )
     else:
         status = say("game.unchanged")
     lines = [f"{workspace.run.work.draft.said or ''}\n", status]

@@ -20,7 +20,7 @@ from shared.jobs.slugs import reserve_slug, slugify
 from shared.llm.calls import Model, nothing_published
 from shared.llm.errors import ModelError
 from shared.llm.types import Completion
-from shared.messages import say
+from shared.messages import is_singular, say
 from shared.model_calls import saved_completion
 from shared.site.paths import page_path
 from shared.site.plan import Collection, Entry, EntryChange
@@ -85,7 +85,9 @@ def _draft(workspace: Workspace, report: Report) -> Outcome:
     work.target.pages = []
     count = len(report.sources)
     if count:
-        work.draft.said = say("research.source" if count == 1 else "research.sources", count=count)
+        work.draft.said = say(
+            "research.source" if is_singular(count) else "research.sources", count=count
+        )
     else:
         work.draft.add_caveats(Caveat(text=say("research.no_sources")))
     if report.cut_off:

@@ -24,7 +24,7 @@ from shared.jobs.outbox import Outbox
 from shared.jobs.permissions import refusal_if_unsafe
 from shared.jobs.store import Conflict, Jobs, Recipient
 from shared.jobs.suggestions import accept, decline, discard_draft, publish_draft
-from shared.messages import say
+from shared.messages import say, speaking
 from shared.moderation.closed_pages import taken_down_page_in_diff
 from shared.pages.managing import confirm_gift
 
@@ -39,7 +39,8 @@ def register(client: discord.Client, intake: Intake, jobs: Jobs) -> None:
     async def on_interaction(interaction: discord.Interaction) -> None:
         custom_id = interaction.data.get("custom_id") if interaction.data else None
         if match := CUSTOM_ID.fullmatch(str(custom_id)):
-            await presses.answer(interaction, Control.read(match))
+            with speaking(interaction.locale.value):
+                await presses.answer(interaction, Control.read(match))
 
 
 class Presses:

@@ -20,9 +20,10 @@ from shared.access import Asker, Level
 from shared.commands import GIT_COMMANDS, STOPS, command_in
 from shared.errors import first_line
 from shared.jobs.controls import job_to_control
+from shared.jobs.languages import look_up_language
 from shared.jobs.lookups import job_with_key, key_of
 from shared.jobs.store import Conflict, Jobs, Recipient
-from shared.messages import say
+from shared.messages import say, speaking, switch_language
 from shared.moderation.blocks import is_blocked, mark_told
 
 log = structlog.get_logger()
@@ -65,7 +66,8 @@ class Listener:
                 mentioned and await self._intake.follows_mentions_in(guild)
             )
             if served:
-                await self._consider(message)
+                with speaking(guild and guild.preferred_locale.value):
+                    await self._consider(message)
             # A mention that was ignored stays ignored, even if the place is served later.
             if guild and (served or mentioned):
                 await asyncio.to_thread(self._channels.mark_seen, message.channel.id, message.id)
@@ -95,6 +97,8 @@ class Listener:
         message = around.message
         if await asyncio.to_thread(self._channels.was_answered, message.id):
             return
+        if last := await asyncio.to_thread(look_up_language, self._jobs.engine, message.author.id):
+            switch_language(last)
         # Before the limits, or a replay of an accepted request could be told that it was refused.
         earlier = await asyncio.to_thread(job_with_key, self._jobs, key_of(message.id))
         if earlier and not (earlier.overheard and around.direct):

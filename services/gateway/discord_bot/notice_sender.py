@@ -22,8 +22,10 @@ from services.gateway.discord_bot.messages import (
 )
 from services.gateway.discord_bot.owner_cards import owner_card
 from shared import notices
+from shared.jobs.languages import look_up_language
 from shared.jobs.outbox import Outbox
 from shared.jobs.store import Jobs
+from shared.messages import speaking
 from shared.notices import StoredNotice
 from shared.pages.store import pages_with_ids
 from shared.settings import Settings
@@ -55,11 +57,15 @@ class NoticeSender:
             await asyncio.sleep(LOOK_SECONDS)
 
     async def _deliver(self, notice: StoredNotice) -> None:
+        if guild := await self._guild_of(notice):
+            readers = await asyncio.to_thread(look_up_language, self._jobs.engine, notice.user_id)
+            with speaking(readers, guild.preferred_locale.value):
+                await self._show(notice, guild)
+
+    async def _show(self, notice: StoredNotice, guild: discord.Guild) -> None:
         card = Card(notice.text)
         if notice.job_id:
             card = await asyncio.to_thread(owner_card, self._jobs, self._settings, notice)
-        if not (guild := await self._guild_of(notice)):
-            return
         mention, pings = self._addressee(notice, guild)
         card = replace(card, content=f"{mention} {card.content}")
         if notice.channel_id:

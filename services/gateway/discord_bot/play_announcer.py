@@ -23,7 +23,7 @@ from services.gateway.discord_bot.notice_sender import CLOCK_SKEW
 from services.gateway.play.wording import Told, news_of
 from shared.jobs.outbox import Outbox
 from shared.jobs.store import Jobs
-from shared.messages import say
+from shared.messages import say, speaking
 from shared.pages.store import pages_with_ids
 from shared.play import posts
 from shared.play.address import public_address
@@ -74,6 +74,14 @@ class PlayAnnouncer:
             await self._deliver(post, may_have_arrived=False)
 
     async def _deliver(self, post: Post, *, may_have_arrived: bool) -> None:
+        """It is for everyone there, so it is in the language that the page was asked for in."""
+        [page] = await self._store(pages_with_ids, [post.page_id])
+        made_by = await asyncio.to_thread(self._jobs.get, page.job_id) if page.job_id else None
+        guild = self._client.get_guild(post.guild_id)
+        with speaking(made_by and made_by.work.language, guild and guild.preferred_locale.value):
+            await self._post(post, may_have_arrived)
+
+    async def _post(self, post: Post, may_have_arrived: bool) -> None:
         told = await asyncio.to_thread(news_of, self._jobs.engine, post)
         if told and told == self._shown.get(post.key):
             return

@@ -18,6 +18,7 @@ from shared.errors import first_line
 from shared.jobs.model import ACTIVE, Cancellation, Job
 from shared.jobs.outbox import Delivery, Outbox
 from shared.jobs.store import Jobs
+from shared.messages import switch_language
 from shared.settings import Settings
 
 log = structlog.get_logger()
@@ -72,6 +73,8 @@ class ReplySender:
         showing, next_edit = None, 0.0
         while True:
             job = await asyncio.to_thread(self._jobs.get, job_id)
+            # Routing can change it. This task has a context of its own.
+            switch_language(job.work.language)
             try:
                 if wants_thread(job) and not (delivery.thread_id or delivery.announced):
                     await self._move_to_thread(messages, job)

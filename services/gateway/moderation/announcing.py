@@ -5,8 +5,9 @@ from sqlalchemy import Connection
 from services.gateway.discord_bot.text import listing, plain
 from services.gateway.moderation.wording import ROOM, Press, bulk_message, buttons, case_message
 from shared import notices
+from shared.jobs.languages import language_of_member
 from shared.jobs.store import Jobs
-from shared.messages import say
+from shared.messages import say, speaking
 from shared.moderation.bulk_undo import bulks_by_entry, steps_of
 from shared.moderation.cases import Case, notice_key, take_due_cases
 from shared.moderation.log import Act, Entry, Status, take_due_entries
@@ -45,7 +46,8 @@ def _tell_of_page(connection: Connection, entry: Entry, page: Page) -> None:
     """It names neither who reported the page nor why: a reason can give its author away."""
     is_still_deleted = entry.action is Act.BRING_BACK and page.deleted_at
     news = "released" if is_still_deleted else entry.action
-    _tell_owner(connection, entry, page, say(f"to_owner.{news}", page=plain(page.path)))
+    with speaking(language_of_member(connection, page.owner_id)):
+        _tell_owner(connection, entry, page, say(f"to_owner.{news}", page=plain(page.path)))
 
 
 def _tell_of_bulk_undo(jobs: Jobs, connection: Connection, entry: Entry) -> None:
@@ -53,15 +55,16 @@ def _tell_of_bulk_undo(jobs: Jobs, connection: Connection, entry: Entry) -> None
     bulk = bulks_by_entry(connection, [entry.number])[entry.number]
     steps = steps_of(jobs, bulk.id)
     if entry.actor_id:
-        report = Notice(
-            key=f"moderation:{entry.number}",
-            user_id=entry.actor_id,
-            guild_id=entry.guild_id,
-            sender_id=entry.actor_id,
-            text=bulk_message(bulk, steps)[0],
-            buttons=buttons(bulk.id, Press.PROGRESS),
-            private=True,
-        )
+        with speaking(language_of_member(connection, entry.actor_id)):
+            report = Notice(
+                key=f"moderation:{entry.number}",
+                user_id=entry.actor_id,
+                guild_id=entry.guild_id,
+                sender_id=entry.actor_id,
+                text=bulk_message(bulk, steps)[0],
+                buttons=buttons(bulk.id, Press.PROGRESS),
+                private=True,
+            )
         notices.post(connection, report)
 
     by_owner: dict[int | None, dict[str, Page]] = {}
@@ -69,8 +72,11 @@ def _tell_of_bulk_undo(jobs: Jobs, connection: Connection, entry: Entry) -> None
         for page in pages_changed_by(connection, undo.id):
             by_owner.setdefault(page.owner_id, {})[page.path] = page
     for owner_id, pages in by_owner.items():
-        heading = say("to_owner.own_undone" if owner_id == bulk.member_id else "to_owner.undone")
-        lines = listing([f"• {plain(path)}" for path in sorted(pages)], ROOM - len(heading))
+        with speaking(language_of_member(connection, owner_id)):
+            heading = say(
+                "to_owner.own_undone" if owner_id == bulk.member_id else "to_owner.undone"
+            )
+            lines = listing([f"• {plain(path)}" for path in sorted(pages)], ROOM - len(heading))
         _tell_owner(connection, entry, pages[min(pages)], "\n".join([heading, *lines]))
 
 

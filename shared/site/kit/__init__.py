@@ -6,7 +6,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from shared.messages import catalogue
+from shared.messages import LANGUAGES, catalogue
 from shared.play import model
 
 KIT_SCRIPT = "page-kit.js"
@@ -54,7 +54,8 @@ def kit_limits() -> dict[str, int]:
 
 def joined(*names: str) -> str:
     """Those source files, after the words, limits and styles that they use."""
-    words = {key: text for key, text in catalogue().items() if key.startswith(("kit.", "play."))}
+    keys = [key for key in catalogue() if key.startswith(("kit.", "play."))]
+    words = {language: {key: catalogue(language)[key] for key in keys} for language in LANGUAGES}
     constants = {
         "WORDS": words,
         "LIMITS": kit_limits(),

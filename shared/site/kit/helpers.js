@@ -29,7 +29,8 @@ function element(tag, className, ...children) {
   return node;
 }
 
-const say = (key, values = {}) => WORDS[key].replace(/\{(\w+)\}/g, (_, name) => values[name]);
+const pageWords = () => WORDS[document.documentElement.lang.toLowerCase().split("-")[0]] ?? WORDS.en;
+const say = (key, values = {}) => pageWords()[key].replace(/\{(\w+)\}/g, (_, name) => values[name]);
 const bytesIn = (json) => new TextEncoder().encode(json).length;
 const newId = () => [...crypto.getRandomValues(new Uint32Array(3))].map((n) => n.toString(36)).join("-");
 

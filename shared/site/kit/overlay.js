@@ -72,7 +72,7 @@ function onStart(callback) {
   wireOverlay();
 }
 
-function showOverlay(title = "", message = "", label = "Play again", onPress = null) {
+function showOverlay(title = "", message = "", label = say("kit.again"), onPress = null) {
   const overlay = one(".kit-overlay");
   if (!overlay || roomIsPlaying === false) return;
   // A room's overlay needs no button, and without one it would cover the game for good.
@@ -92,6 +92,6 @@ function showOverlay(title = "", message = "", label = "Play again", onPress = n
 function pause() {
   if (!playing() || roomIsPlaying) return;
   one(".kit-scores")?.remove();
-  showOverlay("Paused", "", "Resume", () => {});
+  showOverlay(say("kit.paused"), "", say("kit.resume"), () => {});
   guard.animation?.cancel();
 }

@@ -61,7 +61,7 @@ function wireReadAloud(button) {
     clear();
     const utterance = new SpeechSynthesisUtterance(passage.textContent.replace(/\s+/g, " ").trim());
     const ifCurrent = (action) => (event) => current === utterance && action(event);
-    const giveUp = () => stop("This device has no voice to read with.");
+    const giveUp = () => stop(say("kit.no_voice"));
     current = utterance;
     utterance.lang = passage.closest("[lang]")?.lang || "en";
     utterance.onstart = ifCurrent(() => {
@@ -80,7 +80,7 @@ function wireReadAloud(button) {
   button.addEventListener("click", () => {
     if (current) return stop();
     const readable = "h1, h2, h3, p, li, blockquote";
-    button.textContent = button.dataset.readAloud || "Stop reading";
+    button.textContent = button.dataset.readAloud || say("kit.stop_reading");
     button.setAttribute("aria-pressed", "true");
     note.textContent = "";
     speak(all(`h1, .kit-chapter :is(${readable})`).filter(

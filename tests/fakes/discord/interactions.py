@@ -284,7 +284,7 @@ class Interactions:
             "data": data,
             "channel": payloads.channel(world, channel),
             "context": 0 if guild else 1,
-            "locale": "en-US",
+            "locale": user.locale,
             "app_permissions": str(EVERYDAY_PERMISSIONS & ~int((channel.parent or channel).denied)),
             "attachment_size_limit": limits.MAX_FILE_BYTES,
             "authorizing_integration_owners": {"0": str(guild.id if guild else 0)},

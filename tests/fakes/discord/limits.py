@@ -11,6 +11,7 @@ from .model import embed_texts
 
 LINK_BUTTON = 5
 MAX_FILES = 10
+LOCALES = {locale.value for locale in Locale}
 MAX_FILE_BYTES = 10 * 2**20
 MAX_REQUEST_BYTES = 25 * 2**20
 
@@ -73,6 +74,13 @@ def check_poll(poll):
 def check_commands(path, commands, most):
     """Commands, subcommands and options share their rules."""
     check_length(path, commands, most)
+    for locale in {each for command in commands for each in _locales_of(command)}:
+        if locale not in LOCALES:
+            raise invalid(path, "ENUM_TYPE_COERCE", f"{locale} is not a valid locale.")
+        check_commands(f"{path}.{locale}", [_in_locale(each, locale) for each in commands], most)
+    names = [command["name"] for command in commands if command.get("type") != 4]
+    if len(set(names)) < len(names):
+        raise invalid(path, "APPLICATION_COMMANDS_DUPLICATE_NAME", "Names must be unique")
     for index, command in enumerate(commands):
         where = f"{path}.{index}"
         if not re.fullmatch(r"[-\w]{1,32}", command["name"]) or not command["name"].islower():
@@ -82,10 +90,24 @@ def check_commands(path, commands, most):
         check_commands(f"{where}.options", command.get("options") or [], 25)
 
 
+def _locales_of(item):
+    return {*(item.get("name_localizations") or ()), *(item.get("description_localizations") or ())}
+
+
+def _in_locale(item, locale):
+    """Without its options, which are checked at their own level."""
+    return {"type": item.get("type")} | {
+        field: (item.get(f"{field}_localizations") or {}).get(locale, item.get(field))
+        for field in ("name", "description")
+    }
+
+
 def check_choices(path, choices):
     check_length(path, choices, 25)
     for index, choice in enumerate(choices):
         check_text(f"{path}.{index}.name", choice["name"], 100)
+        for locale, name in (choice.get("name_localizations") or {}).items():
+            check_text(f"{path}.{index}.name_localizations.{locale}", name, 100)
         check_length(f"{path}.{index}.value", str(choice["value"]), 100)
 
 

@@ -52,6 +52,7 @@ class User:
     bot: bool = False
     roles: tuple[int, ...] = ()
     manage_server: bool = False
+    locale: str = "en-US"
 
 
 @dataclass(frozen=True)

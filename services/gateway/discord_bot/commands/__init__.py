@@ -29,7 +29,7 @@ from services.gateway.discord_bot.commands.sync import sync_commands
 from services.gateway.discord_bot.intake import Intake
 from shared.errors import first_line
 from shared.jobs.store import Jobs
-from shared.messages import say
+from shared.messages import say, speaking
 from shared.settings import Settings
 
 log = structlog.get_logger()
@@ -71,6 +71,7 @@ async def _not_run(interaction: discord.Interaction, error: app_commands.AppComm
     """Answer a command that Discord still lists from an earlier sync."""
     log.warning(f"A slash command did not run: {first_line(error)}")
     if interaction.type is discord.InteractionType.application_command:
-        text = say("command.unknown")
+        with speaking(interaction.locale.value):
+            text = say("command.unknown")
         if not interaction.response.is_done():
             await interaction.response.send_message(text, ephemeral=True)

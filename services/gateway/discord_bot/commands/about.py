@@ -9,10 +9,11 @@ from discord import app_commands
 
 from services.gateway.discord_bot.cards import is_public
 from services.gateway.discord_bot.commands.command_handler import Call, CommandHandler, Refused
+from services.gateway.discord_bot.commands.translator import local_name, local_text
 from services.gateway.discord_bot.splitting import MAX_CONTENT
 from services.gateway.discord_bot.text import plain
 from shared.access import Asker, Level
-from shared.messages import say
+from shared.messages import is_singular, say
 from shared.models import Menu, choose_model, chosen_model, offered_menu
 from shared.spending import Spend, in_dollars, usage_today
 
@@ -57,9 +58,13 @@ def _help(handler: CommandHandler, asker: Asker, commands: Sequence[Command]) ->
     off = [command.name for command in commands if not _is_on(command, menu)]
     if site := handler.mirror.state():
         lines.append(say("help.public" if is_public(site.url) else "help.local"))
-    lines += [f"`/{each.name}` {each.description}" for each in commands if each.name not in off]
+    lines += [
+        f"`/{local_name(each.name)}` {local_text(each.description)}"
+        for each in commands
+        if each.name not in off
+    ]
     if off:
-        names = ", ".join(f"`/{name}`" for name in off)
+        names = ", ".join(f"`/{local_name(name)}`" for name in off)
         lines.append(say("help.commands_off", names=names))
     return "\n".join([*lines, say(f"help.level_{asker.level.name.lower()}")])
 
@@ -110,4 +115,6 @@ def _usage(handler: CommandHandler, asker: Asker) -> str:
 def _spent(spend: Spend) -> str:
     dollars = in_dollars(spend.dollars) if spend.dollars else "$0"
     cap, calls = in_dollars(spend.cap), spend.calls
-    return say("usage.one_call" if calls == 1 else "usage.calls", spent=dollars, cap=cap, n=calls)
+    return say(
+        "usage.one_call" if is_singular(calls) else "usage.calls", spent=dollars, cap=cap, n=calls
+    )

@@ -20,7 +20,7 @@ from services.gateway.discord_bot.text import fit
 from shared.access import Asker, Level, refusal
 from shared.errors import first_line
 from shared.jobs.store import Conflict, Jobs, Recipient
-from shared.messages import say
+from shared.messages import say, switch_language
 from shared.settings import Settings
 from shared.site.mirror import Mirror
 
@@ -64,6 +64,8 @@ class CommandHandler:
         needs: Level,
         act: Callable[[Call], Awaitable[object]],
     ) -> None:
+        # Each interaction has a task of its own.
+        switch_language(interaction.locale.value)
         reply = Reply(interaction)
         try:
             await act(await self._admit(interaction, reply, needs))
@@ -136,6 +138,7 @@ class CommandHandler:
         typed: str,
         options: Callable[[Asker], Awaitable[list[tuple[str, str]]]],
     ) -> list[app_commands.Choice[str]]:
+        switch_language(interaction.locale.value)
         try:
             async with asyncio.timeout(SUGGEST_SECONDS):
                 found = await options(await self._asker(interaction, needs))

@@ -28,7 +28,7 @@ from shared.jobs.lookups import (
 )
 from shared.jobs.model import ACTIVE, Job, State
 from shared.jobs.store import in_conversation
-from shared.messages import say
+from shared.messages import is_singular, say
 from shared.secrets import Secrets
 from shared.site.metadata import Listed, list_pages
 from shared.site.mirror import SiteState
@@ -140,7 +140,7 @@ def _pages(handler: CommandHandler, wish: str) -> str:
     ]
     if len(found) == 1:
         lines.append(plain(str(found[0].entry.get("description") or ""), 300))
-    heading = say("pages.one" if len(found) == 1 else "pages.many", count=len(found))
+    heading = say("pages.one" if is_singular(len(found)) else "pages.many", count=len(found))
     hub = say("pages.hub", address=address) if address else say("status.no_address")
     return "\n".join([heading, *filter(None, listing(lines, 1700)), hub])
 

@@ -4,6 +4,8 @@ import discord
 from discord import app_commands
 from discord.http import Route
 
+from services.gateway.discord_bot.commands.translator import CatalogueTranslator
+
 PRIMARY_ENTRY_POINT = 4
 # Discord sets these, and they are not part of a request.
 READ_ONLY = {"application_id", "version", "name_localized", "description_localized"}
@@ -25,5 +27,6 @@ async def sync_commands(tree: app_commands.CommandTree[discord.Client]) -> None:
         for command in existing
         if command["type"] == PRIMARY_ENTRY_POINT
     ]
-    ours = [command.to_dict(tree) for command in tree.get_commands()]
+    translator = CatalogueTranslator()
+    ours = [await each.get_translated_payload(tree, translator) for each in tree.get_commands()]
     await http.request(overwrite, json=ours + entry_points)
