@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from enum import Enum, auto
 from uuid import UUID
 
+from babel.units import format_unit
 from sqlalchemy import (
     Connection,
     Double,
@@ -23,7 +24,7 @@ from sqlalchemy import (
 from shared.access import Asker
 from shared.db.tables import jobs, model_calls, reservations
 from shared.jobs.model import Intent, Job
-from shared.messages import say
+from shared.messages import current_language, say
 from shared.settings import Settings
 
 
@@ -205,7 +206,7 @@ def in_words(wait: timedelta) -> str:
 
 
 def _count(number: int, unit: str) -> str:
-    return say(f"duration.{unit}" if number == 1 else f"duration.{unit}s", count=number)
+    return format_unit(number, f"duration-{unit}", locale=current_language())
 
 
 def _usage_today(connection: Connection, settings: Settings, asker: Asker | None) -> Usage:

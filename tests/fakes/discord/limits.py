@@ -6,6 +6,8 @@ import re
 import time
 from urllib.parse import urlsplit
 
+from discord import Locale
+
 from .errors import Refusal, invalid
 from .model import embed_texts
 
