@@ -152,9 +152,9 @@ def test_three_failures_in_a_row_bring_a_cool_down_and_refusals_are_none(worksho
 @pytest.mark.parametrize(
     ("seconds", "words"),
     [
-        (0.2, say("duration.second")),
-        (41.1, say("duration.seconds", count=42)),
-        (241, say("duration.minutes", count=5)),
+        (0.2, "1 second"),
+        (41.1, "42 seconds"),
+        (241, "5 minutes"),
         (3_601, f"{say('duration.hour')} {say('duration.minute')}"),
     ],
 )

@@ -66,7 +66,7 @@ class Listener:
                 mentioned and await self._intake.follows_mentions_in(guild)
             )
             if served:
-                with speaking(guild and guild.preferred_locale.value):
+                with speaking(guild.preferred_locale.value if guild else None):
                     await self._consider(message)
             # A mention that was ignored stays ignored, even if the place is served later.
             if guild and (served or mentioned):

@@ -78,7 +78,8 @@ class PlayAnnouncer:
         [page] = await self._store(pages_with_ids, [post.page_id])
         made_by = await asyncio.to_thread(self._jobs.get, page.job_id) if page.job_id else None
         guild = self._client.get_guild(post.guild_id)
-        with speaking(made_by and made_by.work.language, guild and guild.preferred_locale.value):
+        asked_in = made_by.work.language if made_by else None
+        with speaking(asked_in, guild.preferred_locale.value if guild else None):
             await self._post(post, may_have_arrived)
 
     async def _post(self, post: Post, may_have_arrived: bool) -> None:
