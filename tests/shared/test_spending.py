@@ -155,7 +155,7 @@ def test_three_failures_in_a_row_bring_a_cool_down_and_refusals_are_none(worksho
         (0.2, "1 second"),
         (41.1, "42 seconds"),
         (241, "5 minutes"),
-        (3_601, f"{say('duration.hour')} {say('duration.minute')}"),
+        (3_601, "1 hour 1 minute"),
     ],
 )
 def test_a_wait_is_rounded_up(seconds, words):
