@@ -46,6 +46,10 @@ class State(StrEnum):
     FAILED = "failed"
     CANCELLED = "cancelled"
 
+    @property
+    def in_words(self) -> str:
+        return say(f"state_name.{self}")
+
 
 ACTIVE = (State.QUEUED, State.RUNNING)
 OPEN = (*ACTIVE, State.WAITING)

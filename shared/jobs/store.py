@@ -213,7 +213,7 @@ class Jobs:
             if change.job.state in OPEN:
                 change.cancel(Cancellation.CALLED_OFF)
             elif change.job.state is not State.CANCELLED:
-                raise Conflict(say("conflict.has_ended", state=change.job.state))
+                raise Conflict(say("conflict.has_ended", state=change.job.state.in_words))
         return change.job
 
     def hold(self, job_id: UUID) -> None:
@@ -234,7 +234,7 @@ class Jobs:
         """`seen_at` is the `stopped_at` of the draft that the person was looking at."""
         with self.changing(job_id) as change:
             if change.job.state is not State.WAITING:
-                refusal = say("conflict.not_waiting", state=change.job.state)
+                refusal = say("conflict.not_waiting", state=change.job.state.in_words)
                 why = change.job.reply if change.job.state is State.CANCELLED else ""
                 raise Conflict(f"{refusal} {why}".strip())
             if seen_at and seen_at != change.job.stopped_at:
@@ -248,7 +248,7 @@ class Jobs:
         """Pick a stopped job up again, keeping whatever it had finished."""
         with self.changing(job_id) as change:
             if change.job.state not in (State.FAILED, State.CANCELLED):
-                raise Conflict(say("conflict.nothing_to_retry", state=change.job.state))
+                raise Conflict(say("conflict.nothing_to_retry", state=change.job.state.in_words))
             if is_forgotten(change.connection, job_id):
                 raise Conflict(say("forget.no_retry"))
             _retry(change)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from shared.jobs.model import Work
 from shared.jobs.parts import Hold, HoldReason
-from shared.messages import say
+from shared.messages import and_list, say
 from shared.pages.model import Page
 from shared.site.summary import name_of
 
@@ -53,7 +53,7 @@ def suggestion_reply(work: Work, pages: list[Page], *, is_partly_own: bool) -> s
         [
             say(
                 "suggestion.waiting_too" if is_partly_own else "suggestion.waiting",
-                owners=", ".join(owners),
+                owners=and_list(owners),
             ),
             *(caveat.text for caveat in work.draft.caveats),
             *work.draft.summary(),

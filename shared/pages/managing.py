@@ -10,7 +10,7 @@ from shared.access import Asker, Level, Mentioned, refusal
 from shared.jobs.events import Kind, NewEvent
 from shared.jobs.languages import language_of_member
 from shared.jobs.store import Conflict, Jobs
-from shared.messages import say, speaking
+from shared.messages import and_list, say, speaking
 from shared.pages.model import Editing, Page
 from shared.pages.store import lock_page, update_page
 
@@ -98,7 +98,7 @@ def confirm_gift(store: Jobs, job_id: UUID, asker: Asker) -> None:
 
 def who_may_edit(page: Page, default: Editing) -> str:
     rule = say(f"page_editing.{page.editing or default}")
-    editors = ", ".join(f"<@{user_id}>" for user_id in page.editors)
+    editors = and_list(f"<@{user_id}>" for user_id in page.editors)
     return f"{rule} {say('page_info.editors', editors=editors)}" if editors else rule
 
 

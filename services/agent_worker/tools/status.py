@@ -35,7 +35,7 @@ def repo_status(workspace: Workspace) -> str:
         upshot = (
             say("repo_status.pushed", commit=last.commit[:7])
             if last.commit
-            else say("repo_status.not_published", state=last.state)
+            else say("repo_status.not_published", state=last.state.in_words)
         )
         pages = deployment_of(workspace.run.jobs.engine, last.id)
         lines.append(f"{upshot} {say('repo_status.pages', status=pages)}" if pages else upshot)

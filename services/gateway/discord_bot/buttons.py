@@ -131,7 +131,7 @@ class Presses:
 
     async def _show_diff(self, interaction: discord.Interaction, job: Job, asker: Asker) -> None:
         if not job.commit and job.state is not State.WAITING:
-            raise Conflict(say("press.no_diff", state=job.state))
+            raise Conflict(say("press.no_diff", state=job.state.in_words))
         diff = await asyncio.to_thread(self._diff_for, asker, job)
         block = f"{FENCE}diff\n{diff}{FENCE}"
         if not diff:

@@ -73,7 +73,7 @@ def progress_card(job: Job, events: list[Event], so_far: str, *, listens: bool) 
 
 
 def result_card(job: Job, result: Result, may: discord.Permissions, *, listens: bool) -> Card:
-    reply = (job.reply or "").strip() or say("card.no_reply", state=job.state)
+    reply = (job.reply or "").strip() or say("card.no_reply", state=job.state.in_words)
     # Small talk may use Markdown. Everywhere else, titles and error messages stay text.
     text = reply if job.stage is Stage.AGENT else _escaped_outside_code(reply)
     # A story is fully escaped, so that Markdown cannot hide text from those who accept it.

@@ -187,9 +187,9 @@ class FakeDiscord:
         return self._world.add_role(name, guild_id or self.guild_id)
 
     @on_loop
-    def user(self, name, roles=(), manage_server=False, bot=False):
+    def user(self, name, roles=(), manage_server=False, bot=False, locale="en-US"):
         """A member of every guild. `roles` are ids from add_role()."""
-        return self._world.add_user(name, bot, roles, manage_server)
+        return self._world.add_user(name, bot, roles, manage_server, locale)
 
     @on_loop
     def say(

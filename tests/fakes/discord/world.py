@@ -31,8 +31,8 @@ class World:
         self.owner = self.add_user("owner", bot=False)
         self._create_events = {}
 
-    def add_user(self, name, bot, roles=(), manage_server=False):
-        user = User(self.ids.next(), name, bot, tuple(roles), manage_server)
+    def add_user(self, name, bot, roles=(), manage_server=False, locale="en-US"):
+        user = User(self.ids.next(), name, bot, tuple(roles), manage_server, locale)
         self.users[user.id] = user
         return user
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from shared.messages import say
+from shared.messages import catalogue, say
 from tests.support.dashboard import MARKUP
 from tests.support.waiting import eventually
 
@@ -182,3 +182,12 @@ def test_a_framed_page_keeps_its_storage_and_reaches_nothing_else(enter, play_se
     visited = "navigation.entries().map((entry) => entry.url)"
     seen = f"JSON.stringify([localStorage, sessionStorage, name, document.referrer, {visited}])"
     assert ticket not in ada.tab.evaluate(seen) and ada.tab.evaluate("localStorage.length") == 0
+
+
+def test_the_lobby_follows_the_pages_language(play_server, remote, workshop, visit):
+    remote.push({"src/course.html": kit_page(RACE).replace('lang="en"', 'lang="fr-CA"')})
+    workshop.publisher.sync()
+    french, ada = catalogue("fr"), visit(play_server.link("src/course.html", "Ada"))
+    ada.sees(french["kit.waiting_or_bots"])
+    ada.tap(french["kit.start"])
+    ada.sees("Turn 0")

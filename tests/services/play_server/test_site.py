@@ -1,6 +1,7 @@
 from services.play_server.app import create_app
 from shared.settings import Settings
 from tests.support.dashboard import api_of, client_of
+from tests.support.messages import said
 from tests.support.pages import NEEDS_LIBRARY, script_a_build
 from tests.support.reviewing import PAGE, UNSAFE, build
 
@@ -33,3 +34,10 @@ async def test_a_waiting_draft_can_be_previewed_and_is_not_on_the_site(workshop,
     assert (await site.get("/src/wave-counter.html")).status_code == 404
     await api.post(f"/api/jobs/{job.id}/cancel")
     assert (await site.get(view["preview_url"])).status_code == 404
+
+
+async def test_the_shell_is_in_the_browsers_language(jobs):
+    site = client_of(create_app(jobs, Settings()))
+    shell = await site.get("/.play/", headers={"Accept-Language": "ja, de-AT;q=0.8, en;q=0.5"})
+    assert 'lang="de"' in shell.text and said(shell.text, "play_shell.playing_as", "de")
+    assert said((await site.get("/.play/")).text, "play_shell.playing_as")

@@ -105,7 +105,9 @@ def _status(handler: CommandHandler, asker: Asker) -> str:
             waiting.append(say("status.draft", revision=revision_of(job), whose=whose, paths=paths))
         elif job.state in ACTIVE:
             doing, when = job.stage.doing, discord.utils.format_dt(job.created_at, "R")
-            running.append(say("status.job", doing=doing, whose=whose, state=job.state, when=when))
+            running.append(
+                say("status.job", doing=doing, whose=whose, state=job.state.in_words, when=when)
+            )
     lines += [say("status.waiting" if waiting else "status.none_waiting"), *listing(waiting, 800)]
     lines += [say("status.running" if running else "status.none_running"), *listing(running, 800)]
     return "\n".join(lines)
