@@ -56,14 +56,16 @@ def _converse(workspace: StoryWorkspace, model: Model) -> str:
     context += section(
         "game", game_as_text(workspace.parts, outline.prose_share(room, workspace.parts))
     )
-    context += section("check", "\n".join(graph.check(workspace.parts).faults) or "No faults.")
+    context += section(
+        "check", "\n".join(graph.faults_for_a_model(workspace.parts)) or "No faults."
+    )
     loop = turn.loop_for(workspace, model, tools_for(Intent.GAME), context)
     try:
         ending = loop.run()
         if (
             workspace.changed
             and not ending.limit
-            and (faults := graph.check(workspace.parts).faults)
+            and (faults := graph.faults_for_a_model(workspace.parts))
         ):
             loop.tell(f"The game cannot be played yet. Mend this: {'; '.join(faults)}")
             ending = loop.run()

@@ -15,7 +15,7 @@ from services.agent_worker.stories.fiction import (
 )
 from services.agent_worker.stories.parts import Parts, of_kind
 from services.agent_worker.stories.play import Play
-from shared.messages import say
+from shared.messages import ENGLISH, say, speaking
 from shared.site.acceptance import Route
 
 # The Tester follows a route to each ending, in one visit.
@@ -33,6 +33,11 @@ def check(parts: Parts) -> Verdict:
         return Verdict(faults)
     play = Play(parts)
     return Verdict(list(_faults_in_play(play)), play.routes)
+
+
+def faults_for_a_model(parts: Parts) -> list[str]:
+    with speaking(ENGLISH):
+        return check(parts).faults
 
 
 def _faults_in_play(play: Play) -> Iterator[str]:

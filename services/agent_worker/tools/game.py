@@ -88,7 +88,7 @@ def _merge(parts: Parts, id_: str, kind: type[Part], given: BaseModel) -> None:
 
 def _put(table: StoryWorkspace, parts: Parts) -> str:
     table.put(parts)
-    faults = graph.check(parts).faults
+    faults = graph.faults_for_a_model(parts)
     return f"Saved. Still to mend: {'; '.join(faults)}" if faults else "Saved. The game is sound."
 
 
