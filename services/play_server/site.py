@@ -10,6 +10,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
+from services.play_server.not_found import not_found
 from shared.jobs.change import NoSuchJob
 from shared.jobs.store import Jobs
 from shared.messages import say
@@ -27,7 +28,7 @@ HEADERS = {
 def site_routes(jobs: Jobs) -> list[Route]:
     mirror = Mirror(jobs.engine)
 
-    def serve(path: str, draft: Draft) -> Response:
+    def serve(request: Request, path: str, draft: Draft) -> Response:
         state = mirror.state()
         if state is None:
             return PlainTextResponse(say("web.not_set_up"), 503)
@@ -42,26 +43,22 @@ def site_routes(jobs: Jobs) -> list[Route]:
                     return PlainTextResponse(say("web.file_too_large"), 404)
             if f"{wanted}/index.html" in site:
                 return RedirectResponse(f"./{quote(wanted.rpartition('/')[2])}/", 301)
-        return _not_found()
+        return not_found(request)
 
     def published(request: Request) -> Response:
         path = request.path_params["path"]
         # A service worker at the root would see every address, and a shell's has its ticket.
         if "service-worker" in request.headers and "/" not in path.strip("/"):
-            return _not_found()
-        return serve(path, {})
+            return not_found(request)
+        return serve(request, path, {})
 
     def preview(request: Request) -> Response:
         job_id: UUID = request.path_params["job_id"]
         try:
             job = jobs.get(job_id)
         except NoSuchJob:
-            return _not_found()
+            return not_found(request)
         path = request.path_params["path"]
-        return serve(path, jobs.draft(job_id)) if job.has_a_preview else _not_found()
+        return serve(request, path, jobs.draft(job_id)) if job.has_a_preview else not_found(request)
 
     return [Route("/.preview/{job_id:uuid}/{path:path}", preview), Route("/{path:path}", published)]
-
-
-def _not_found() -> Response:
-    return PlainTextResponse(say("web.not_found"), 404)

@@ -1,3 +1,8 @@
+from urllib.parse import urljoin
+from uuid import uuid4
+
+from selectolax.lexbor import LexborHTMLParser
+
 from services.play_server.app import create_app
 from shared.settings import Settings
 from tests.support.dashboard import api_of, client_of
@@ -16,6 +21,18 @@ async def test_the_site_is_served_as_pages_would_serve_it(workshop, remote, jobs
     assert (await site.get("/stars.js")).headers["content-type"].startswith("text/javascript")
     for path in ("/.env", "/src/My%20Game.html", "/src/%2e%2e/.env", "/api/jobs", "/%00"):
         assert (await site.get(path)).status_code == 404
+
+
+async def test_a_missing_page_has_a_way_home(workshop, jobs):
+    workshop.publisher.sync()
+    site = client_of(create_app(jobs, Settings()))
+    for path in ("/gone", "/src/a/gone.html?v=/1", "/src/", f"/.preview/{uuid4()}/src/a.html"):
+        missing = await site.get(path)
+        home = LexborHTMLParser(missing.text).css_first("a").attributes["href"]
+        assert missing.status_code == 404 and missing.headers["content-type"].startswith(
+            "text/html"
+        )
+        assert urljoin(f"http://a.example/site{path}", home) == "http://a.example/site/"
 
 
 async def test_an_unsafe_page_has_no_preview(workshop, model, jobs):

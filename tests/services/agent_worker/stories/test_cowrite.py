@@ -71,6 +71,7 @@ def test_a_story_is_built_step_by_step_and_published(writers, remote):
     assert writers.workshop.stages(job) == ["router", "agent", "tester", "publisher"]
     assert job.url.partition("?v=")[0].endswith(PAGE) and job.work.test.score == 100
     page = LexborHTMLParser(remote.read(PAGE).decode())
+    assert page.css_first("main > :last-child a").attributes["href"] == "../index.html"
     assert [h.text() for h in page.css(".kit-chapter h2")] == ["Ebb", "Flood"]
     assert (
         page.css_first("em").text() == "waited" and page.css(".kit-progress, [data-read-aloud]")[1]

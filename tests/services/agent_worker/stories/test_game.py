@@ -80,6 +80,7 @@ def test_the_page_saves_progress_and_endings(writers, jobs, chromium, remote):
         page.reload()
         assert page.inner_text("#stats") == "Keys 1"
         page.get_by_role("button", name="Unlock the door").click()
+        assert page.locator("footer a[href='../index.html']").is_visible()
         page.get_by_role("button", name="Play again").click()
         page.reload()
         assert (page.inner_text("#stats"), page.text_content("#found")) == ("Keys 0", "1 / 2")

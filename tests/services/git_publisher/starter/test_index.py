@@ -73,6 +73,33 @@ def test_search_and_chips_narrow_the_list(site):
     assert len(titles(page)) == 2
 
 
+def test_collections_are_searched_and_back_returns_to_the_search(site):
+    projects = {
+        "snake": {"title": "Snake", "collection": "arcade-games"},
+        "noir-story": {"title": "Doc’s Café", "collection": "stories-content"},
+        "tale": {"title": "Tale", "collection": "stories-content"},
+    }
+    page = open_hub(site, {"projects": projects})
+    search = page.get_by_role("searchbox")
+    for words, found in {
+        "story": ["Tale", "Doc’s Café"],
+        "cafe, doc's": ["Doc’s Café"],
+        "game": ["Snake"],
+        "snake game": ["Snake"],
+        "GAMES snakes": ["Snake"],
+    }.items():
+        search.fill(words)
+        assert titles(page) == found, words
+
+    site.press("Arcade Games 1")
+    page.locator(".hub-card").tap()
+    page.wait_for_url("**/snake.html")
+    page.go_back()
+    expect(search).to_have_value("GAMES snakes")
+    expect(page.locator("#chips [aria-pressed=true]")).to_have_text("Arcade Games 1")
+    assert titles(page) == ["Snake"]
+
+
 def test_the_flat_format_is_read_with_all_its_oddities(site):
     flat = {
         "old-game": {"title": 7, "stars": [1, 2]},

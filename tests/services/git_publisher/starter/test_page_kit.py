@@ -35,7 +35,7 @@ def test_every_shell_runs_before_it_is_filled_in(site):
             site.press("Start")
             expect(page.locator(".kit-overlay")).to_be_hidden()
         page.clock.run_for(50)
-        expect(page.locator("a.home-link")).to_have_attribute("href", "../index.html")
+        expect(page.locator("a.home-link").first).to_have_attribute("href", "../index.html")
 
 
 def test_the_reference_names_only_what_exists(site):

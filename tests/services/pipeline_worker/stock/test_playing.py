@@ -176,6 +176,29 @@ class TestTowerDefence:
         assert act("wave") > before
         assert page.evaluate("[wave, lives]") == [2, 10]
 
+    def test_the_furthest_wave_is_the_best_result_until_a_win(self, site):
+        page = start(site, "tower-defence")
+        for wave in (7, 2):
+            page.evaluate(f"wave = {wave}; finish(false)")
+            expect(page.locator(".kit-overlay")).to_contain_text("wave 7 of 10")
+        page.reload()
+        expect(page.get_by_role("status")).to_contain_text("wave 7 of 10")
+
+    def test_a_dimmed_button_has_the_contrast_that_wcag_asks_for(self, site):
+        page = start(site, "tower-defence")
+        page.clock.run_for(20)
+        contrast = page.locator(".td-idle").first.evaluate("""(button) => {
+            const style = getComputedStyle(button);
+            const behind = getComputedStyle(document.body).backgroundColor;
+            const rgb = (colour) => colour.match(/[\\d.]+/g).slice(0, 3).map((n) => n / 255);
+            const luminance = (colour) => rgb(colour)
+                .map((c, i) => c * style.opacity + rgb(behind)[i] * (1 - style.opacity))
+                .map((c) => (c <= 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4))
+                .reduce((sum, c, i) => sum + c * [0.2126, 0.7152, 0.0722][i], 0);
+            return (luminance(style.color) + 0.05) / (luminance(style.backgroundColor) + 0.05);
+        }""")
+        assert contrast >= 4.5
+
     def test_doing_nothing_loses_and_upgraded_towers_on_the_bends_win(self, site):
         page = start(site, "tower-defence")
         page.evaluate("while (Kit.playing) update(1 / 30)")
@@ -241,6 +264,13 @@ class TestTipCalculator:
                 assert field.get_attribute("aria-invalid") == "true"
                 assert page.locator("#each").text_content() == "–"
             field.fill("2")
+
+
+def test_a_story_ends_with_a_way_home(site):
+    for page in (lambda: site.open("src/noir-story.html"), lambda: site.open_shell("story")):
+        last = page().locator("main > :last-child a")
+        expect(last).to_have_attribute("href", "../index.html")
+        expect(last).to_be_visible()
 
 
 def test_the_story_is_whole_without_its_scripts(site):
