@@ -22,6 +22,8 @@ def reason_to_hold(run: Run, site: Snapshot, *, review: bool) -> Hold | None:
         faults = dict.fromkeys(fault.for_a_member() for fault in work.test.old_faults)
         subject = "; ".join(list(faults)[:FAULTS_NAMED]).removesuffix(".")
         return Hold(reason=HoldReason.OLD_FAULT, subject=subject)
+    if work.test.fault_unchecked:
+        return Hold(reason=HoldReason.FAULT_UNCHECKED, subject=work.test.fault_unchecked)
     if work.test.untested and work.test.coverage.unused:
         return Hold(reason=HoldReason.UNUSED_FILE, subject=work.test.coverage.unused[0])
     if work.test.untested:

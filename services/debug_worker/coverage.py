@@ -2,14 +2,17 @@
 
 from services.debug_worker.baseline import page_to_fix
 from services.debug_worker.files import own_texts
-from shared.jobs.parts import Caveat, Coverage
+from services.debug_worker.protocol.model import digest
+from shared.jobs.parts import Caveat, Coverage, Passed
 from shared.jobs.run import Run
 from shared.messages import say
 from shared.pages.affected import affected_by
 from shared.pages.model import Editing
 from shared.pages.store import not_edited_by
+from shared.site.findings import UNMET, blocking
 from shared.site.metadata import list_pages
-from shared.site.mirror import Snapshot
+from shared.site.mirror import Snapshot, blob_hash
+from shared.site.page_checks import Report
 from shared.site.paths import is_page
 
 PATHS_NAMED = 5
@@ -28,14 +31,18 @@ def pages_to_play(run: Run, site: Snapshot, editing: Editing) -> list[str]:
     if work.test.reproduced and page_to_fix(work) in site:
         own.append(page_to_fix(work))
     affected = affected_by(work, site)
-    links = affected.linking
-    foreign = not_edited_by(site.engine, links, work.request.asker, editing) - site.draft.keys()
+    links, embeds = affected.linking, affected.embedding
+    foreign = not_edited_by(site.engine, links | embeds, work.request.asker, editing)
+    foreign -= site.draft.keys()
     to_mend = set[str]().union(*(links[holder] for holder in links.keys() - foreign))
+    # Nor may anybody keep a page from changing by embedding it.
+    to_mend = to_mend.union(*(embeds[holder] for holder in embeds.keys() - foreign))
+    left = set[str]().union(*(links[holder] for holder in links.keys() & foreign))
     changed = [p for p in affected.loading if p in site.tree and p in site]
     work.test.coverage = Coverage(
         affected=sorted(affected.pages),
         guesses=[page for page in affected.guesses if page not in (*own, *work.target.pages)],
-        links_left=sorted(set[str]().union(*(links[holder] for holder in foreign)) - to_mend),
+        links_left=sorted(left - to_mend),
         unreached=changed,
         unused=[path for path in changed if not affected.loading[path]],
     )
@@ -51,6 +58,30 @@ def note_files_used(run: Run, site: Snapshot, page: str, touched: set[str]) -> N
     # A script that is loaded late may change while the draft waits, too.
     named = own_texts(site, page).keys() if page in site.draft else set()
     test.relies_on |= {path: site.tree.get(path) for path in {*touched, *named} - set(site.draft)}
+
+
+def note_if_passed(run: Run, site: Snapshot, page: str, report: Report) -> None:
+    """On a busy site, a draft that affects every page would otherwise never catch up."""
+    work = run.work
+    is_own = page in (*site.draft, *work.target.pages, work.draft.page)
+    is_doubtful = work.test.old_faults or any(f.code == UNMET for f in report.findings)
+    if report.is_complete and not (is_own or is_doubtful or blocking(report.findings)):
+        touched = report.touched
+        work.test.passed[page] = Passed(touched=touched, digest=_digest_of(site, touched))
+
+
+def still_passes(run: Run, site: Snapshot, page: str) -> bool:
+    """Nothing has changed that its last play rested on, so that play counts for this test."""
+    passed = run.work.test.passed.get(page)
+    if not passed or passed.digest != _digest_of(site, passed.touched):
+        return False
+    note_files_used(run, site, page, passed.touched)
+    return True
+
+
+def _digest_of(site: Snapshot, touched: set[str]) -> str:
+    drafted = {path: new and blob_hash(new) for path, new in site.draft.items()}
+    return digest({path: site.tree.get(path) for path in touched}, drafted)
 
 
 def say_what_was_missed(run: Run) -> None:

@@ -10,7 +10,7 @@ from services.debug_worker.files import Files, Overlay, own_texts, text_of
 from shared.jobs.run import Run
 from shared.pages.affected import site_address
 from shared.site.anchors import anchors_linked, ids_in, missing_ids
-from shared.site.findings import Finding, Severity, any_broken
+from shared.site.findings import Finding, Gap, Severity, any_broken
 from shared.site.mirror import Snapshot
 from shared.site.paths import is_page
 
@@ -63,7 +63,9 @@ def _stand_ins(run: Run, head: Snapshot, files: Files, touched: set[str]) -> lis
     return [
         (path, loaded[series(path)])
         for path in sorted(run.work.draft.base.keys() - touched)
-        if series(path) in loaded and path in head and path in files and not is_page(path)
+        if series(path) in loaded and path in files and not is_page(path)
+        # A new script has no old version to show that it can take another's place.
+        if path in head or (path.endswith(".json") and loaded[series(path)] in head)
     ]
 
 
@@ -80,8 +82,8 @@ def _play_instead(
     if report.untested or loaded not in report.touched:
         return None
     if not any_broken(report.findings):
-        return []
-    before = play(head).findings
+        return None if Gap.TOO_SLOW in report.gaps else []
+    before = play(head).findings if changed in head else []
     faults = [f for f in report.findings if any_broken([f]) and not is_among(f, before)]
     step = f"load {changed}"
     return [fault.model_copy(update={"steps": (*fault.steps, step)}) for fault in faults] or None

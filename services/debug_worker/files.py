@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -114,15 +115,15 @@ class Folder:
                 raise SetupError(f"Cannot write {file}: {error.strerror}.") from None
 
 
-def own_texts(files: Files, page: str) -> dict[str, str]:
+def own_texts(files: Files, page: str, also: Collection[str] = ()) -> dict[str, str]:
     """The page, then the scripts, styles and data that it names, or that those name.
 
-    Without any that is too large to be changed.
+    Without any that is too large to be changed. `also` is what it may load by a computed name.
     """
     others = [p for p in files.paths() if _TEXT.search(p) and not p.endswith(".min.js")]
     others = [path for path in others if not is_in_page_lib(path)]
     texts: dict[str, str] = {}
-    waiting = [page]
+    waiting = [page, *(path for path in others if path in also)]
     while waiting and len(texts) < MAX_OWN_FILES:
         text = text_of(files, path := waiting.pop(0))
         if text is None or len(text) > MAX_PAGE_BYTES:

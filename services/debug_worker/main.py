@@ -35,7 +35,7 @@ from shared.site.public_apis import public_apis
 
 log = structlog.get_logger()
 
-# All but `PAGES_AT_ONCE` of these are for repairs that wait for a model.
+# All but `PAGES_AT_ONCE` of these are for repairs that wait for a model, and for long tests.
 THREADS = 64
 # A stage plays a page several times, and may wait for repairs that are back from the model.
 BROWSER_SECONDS = 6 * MAX_SECONDS
@@ -61,7 +61,9 @@ def handlers(
         mends = unaided and run.job.intent is Intent.FIX
         return fix_unaided(run, mirror, checker) if mends else outcome
 
-    check = partial(check_draft, checker=checker, mirror=mirror, review=review, editing=editing)
+    check = partial(
+        check_draft, checker=checker, mirror=mirror, review=review, editing=editing, slots=slots
+    )
     return {
         Stage.TESTER: Handler(
             partial(check_for_review, check=check, model=model, checker=checker, mirror=mirror),

@@ -11,8 +11,10 @@ from services.debug_worker.confirmation import reason_to_hold, wants_to_see_it_f
 from services.debug_worker.coverage import (
     name_the_page,
     note_files_used,
+    note_if_passed,
     pages_to_play,
     say_what_was_missed,
+    still_passes,
 )
 from services.debug_worker.dependents import with_hidden_faults
 from services.debug_worker.files import Files, own_texts
@@ -23,17 +25,19 @@ from services.debug_worker.proving import excuse_scenarios, say_what_was_proved,
 from shared.jobs.clips import order_clip
 from shared.jobs.events import Kind
 from shared.jobs.flow import MAX_REPAIRS, Result
-from shared.jobs.parts import Caveat, Confirmation
+from shared.jobs.model import Work
+from shared.jobs.parts import Caveat, Confirmation, Version
 from shared.jobs.permissions import refuse_closed_page
 from shared.jobs.pictures import picture_latest_event
 from shared.jobs.run import Outcome, Run
+from shared.jobs.slots import Slots
 from shared.jobs.store import Conflict
 from shared.jobs.waiting import waiting_reply
 from shared.messages import is_singular, say
 from shared.moderation.closed_pages import taken_down_page_in
 from shared.pages.consent import consent_for
 from shared.pages.model import Editing
-from shared.site.findings import UNMET, Finding, Severity, blocking, score
+from shared.site.findings import UNMET, Finding, Gap, Severity, blocking, score
 from shared.site.metadata import list_pages
 from shared.site.mirror import Draft, Mirror, Snapshot
 from shared.site.page_checks import keep_report
@@ -42,6 +46,8 @@ from shared.site.plan import Collection, ContentType, Share
 from shared.site.sharing import shares_in
 
 FINDINGS_IN_A_REPLY = 4
+# After so many pages a test lets another stage start, and they take turns at the browser.
+LONG_TEST = 10
 
 
 def reproduce(run: Run, checker: Checker, mirror: Mirror) -> Outcome:
@@ -63,7 +69,7 @@ def reproduce(run: Run, checker: Checker, mirror: Mirror) -> Outcome:
 
 
 def check_draft(
-    run: Run, checker: Checker, mirror: Mirror, *, review: bool, editing: Editing
+    run: Run, checker: Checker, mirror: Mirror, *, review: bool, editing: Editing, slots: Slots
 ) -> Outcome:
     work = run.work
     with run.jobs.engine.connect() as connection:
@@ -82,6 +88,7 @@ def check_draft(
 
     pages = pages_to_play(run, site, editing)
     name_the_page(run, site, pages)
+    in_doubt, work.test.fault_unchecked = _page_in_doubt(work), None
     work.test.findings, work.test.relies_on, work.test.untested, work.test.pages_tested = (
         [],
         {},
@@ -89,17 +96,20 @@ def check_draft(
         len(pages),
     )
     screenshot = None
-    for page in pages:
-        report = _test_page(run, checker, site, page)
-        if page == work.draft.page:
-            screenshot, work.test.score = (
-                report.screenshot,
-                score([*report.findings, *work.test.old_faults]),
-            )
-        if faults := blocking(report.findings):
-            work.test.faulty_page = page
-            reply = _giving_up(run, faults)
-            return Outcome(Result.FAULTY, reply, draft=draft, screenshot=screenshot)
+    with contextlib.ExitStack() as loan:
+        for number, page in enumerate(p for p in pages if not still_passes(run, site, p)):
+            if number == LONG_TEST:
+                loan.enter_context(slots.lend())
+            report = _test_page(run, checker, site, page)
+            if page == work.draft.page:
+                screenshot = report.screenshot
+                work.test.score = score([*report.findings, *work.test.old_faults])
+            if faults := blocking(report.findings):
+                work.test.faulty_page = page
+                reply = _giving_up(run, faults)
+                return Outcome(Result.FAULTY, reply, draft=draft, screenshot=screenshot)
+            if page == in_doubt and Gap.TOO_SLOW in report.gaps:
+                work.test.fault_unchecked = page
 
     say_what_was_missed(run)
     say_what_was_proved(run, checker, site, pages)
@@ -142,6 +152,15 @@ def play_page(run: Run, checker: Checker, head: Snapshot, files: Files, page: st
     return replace(report, findings=excuse(run, checker, head, page, findings))
 
 
+def _page_in_doubt(work: Work) -> str | None:
+    """One that failed during its last play. A fault in loading would show even in a short one."""
+    had_late_fault = any(fault.steps for fault in blocking(work.test.findings))
+    # The last play may have been of a revision that has since been dropped.
+    if had_late_fault and work.review.version is Version.BEST:
+        return work.test.faulty_page
+    return work.test.fault_unchecked
+
+
 def _to_be_added(run: Run, head: Snapshot, page: str) -> list[Share]:
     """What an edit was asked to make the page share. One that it had may be meant to go."""
     work = run.work
@@ -171,7 +190,9 @@ def _test_page(run: Run, checker: Checker, site: Snapshot, page: str) -> Report:
     work.test.untested |= report.untested
     note_files_used(run, site, page, report.touched)
     _record(run, findings, report.screenshot if blocking(findings) else None)
-    return replace(report, findings=findings)
+    report = replace(report, findings=findings)
+    note_if_passed(run, site, page, report)
+    return report
 
 
 def _suspected(run: Run, site: Snapshot, page: str) -> list[Finding]:

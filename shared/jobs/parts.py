@@ -250,6 +250,14 @@ class Coverage(BaseModel, extra="forbid"):
     unused: list[str] = []
 
 
+class Passed(BaseModel, frozen=True):
+    """A full play of a page that the draft only affects."""
+
+    touched: set[str]
+    # Of those files and the draft, as they were.
+    digest: str
+
+
 class BrowserTest(BaseModel, extra="forbid"):
     """What the Tester found."""
 
@@ -269,6 +277,9 @@ class BrowserTest(BaseModel, extra="forbid"):
     relies_on: dict[str, str | None] = {}
     pages_tested: int = 0
     coverage: Coverage = Coverage()
+    passed: dict[str, Passed] = {}
+    # Play was cut short on this page, perhaps before it came to the fault that it last showed.
+    fault_unchecked: str | None = None
     # Links to other pages' ids, as `path#id`, that have worked in some test of this job.
     anchors: list[str] = []
     # Faults that an undo or a restore brings back.
@@ -342,6 +353,7 @@ class HoldReason(StrEnum):
     LIBRARY_UNDELIVERED = auto()
     UNTESTABLE = auto()
     UNUSED_FILE = auto()
+    FAULT_UNCHECKED = auto()
     # It goes back to a version that was broken.
     OLD_FAULT = auto()
     # It runs, but fails a step of its plan.

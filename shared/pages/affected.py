@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from shared.jobs.model import Work
 from shared.pages.store import home_pages
@@ -18,6 +18,13 @@ from shared.site.references import pages_loading, pages_naming
 MAX_GUESSES = 6
 _SCRIPTS = (".js", ".mjs")
 _LOADS = re.compile(r"\b(?:fetch|import)\s*\(|XMLHttpRequest|\.load\.\w+\(|\.src\s*=|new Audio")
+# What comes before the address of a page that is shown in a frame, or read by a script.
+_EMBEDS = re.compile(
+    r"""(?:<(?:i?frame|embed|object)\b[^<>]*|(?:\bfetch\s*\(|\.src\s*=|"GET",|'GET',)[^;\n]*)\Z""",
+    re.IGNORECASE,
+)
+_WHOLE_ADDRESS = re.compile(r"""\s(?:src|href)=["']?(?!/)([\w./%-]+)\Z""")
+_LOOK_BACK = 300
 
 
 @dataclass(frozen=True)
@@ -26,12 +33,15 @@ class Affected:
     loading: dict[str, set[str]] = field(default_factory=dict)
     # Each page or script that links to a page or an id that goes, with the pages that it is in.
     linking: dict[str, set[str]] = field(default_factory=dict)
+    # Likewise, each that frames or fetches a changed page.
+    embedding: dict[str, set[str]] = field(default_factory=dict)
     # Pages that may compute a changed file's name, the likeliest first.
     guesses: list[str] = field(default_factory=list)
 
     @property
     def pages(self) -> set[str]:
-        return set(self.guesses).union(*self.loading.values(), *self.linking.values())
+        known = (*self.loading.values(), *self.linking.values(), *self.embedding.values())
+        return set(self.guesses).union(*known)
 
 
 def affected_by(work: Work, site: Snapshot) -> Affected:
@@ -43,8 +53,8 @@ def affected_by(work: Work, site: Snapshot) -> Affected:
     if work.target.removes_page:
         return Affected(_still_needed(site, files))
     gone = [path for path in site.draft if is_page(path) and path not in site]
-    lost = _lost_anchors(site)
-    if not (files or gone or lost):
+    lost, embedders = _lost_anchors(site), _embedders(site)
+    if not (files or gone or lost or embedders):
         return Affected()
 
     sources = _sources(site)
@@ -58,7 +68,9 @@ def affected_by(work: Work, site: Snapshot) -> Affected:
         holders += [page for page in pages if lost & anchors_linked(page, sources[page], url)]
     linking = {holder: _pages_with(sources, holder) for holder in holders}
     replaced = {path: loading[path] for path in files if path in site.tree}
-    return Affected(loading, linking, _guesses(sources, replaced, work.target.pages))
+    embedding = {holder: _pages_with(sources, holder) for holder in embedders}
+    guesses = _guesses(sources, replaced, work.target.pages)
+    return Affected(loading, linking, embedding=embedding, guesses=guesses)
 
 
 def site_address(site: Snapshot) -> str:
@@ -89,6 +101,20 @@ def _lost_anchors(site: Snapshot) -> set[Anchor]:
     }
 
 
+def _embedders(site: Snapshot) -> list[str]:
+    """This runs for every edit of a page, so it reads only the files that have the page's name."""
+    if not (pages := [p for p in site.draft if is_page(p) and p in site.tree and p in site]):
+        return []
+    others = (p for p in site.tree.keys() - site.draft.keys() if is_page(p) or p.endswith(_SCRIPTS))
+    found = site.containing(others, [name for page in pages for name in _spellings(page)])
+    return [
+        source
+        for source, content in found.items()
+        for page in pages
+        if any(map(_EMBEDS.search, _mentions(source, content.decode(errors="replace"), page)))
+    ]
+
+
 def _sources(site: Snapshot) -> dict[str, str]:
     kinds = (*_SCRIPTS, ".css", ".json")
     paths = (p for p in site.paths() if (is_page(p) or p.endswith(kinds)) and p != METADATA)
@@ -106,15 +132,34 @@ def _loading(site: Snapshot, sources: Mapping[str, str], files: list[str]) -> di
 
 
 def _mentioning(sources: Mapping[str, str], path: str) -> list[str]:
-    """By the file's bare name, since its folder may be computed."""
+    return [s for s, text in sources.items() if s != path and _mentions(s, text, path)]
+
+
+def _spellings(path: str) -> set[str]:
     name = posixpath.basename(path)
-    spellings = {name, quote(name)}
-    named = re.compile(rf"(?<![\w.-])(?:{'|'.join(map(re.escape, spellings))})(?![\w-])")
-    return [
-        source
-        for source, text in sources.items()
-        if source != path and any(each in text for each in spellings) and named.search(text)
+    return {name, quote(name)}
+
+
+def _mentions(source: str, text: str, path: str) -> list[str]:
+    """The text up to the end of each. A bare name counts, since its folder may be computed."""
+    found = [
+        text[max(0, match.start() - _LOOK_BACK) : match.end()]
+        for name in _spellings(path)
+        for match in re.finditer(rf"{re.escape(name)}(?![\w-])", text)
+        if not re.fullmatch(r"[\w.-]", text[match.start() - 1 : match.start()])
     ]
+    if not (found and is_page(source)) or "<base " in text:
+        return found
+    return [before for before in found if not _names_another(source, before, path)]
+
+
+def _names_another(page: str, mention: str, path: str) -> bool:
+    """Many pages may each have a `script.js` of their own."""
+    if address := _WHOLE_ADDRESS.search(mention):
+        return path != posixpath.normpath(
+            posixpath.join(posixpath.dirname(page), unquote(address[1]))
+        )
+    return False
 
 
 def _pages_mentioning(sources: Mapping[str, str], path: str) -> set[str]:

@@ -20,6 +20,7 @@ from sqlalchemy import (
     exists,
     func,
     literal,
+    or_,
     select,
     true,
     update,
@@ -108,6 +109,15 @@ class Snapshot:
     def _to_come(self, path: str) -> bytes | None:
         is_unknown = path not in self.tree and path not in self.draft
         return library_file(path) if self.draft and is_unknown else None
+
+    def containing(self, paths: Iterable[str], words: Iterable[str]) -> dict[str, bytes]:
+        """The commit's files with any of the words, found without reading the others."""
+        hashes = {path: self.tree[path] for path in paths if path in self.tree}
+        has = (func.pg_catalog.position(site_blobs.c.content, word.encode()) > 0 for word in words)
+        query = select(site_blobs).where(_is_among(hashes.values()), or_(*has))
+        with self.engine.connect() as connection:
+            blobs = {row.hash: row.content for row in connection.execute(query)}
+        return {path: blobs[blob] for path, blob in hashes.items() if blob in blobs}
 
     def mentioning(self, path: str) -> dict[str, bytes]:
         """The pages, scripts and styles that name a file, and so may load or link to it."""

@@ -10,7 +10,7 @@ from shared.site.paths import is_page
 
 _SOURCES = (".js", ".mjs", ".css", ".json")
 # Every page's files may be here, so naming one of these folders says nothing about a file.
-_COMMON_FOLDERS = ("src", "src/assets")
+_COMMON_FOLDERS = ("", "src", "src/assets")
 _FOLDERS_BEFORE = re.compile(r"[\w./~%-]*")
 _LOOK_BACK = 300
 _IMPORTS = re.compile(r"""\b(?:from|import|importScripts)\s*\(?\s*["'`]\Z""")

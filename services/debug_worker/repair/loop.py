@@ -2,6 +2,7 @@
 
 import time
 import uuid
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -22,7 +23,7 @@ from services.debug_worker.repair.target import PageTarget, RepairTarget, Trial
 from shared.errors import SetupError
 from shared.llm.calls import Model
 from shared.llm.errors import ModelError
-from shared.site.findings import Finding, Severity, any_broken
+from shared.site.findings import Finding, Severity, any_broken, gaps
 from shared.site.mirror import Draft
 from shared.site.paths import HUB, THEME, is_page
 
@@ -31,10 +32,15 @@ NO_PROGRESS = 3
 # A folder without these files is not a site of ours, and cannot keep these house rules.
 NEEDS = {"MISSING_THEME": THEME, "MISSING_HOME_LINK": HUB}
 
+# The contents of the files that a page's verdict rests on.
+Loaded = dict[str, bytes | None]
+
 
 class _PageOnDisk(PageTarget):
-    def __init__(self, folder: Folder, page: str, play: Callable[[str, Files], Trial]) -> None:
-        super().__init__(folder, page, partial(play, page), folder.admits)
+    def __init__(
+        self, folder: Folder, page: str, play: Callable[[str, Files], Trial], loaded: Loaded
+    ) -> None:
+        super().__init__(folder, page, partial(play, page), folder.admits, may_load=loaded)
         self._folder = folder
         self._play_page = play
 
@@ -102,19 +108,19 @@ class Loop:
         if not pages:
             raise SetupError(f"There is no page and no package.json in {folder.root}.")
         findings: dict[str, list[Finding]] = {}
-        # The contents of the files that each page's verdict rests on.
-        rests_on: dict[str, dict[str, bytes | None]] = {}
+        rests_on: dict[str, Loaded] = defaultdict(dict)
 
         def play(page: str, files: Files) -> Trial:
             report = self.checker.check(files, page)
             if page not in findings:
                 loaded = (path for path in report.touched if path == page or not is_page(path))
-                rests_on[page] = {path: files.read(path) for path in loaded}
+                rests_on[page].clear()
+                rests_on[page].update((path, files.read(path)) for path in loaded)
             apt = [f for f in report.findings if NEEDS.get(f.code, page) in files]
             return Trial(apt, report.used, report.untested)
 
         for page in pages:
-            target = _PageOnDisk(folder, page, play)
+            target = _PageOnDisk(folder, page, play, rests_on[page])
             findings[page] = self._repair(target, f"{folder.root.name}/{page}", trace)
         # A repair to a shared file, for one page, is a change to the others that load it.
         for page in pages:
@@ -128,7 +134,8 @@ class Loop:
         first = target.try_out({})
         first = replace(first, findings=[*first.findings, *suspected.values()])
         repairer = Repairer(target, first, self.store, (self._task_id, name))
-        self.say(f"{name}: {'' if repairer.faults else 'healthy'}".strip())
+        health = "not fully played" if first.untested or gaps(first.findings) else "healthy"
+        self.say(f"{name}: {'' if repairer.faults else health}".strip())
         for finding in (*repairer.faults, *suspected.values()):
             self.say(f"  {finding.severity}: {finding}")
 

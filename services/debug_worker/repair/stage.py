@@ -104,7 +104,7 @@ def _set_up(
             return path == page or path.startswith(f"src/{run.slug}/")
         return may_change(path, admin=work.request.admin) and path not in state.symlinks
 
-    target = PageTarget(site, page, play, is_ours)
+    target = PageTarget(site, page, play, is_ours, may_load=site.draft)
     taken_out = set() if run.job.intent is Intent.FIX else _taken_out(site)
     task = (str(run.job.id), page)
     return target, Repairer(

@@ -1,7 +1,7 @@
 """What is being repaired, and how it is tried out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from services.debug_worker.files import Files, Overlay, own_texts
@@ -51,12 +51,14 @@ class PageTarget(RepairTarget):
         page: str,
         play: Callable[[Files], Trial],
         may_change: Callable[[str], bool],
+        may_load: Collection[str] = (),
     ) -> None:
         self.page = page
         self.kept: dict[str, bytes | None] = {}
         self.files = Overlay(files, self.kept)
         self._play = play
         self._may_change = may_change
+        self._may_load = may_load
 
     def try_out(self, draft: Draft) -> Trial:
         return self._play(Overlay(self.files, draft))
@@ -68,6 +70,7 @@ class PageTarget(RepairTarget):
         return self._may_change(path)
 
     def sources(self, findings: Sequence[Finding]) -> dict[str, str]:
-        texts = {p: t for p, t in own_texts(self.files, self.page).items() if self.may_change(p)}
+        texts = own_texts(self.files, self.page, self._may_load)
+        texts = {path: text for path, text in texts.items() if self.may_change(path)}
         blamed = [finding.file for finding in findings[:1] if finding.line]
         return dict(sorted(texts.items(), key=lambda item: item[0] not in blamed))

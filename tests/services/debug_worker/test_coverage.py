@@ -6,6 +6,8 @@ from services.git_publisher.publisher import Submission
 from shared.jobs.leases import claim
 from shared.jobs.model import Stage
 from shared.jobs.parts import HoldReason
+from shared.site.findings import Finding, Gap
+from shared.site.page_checks import Report
 from tests.support.editing import call, does, edit, replace
 from tests.support.messages import said
 from tests.support.pages import page
@@ -16,6 +18,8 @@ ROLLER = page('<h1>Dice</h1><script src="dice.js"></script>', "roll();")
 RENAME = replace("roll", "toss", DICE)
 GUIDE = page('<h1>Guide</h1>\n<p id="rules">Rules.</p>')
 READER = page('<h1>Reader</h1>\n<a href="guide.html#rules">Rules</a>')
+MAP_1 = "src/maps/map1.json"
+CUT_SHORT = Finding(code="NOT_CHECKED", severity="hint", message="Too slow", gap=Gap.TOO_SLOW)
 DROP_ID = replace(' id="rules"', "", "src/guide.html")
 
 
@@ -33,6 +37,25 @@ def fetching(address):
     return page(
         "<h1>Maze</h1>", f"const n = 1; fetch({address}).then(r => r.json()).then(map => {show});"
     )
+
+
+class Plays:
+    """In place of the browser, where the subject is which pages are played, and when."""
+
+    def __init__(self):
+        self.pages = []
+        self.find = lambda files, path: []
+
+    def __call__(self, files, path, *_, **__):
+        self.pages.append(path)
+        loaded = {file for file in (DICE, MAP_1) if file[4:].encode() in files.read(path)}
+        return Report(self.find(files, path), None, {path, *loaded}, untested=False, used=[])
+
+
+@pytest.fixture
+def plays(remembering, monkeypatch):
+    monkeypatch.setattr(remembering, "check", plays := Plays())
+    return plays
 
 
 def test_a_page_that_came_to_use_the_file_is_played(workshop, model, arcade):
@@ -130,3 +153,77 @@ def test_a_file_that_no_page_is_known_to_use_waits(workshop, model, arcade):
     job = edit(workshop, model, replace("fog", "smog", "src/words.json"), text="words.json")
     assert job.state == "waiting" and job.work.confirmation.hold.reason is HoldReason.UNUSED_FILE
     assert said(workshop.run(workshop.jobs.confirm(job.id)).reply, "publish.untested")
+
+
+def test_a_script_of_the_same_name_in_another_folder_is_not_played(workshop, model, arcade, plays):
+    arcade.push({DICE: "function roll() {}", "src/roller.html": ROLLER})
+    arcade.push({"src/other/dice.js": "function roll() {}", "src/other/index.html": ROLLER})
+    assert edit(workshop, model, RENAME, text="change src/dice.js").commit
+    assert plays.pages == ["src/roller.html"]
+
+
+def test_pages_that_embed_a_changed_page_are_played(workshop, model, arcade, plays):
+    users = {
+        "src/frames.html": page('<iframe title="Guide" src="guide.html"></iframe>'),
+        "src/fetches.html": page('<script src="fetches.js"></script>'),
+    }
+    script = {"src/fetches.js": "fetch(`./guide.html`);"}
+    arcade.push({"src/guide.html": GUIDE, "src/reader.html": READER, **users, **script})
+    change = replace("Rules.", "Laws.", "src/guide.html")
+    assert edit(workshop, model, change, text="change guide.html").commit
+    assert set(plays.pages) == {"src/guide.html", *users}
+
+
+def test_nobody_keeps_a_page_from_changing_by_embedding_it(workshop, model, plays):
+    does(workshop, model, SHASTA, write("guide.html", GUIDE), text="add a file", conversation="a")
+    frames = write("frames.html", page('<iframe src="guide.html"></iframe>'))
+    does(workshop, model, DENIS, frames, text="add a file", conversation="b")
+    plays.pages.clear()
+    change = replace("Rules.", "Laws.", "src/guide.html")
+    job = does(workshop, model, SHASTA, change, text="change guide.html", conversation="a")
+    assert job.commit and plays.pages == ["src/guide.html"]
+    assert not said(job.reply, "test.links_left")
+
+
+def test_a_long_test_frees_its_slot_and_replays_only_what_changed(workshop, model, arcade, plays):
+    users = {f"src/roller-{n:02}.html": ROLLER for n in range(12)}
+    arcade.push({DICE: "function roll() {}", **users})
+    limits = []
+    plays.find = lambda *_: limits.append(workshop.slots.limit) or []
+    job = edit(workshop, model, RENAME, text="change dice.js", until="publisher")
+    assert (limits[0], limits[-1], workshop.slots.limit) == (2, 3, 2)
+
+    plays.pages.clear()
+    arcade.push({"src/roller-05.html": ROLLER.replace("Dice", "Bones")})
+    job = workshop.run(job)
+    assert job.commit and plays.pages == [job.work.draft.page, "src/roller-05.html"]
+    assert users.keys() <= job.work.test.relies_on.keys()
+
+
+def test_a_new_level_is_played_and_shown_to_the_repairer(workshop, model, arcade, plays):
+    arcade.push({"src/maze.html": fetching("n ? `maps/map${n}.json` : 'maps/map1.json'")})
+    arcade.push({MAP_1: '{"rows": [1]}'})
+    fault = Finding(code="JS_ERROR", severity="broken", message="No rows")
+    plays.find = lambda files, _: [] if b"rows" in files.read(MAP_1) else [fault]
+    job = edit(workshop, model, write("src/maps/map2.json", '{"walls": [2]}'), text="add a file")
+    assert (job.state, job.work.test.faulty_page) == ("failed", "src/maze.html")
+    assert '{"walls": [2]}' in model.asked("repair")[0].text
+
+
+def test_a_level_whose_play_was_cut_short_is_not_called_tested(workshop, model, arcade, plays):
+    maps = {f"src/maps/map{n}.json": f'{{"rows": [{n}]}}' for n in (1, 2)}
+    arcade.push({"src/maze.html": fetching("n ? `maps/map${n}.json` : 'maps/map1.json'"), **maps})
+    plays.find = lambda files, _: [CUT_SHORT] if b"3" in files.read(MAP_1) else []
+    job = edit(workshop, model, replace("2", "3", "src/maps/map2.json"), text="map2.json")
+    assert said(job.reply, "test.not_reached", paths="src/maps/map2.json")
+
+
+def test_a_fault_is_not_cleared_by_a_play_that_was_cut_short(workshop, model, arcade, plays):
+    arcade.push({"src/guide.html": GUIDE})
+    fault = Finding(code="JS_ERROR", severity="broken", message="Late", steps=("tap Go",))
+    plays.find = lambda files, path: [fault] if b"Laws" in files.read(path) else []
+    change = replace("Rules.", "Laws.", "src/guide.html")
+    job = edit(workshop, model, change, text="change guide.html", until="repair")
+    plays.find = lambda *_: [CUT_SHORT]
+    job = workshop.run(job)
+    assert job.state == "waiting" and said(job.reply, "hold.fault_unchecked")

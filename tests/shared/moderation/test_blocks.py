@@ -14,9 +14,9 @@ def test_a_block_cancels_their_jobs_and_no_retry_gets_one_published(workshop, mo
     own, theirs = make(workshop, model, DENIS, "own"), make(workshop, model, SHASTA, "theirs")
     draft = change(workshop, model, DENIS, own, "A.", "X.", "change {}, but don't publish yet")
     suggestion = change(workshop, model, DENIS, theirs, "A.", "X.")
+    other = change(workshop, model, SHASTA, own, "C.", "Z.")
     edit = replace("B.", "Y.", own.path)
     tested = does(workshop, model, DENIS, edit, text="change own.html", until="publisher")
-    other = change(workshop, model, SHASTA, own, "C.", "Z.")
     head = arcade.head()
 
     assert block(jobs, DENIS.user_id, BIGFOOT) == (3, 0)
