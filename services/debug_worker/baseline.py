@@ -23,7 +23,7 @@ def excuse(
         earlier = earlier_findings(checker, head, _earlier_path(run, head, page), run.stop)
 
     def is_excused(finding: Finding) -> bool:
-        if is_among(finding, work.test.reproduced) and page == page_to_fix(work):
+        if is_among(finding, _to_be_cleared(work)) and page == page_to_fix(work):
             return False
         if traits(finding.code).latent and _may_have_hidden(finding, earlier):
             return True
@@ -51,6 +51,12 @@ def page_to_fix(work: Work) -> str:
     for entry in work.draft.entries:
         page = entry.moved_to if entry.moved_to and entry.path == page else page
     return page
+
+
+def _to_be_cleared(work: Work) -> list[Finding]:
+    """A page was usable with a latent fault, so a fix may well be about something else."""
+    test = work.test
+    return [f for f in test.reproduced if f == test.complained_of or not traits(f.code).latent]
 
 
 def _inherited(findings: list[Finding]) -> list[Finding]:

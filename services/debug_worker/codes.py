@@ -84,6 +84,7 @@ _TRAITS = {
     "INERT_CONTROL": Traits(Gravity.SYMPTOM, needs_data=True, latent=True),
     "NOT_STEERED": Traits(Gravity.SYMPTOM, needs_data=True, latent=True),
     "FROZEN_GAME": Traits(Gravity.SYMPTOM, needs_data=True, latent=True),
+    "IGNORED_STYLE": Traits(Gravity.SYMPTOM, latent=True),
     "COVERED_CONTROL": Traits(Gravity.SYMPTOM, cured_by_less=True),
     "ACCEPTANCE_FAILED": Traits(Gravity.SYMPTOM),
     # What players report

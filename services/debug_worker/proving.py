@@ -6,6 +6,7 @@ from enum import Enum, auto
 from services.debug_worker.baseline import page_to_fix
 from services.debug_worker.checking.checker import Checker
 from services.debug_worker.checking.scenarios import Followed, Verdict
+from services.debug_worker.codes import traits
 from services.debug_worker.files import own_texts, text_of
 from shared.differences import differences
 from shared.jobs.events import Kind
@@ -119,14 +120,17 @@ def _about_the_fix(run: Run, checker: Checker, site: Snapshot, played: list[str]
     if test.untested:
         return [say("test.fix_unconfirmed")]
     outcomes = {outcome for page in played for outcome in _try_proofs(run, checker, site, page)}
-    is_gone = bool(test.reproduced) and page_to_fix(work) in played
+    # A latent fault may have been left in, as a hint.
+    left = {finding.code for finding in test.findings if traits(finding.code).latent}
+    cleared = [finding for finding in test.reproduced if finding.code not in left]
+    is_gone = bool(cleared) and page_to_fix(work) in played
     # A fault may be gone only because play was cut short before it.
     if is_gone and test.gaps and not outcomes & {Proof.CONFIRMED, Proof.STILL_FAILS}:
         return [say("partly_tested.fix")]
-    named = test.complained_of if test.complained_of in test.reproduced else None
+    named = test.complained_of if test.complained_of in cleared else None
     gone = []
     if is_gone and not test.gaps:
-        gone = [say("test.fault_gone", fault=(named or test.reproduced[0]).for_a_member())]
+        gone = [say("test.fault_gone", fault=(named or cleared[0]).for_a_member())]
     if Proof.STILL_FAILS in outcomes:
         return [*gone, say("proof.still_fails")]
     if Proof.CONFIRMED in outcomes:

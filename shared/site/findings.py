@@ -29,7 +29,7 @@ _SYMPTOMS = {
     "bad_data": ("BAD_DATA",),
     "inert": ("INERT_CONTROL",),
     "not_steered": ("NOT_STEERED",),
-    "frozen": ("FROZEN_GAME",),
+    "frozen": ("FROZEN_GAME", "IGNORED_STYLE"),
     "too_wide": ("MISSING_VIEWPORT", "SIDEWAYS_SCROLL", "OFF_SCREEN"),
     "no_theme": ("MISSING_THEME",),
     "no_home_link": ("MISSING_HOME_LINK",),

@@ -9,7 +9,14 @@ from typing import Any
 from playwright.async_api import CDPSession, Error, FloatRect, Page
 
 from services.debug_worker.checking.camera import is_unreadable
-from services.debug_worker.checking.seen import Caught, Inspected, ShownText, Step, Suspect
+from services.debug_worker.checking.seen import (
+    Caught,
+    Inspected,
+    ShownText,
+    Step,
+    Suspect,
+    storable,
+)
 from shared.site.findings import Finding
 
 MAX_SUSPECTS, MAX_TEXTS, MAX_PHOTOS = 200, 3000, 100
@@ -45,7 +52,7 @@ class Inspection:
             elif not frames or any(url for url, _ in frames):
                 self._exceptions += 1
                 if not thrown.get("uncaught") and (described := thrown.get("description")):
-                    text = _storable(described.partition("\n")[0])
+                    text = storable(described.partition("\n")[0])
                     self._found.caught.append(Caught(text=text, frames=frames, steps=self._steps()))
             with contextlib.suppress(Error):
                 if self._exceptions >= MAX_EXCEPTIONS:
@@ -71,14 +78,14 @@ class Inspection:
             case "suspect" | "withdrawn" | "texts" if self._is_over:
                 pass
             case "suspect" if len(suspects) < MAX_SUSPECTS and said["key"] not in self._withdrawn:
-                told = said | {"text": _storable(said["text"]), "steps": self._steps()}
+                told = said | {"text": storable(said["text"]), "steps": self._steps()}
                 suspects.setdefault(said["key"], Suspect.model_validate(told))
             case "withdrawn" if suspects.pop(said["key"], None):
                 self._withdrawn.add(said["key"])
             case "texts" if len(texts) < MAX_TEXTS:
                 steps = () if said["untouched"] else self._steps()
                 for each in said["texts"]:
-                    told = each | {name: _storable(each[name]) for name in ("text", "where")}
+                    told = each | {name: storable(each[name]) for name in ("text", "where")}
                     texts.append(ShownText.model_validate(told | {"steps": steps}))
             case "photo":
                 x, y, width, height = (float(said[side]) for side in ("x", "y", "width", "height"))
@@ -101,7 +108,3 @@ class Inspection:
         with contextlib.suppress(Error):
             answer = f"__probe.photographed({json.dumps(unreadable)})"
             await self._session.send("Runtime.evaluate", {"expression": answer})
-
-
-def _storable(text: object) -> str:
-    return str(text)[:600].encode(errors="replace").decode().replace("\0", "")

@@ -51,6 +51,7 @@ class Network:
         # Site files that the verdict depends on, whether or not they exist.
         self.touched: set[str] = set()
         self.script_undelivered = False
+        self._undelivered: set[str] = set()
         self.live_data = LiveData(apis, report)
         self.served: dict[str, bytes] = {}
         self._faults: dict[str, set[str]] = defaultdict(set)
@@ -109,11 +110,15 @@ class Network:
     async def _fetch(self, route: Route) -> None:
         url = route.request.url
         try:
+            # A page is loaded many times over, and each try may wait for a timeout.
+            if url in self._undelivered:
+                raise Undelivered
             fetched = await self._libraries.fetch(url)
         except NotThere:
             self._report("MISSING_LIBRARY", Severity.BROKEN, f"{url} does not exist")
             await route.fulfill(status=404)
         except Undelivered:
+            self._undelivered.add(url)
             # Without a font the page can still be judged; without its code or data it cannot.
             self.script_undelivered |= route.request.resource_type in ("script", "fetch", "xhr")
             self._report("LIBRARY_UNDELIVERED", Severity.HINT, f"{url} could not be fetched")

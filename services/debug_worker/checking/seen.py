@@ -190,3 +190,8 @@ class Played:
     @property
     def media(self) -> list[str]:
         return list(dict.fromkeys(url for look in self.looks for url in look.media))
+
+
+def storable(text: object) -> str:
+    """A page can produce lone surrogates and NUL, which PostgreSQL refuses."""
+    return str(text)[:1000].encode(errors="replace").decode().replace("\0", "")

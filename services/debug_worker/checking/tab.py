@@ -22,7 +22,7 @@ PROBE = (
     *("base", "clock", "errors", "device", "canvas", "wiring"),
     *("controls", "hands", "sight", "advice", "using", "sharing", "moves", "acceptance"),
     "state",
-    *("layout", "unseen", "switches", "overlaps", "leftovers", "inspect"),
+    *("layout", "unseen", "switches", "overlaps", "leftovers", "painted", "inspect"),
     *("origins", "loops", "neighbour", "trials", "motion"),
     *("noticing", "watching", "rehearsal"),
 )

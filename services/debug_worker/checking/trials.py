@@ -28,7 +28,7 @@ _EVENTS = {"touch": "touchstart/touchend", "mouse": "mousedown/mouseup", "pointe
 
 
 class Suspect(BaseModel):
-    trial: Literal["wipes", "saves", "tap", "focus", "listeners", "pace"]
+    trial: Literal["wipes", "saves", "tap", "label", "focus", "listeners", "pace"]
     frames: list[Frame]
     label: str = ""
     # The probe's name for the element.
@@ -60,6 +60,7 @@ class Trials:
         await tab.become_phone()
         trials = {
             "tap": self._tap,
+            "label": self._label,
             "focus": self._focus,
             "listeners": self._listeners,
             "pace": self._pace,
@@ -116,6 +117,14 @@ class Trials:
                     "events. Listen to only one kind: click, or pointerdown.",
                 )
         return False
+
+    async def _label(self, suspect: Suspect) -> bool:
+        return bool(await self._play(suspect, None)) and self._prove(
+            "TAP_ACTS_TWICE",
+            suspect,
+            f"A tap on the words “{suspect.label}” undoes itself, as a label passes a second click "
+            "to its checkbox. Listen to the checkbox's change event instead.",
+        )
 
     async def _focus(self, suspect: Suspect) -> bool:
         """The page has a use for the key, and the press of the button changes what comes of it."""

@@ -13,7 +13,7 @@ from services.debug_worker.checking.libraries import Libraries
 from services.debug_worker.checking.network import SITE, Network, site_path
 from services.debug_worker.checking.player import MAX_RELOADS, Player
 from services.debug_worker.checking.scenarios import Followed, Follower
-from services.debug_worker.checking.seen import Look, Played, Step, Value, after_steps
+from services.debug_worker.checking.seen import Look, Played, Step, Value, after_steps, storable
 from services.debug_worker.checking.sharing import Sharing
 from services.debug_worker.checking.source import PageSource
 from services.debug_worker.checking.tab import Frame, ProbeFailed, Tab
@@ -92,10 +92,10 @@ class Visit:
     def hear(self, said: dict[str, Any]) -> None:
         if self._follower and self._follower.takes(said):
             return
-        text = _storable(said.get("text"))
+        text = storable(said.get("text"))
         match said["kind"]:
             case "step":
-                control = _storable(said["control"]) if "control" in said else None
+                control = storable(said["control"]) if "control" in said else None
                 self.player.step(Step.model_validate(said | {"text": text, "control": control}))
             case "look" if len(self._looks) < MAX_LOOKS:
                 self._looks.append(Look.model_validate(said | {"steps": self.player.steps}))
@@ -269,8 +269,3 @@ class Visit:
             by_line = traits(finding.code).one_a_line
             gist = f"{finding.file} {finding.line}" if by_line else finding.message
             self._findings.setdefault((finding.code, gist), finding)
-
-
-def _storable(text: object) -> str:
-    """A page can produce lone surrogates and NUL, which PostgreSQL refuses."""
-    return str(text)[:1000].encode(errors="replace").decode().replace("\0", "")

@@ -126,10 +126,17 @@ const ofTheHouse = (element) =>
     !element.textContent.trim() &&
     document.querySelector("script[src$='stars.js']"));
 
-function cssRules(sheets = document.styleSheets) {
-  return [...sheets].flatMap((sheet) => {
+const withNested = (rule) => [rule, ...[...(rule.cssRules ?? [])].flatMap(withNested)];
+// A theme has a thousand rules, which take long to list.
+const listedRules = new WeakMap();
+
+function cssRules() {
+  return [...document.styleSheets].flatMap((sheet) => {
     try {
-      return [sheet, ...cssRules(sheet.cssRules ?? [])];
+      const { length } = sheet.cssRules;
+      if (listedRules.get(sheet)?.length !== length)
+        listedRules.set(sheet, { length, rules: withNested(sheet) });
+      return listedRules.get(sheet).rules;
     } catch {
       // Another host's stylesheet cannot be read.
       return [];

@@ -51,7 +51,7 @@ for (const [name, harmless] of Object.entries({
   const writes = name.endsWith("Text");
   CanvasRenderingContext2D.prototype[name] = function (...args) {
     if (writes) noteWords(String(args[0]));
-    if (writes && !guest) sampleCanvasText(this, name, String(args[0]), Number(args[1]), Number(args[2]));
+    if (!guest && !reporting.quiet && !rehearsal.isOn) notePainting(this, name, args);
     if (name === "putImageData") clock.work += (args[0]?.data?.length ?? 0) / 40_000;
     if (stroke(this, 0.02) || !harmless(args)) original.apply(this, args);
   };

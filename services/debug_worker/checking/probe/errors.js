@@ -171,7 +171,7 @@ const heapIsFull = () => performance.memory.usedJSHeapSize > MAX_HEAP_BYTES;
 let slices = 0;
 
 function watchMemory() {
-  if (++slices % 8) return;
+  if (++slices % 16) return;
   if (document.getElementsByTagName("*").length > MAX_ELEMENTS) return runaway("elements");
   if (!heapIsFull()) return;
   collectGarbage();

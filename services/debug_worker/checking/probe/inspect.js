@@ -25,6 +25,10 @@ const FINDERS = [
   emptyParts,
   brokenPictures,
   unseenOnCanvas,
+  overlappingOnCanvas,
+  shapesLostOnCanvas,
+  turnedCards,
+  refusedStyles,
 ];
 const [MAX_GLANCES, MAX_PHOTOS, MAX_TRIALS, MAX_PER_FINDER] = [16, 8, 3, 12];
 const inspection = {
@@ -147,7 +151,7 @@ function review(found, { texts }) {
     const { element, lasting, why } = record.suspect;
     const cameRight = why === "hidden" ? isShown(element) : readable.has(element);
     if (cameRight && /faint|clipped|hidden/.test(why)) inspection.excused.add(record.kind);
-    if (lasting || (cameRight && !/ending|overridden|buttons/.test(why))) withdraw(key, record);
+    if (lasting || (cameRight && !/ending|overridden|buttons|turned/.test(why))) withdraw(key, record);
   }
   for (const [key, record] of inspection.suspects)
     if (inspection.excused.has(record.kind) && !record.withdrawn && !record.suspect.trial)
@@ -155,7 +159,7 @@ function review(found, { texts }) {
 }
 
 async function inspect({ last = false } = {}) {
-  if (guest || hands.mouse || reporting.quiet || !document.body || clock.stopped) return;
+  if (guest || hands.mouse || reporting.quiet || rehearsal.isOn || !document.body || clock.stopped) return;
   const view = viewOfThePage();
   const found = suspectsIn(view);
   const texts = newTexts(view);

@@ -1,5 +1,5 @@
-/* What a page leaves unfinished: waiting signs, empty parts, pictures that do not decode, and words
-   that cannot be seen on a canvas. Leftovers in the text itself are judged by `leftovers.py`. */
+/* What a page leaves unfinished: waiting signs, empty parts, and pictures that do not decode.
+   Leftovers in the text itself are judged by `leftovers.py`. */
 
 const QUOTED =
   "code, pre, kbd, samp, tt, var, xmp, [contenteditable], [class*=code i], [id*=code i], [class*=snippet i]";
@@ -176,89 +176,4 @@ function* brokenPictures() {
       text: `The picture ${excerpt(element.alt || url.replace(/^https:.*\//, ""))}, in ${whereIs(element)}, does not decode: its data is damaged or is no picture`,
     };
   }
-}
-
-// Words on a canvas
-
-const SAMPLED_DRAWS = [1, 2, 20, 45, 300];
-// For each text, with its numbers left out: how often it was drawn, and why it could not be seen.
-const canvasWords = new Map();
-
-function sampleCanvasText(context, method, words, x, y) {
-  const key = words.replace(/\d+/g, "0");
-  if (!canvasWords.has(key) && (canvasWords.size > 60 || !WORDS.test(words))) return;
-  const record = canvasWords.get(key) ?? canvasWords.set(key, { draws: 0, words }).get(key);
-  const { canvas } = context;
-  // An outline makes any colour readable.
-  record.outlined ||= method === "strokeText";
-  if (record.seen || !SAMPLED_DRAWS.includes(++record.draws)) return;
-  const size = context.measureText(words);
-  const matrix = context.getTransform();
-  const corners = [
-    { x: x - size.actualBoundingBoxLeft, y: y - size.actualBoundingBoxAscent },
-    { x: x + size.actualBoundingBoxRight, y: y + size.actualBoundingBoxDescent },
-  ].map((point) => matrix.transformPoint(point));
-  const box = { left: corners[0].x, top: corners[0].y, right: corners[1].x, bottom: corners[1].y };
-  const inside = common(box, { left: 0, top: 0, right: canvas.width, bottom: canvas.height });
-  const moved = record.at !== undefined && record.at !== `${x} ${y}`;
-  Object.assign(record, { canvas, at: `${x} ${y}` });
-  if (Number.isNaN(x + y)) record.why = "is drawn at a position that is not a number";
-  else if (!canvas.isConnected || matrix.b || matrix.c || moved || !areaOf(box)) record.seen = true;
-  else if (areaOf(inside) < areaOf(box) * 0.3) {
-    // A world that scrolls has signs far out, or is drawn through a camera.
-    record.seen = Boolean(matrix.e || matrix.f) || box.left > canvas.width * 2;
-    record.why = `is drawn at ${Math.round(box.left)}, ${Math.round(box.top)}, outside the canvas of ${canvas.width} × ${canvas.height}`;
-  } else if (record.outlined) record.seen = true;
-  else if (painting.skipped || !vanishesOn(context, inside))
-    record.seen = !painting.skipped || !record.why;
-  else record.why = `is drawn in ${context.fillStyle}, the colour of what is behind it`;
-}
-
-function vanishesOn(context, { left, top, right, bottom }) {
-  const { fillStyle, globalAlpha, shadowBlur, globalCompositeOperation, canvas } = context;
-  if (
-    !/^#/.test(fillStyle) ||
-    globalAlpha < 1 ||
-    shadowBlur ||
-    globalCompositeOperation !== "source-over"
-  )
-    return false;
-  const [ink, [paper]] = [rgbaOf(fillStyle), papersOf(canvas)];
-  try {
-    const { data } = getImageData.call(
-      context,
-      left,
-      top,
-      Math.ceil(right - left),
-      Math.ceil(bottom - top),
-    );
-    let [different, count] = [0, 0];
-    for (let at = 0; at < data.length; at += 4 * Math.ceil(data.length / 1600), count++) {
-      if (data[at + 3] < 255 && isPlaced(canvas) && !densityOf(canvas.parentElement)) return false;
-      different += !looksTheSame(
-        ink,
-        blend([data[at], data[at + 1], data[at + 2], data[at + 3] / 255], paper),
-      );
-    }
-    return different < count * 0.03;
-  } catch {
-    // A picture from another host makes the canvas unreadable.
-    return false;
-  }
-}
-
-function* unseenOnCanvas() {
-  const unseen = [...canvasWords].filter(
-    ([, { seen, why, canvas }]) => !seen && why && isShown(canvas),
-  );
-  for (const [key, { canvas, words, why }] of unseen)
-    yield {
-      code: "UNSEEN_CONTENT",
-      why: "canvas",
-      element: canvas,
-      key,
-      lasting: true,
-      sure: unseen.length <= 3,
-      text: `${excerpt(words)} cannot be seen on ${tagOf(canvas)}: it ${why}`,
-    };
 }

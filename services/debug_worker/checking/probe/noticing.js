@@ -69,13 +69,15 @@ const sensed = () => `${senses.heard} ${outside.effects - senses.stored}`;
 
 // What is on the page
 
-const fieldValues = () =>
+/* But for those of the field `used`, and of the radio buttons that go with it. */
+const fieldValues = (used) =>
   all("input, textarea, select")
+    .filter((field) => field !== used && !(field.type === "radio" && field.name === used?.name))
     .map(({ value, checked, type }) => `${type} ${value} ${checked}`)
     .join();
 
 /* Cheap, and enough to tell that most controls work. */
-const wording = () => hashOf(`${document.title} ${document.body?.innerText} ${fieldValues()}`);
+const wording = (used) => hashOf(`${document.title} ${document.body?.innerText} ${fieldValues(used)}`);
 
 function looksOf(element, isFocused) {
   const style = styleOf(element);

@@ -115,6 +115,14 @@ hands.afterTap.push((target, place, { x, y }) => {
   });
 });
 
+/* A tap on a label is two clicks to whatever holds both it and its box. */
+hands.afterTap.push((target) => {
+  if (hands.mouse || !is(target, "input[type=checkbox]") || !target.labels[0]) return;
+  const entry = listenersFor(target.parentElement, ["click"]).find(isOwn);
+  if (entry)
+    proposeTrial("label", "any", { label: latestInput.label, place: placeOf(target), frames: framesOf(entry.error) });
+});
+
 /* A Start button that keeps the focus is pressed again by Space or Enter. */
 clock.afterSlice.push(() => {
   const { element, role, at } = latestInput;

@@ -24,6 +24,10 @@ async function fontsLoaded() {
   if (document.fonts.status === "loading") await Promise.race([document.fonts.ready, sleep(3000)]);
 }
 
+/* Another text of the same form: a colour stays a colour, and a time a time. */
+const altered = (text) =>
+  text.replace(/[\p{L}\d](?=[^\p{L}\d]*$)|$/u, (last) => ({ 1: "2", e: "a" })[last] ?? (/\d/.test(last) ? "1" : "e"));
+
 class Routine {
   trace = [];
   uses = {};
@@ -89,8 +93,10 @@ class Routine {
   fill(control, share, round) {
     let text = sampleFor(control, share);
     if (control.kind === "select" && this.isVaried(control)) text = null;
-    const isFree = /^(text|search|textarea)$/.test(control.kind) && /^\d+$/.test(text);
+    const isFree = /^(text|search|textarea)$/.test(control.kind) && /^\d+$/.test(text) && text !== control.element.defaultValue;
     if (isFree && round === 1 && !control.element.inputMode) text = this.isVaried(control) ? "light" : "crane";
+    // Most samples are always the same, and may be what the field holds already.
+    else if (!isFree && this.isVaried(control) && /^(text|search|textarea)$/.test(control.kind)) text = altered(text);
     if (text !== null) fill(control.element, text);
   }
 

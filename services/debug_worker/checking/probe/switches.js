@@ -141,3 +141,54 @@ function* failedHidings({ rules }) {
     }
   }
 }
+
+// Positions and sizes that the browser refuses, as it does a number with no unit
+
+const GEOMETRY = new Set(["left", "top", "right", "bottom", "width", "height", "transform"]);
+// By kind of element and property.
+const placings = new Map();
+const watchedStyles = new WeakMap();
+
+function notePlacing(element, name, value, before) {
+  const key = `${element.localName}.${element.classList[0] ?? element.id} ${name}`;
+  if (!placings.has(key) && placings.size > 200) return;
+  const record = placings.get(key) ?? placings.set(key, { name, refused: new Set() }).get(key);
+  if (record.works || !value || !values.fair || /^0\D*$/.test(value)) return;
+  if (element.style[name] !== before) record.works = true;
+  else if (record.refused.size < 3 && !window.CSS.supports(name, value))
+    Object.assign(record, { element }).refused.add(String(value));
+}
+
+{
+  // A style's properties have no setters that could be wrapped.
+  const descriptor = Object.getOwnPropertyDescriptor(HTMLElement.prototype, "style");
+  const watched = (element, style) =>
+    new Proxy(style, {
+      get: (_, name) => (typeof style[name] === "function" && name !== "constructor" ? style[name].bind(style) : style[name]),
+      set(_, name, value) {
+        const before = GEOMETRY.has(name) ? style[name] : null;
+        style[name] = value;
+        if (before !== null) notePlacing(element, name, value, before);
+        return true;
+      },
+    });
+  wrap(descriptor, "get", (original, element) => {
+    if (!watchedStyles.has(element)) watchedStyles.set(element, watched(element, original.call(element)));
+    return watchedStyles.get(element);
+  });
+  Object.defineProperty(HTMLElement.prototype, "style", descriptor);
+}
+
+function* refusedStyles() {
+  for (const [key, { element, name, refused, works }] of placings)
+    if (!works && refused.size > 2 && element.checkVisibility() && !ofTheHouse(element))
+      yield {
+        code: "IGNORED_STYLE",
+        why: "refused",
+        element,
+        key,
+        lasting: true,
+        sure: true,
+        text: `${whereIs(element)} never moves or grows: its ${name} is set to values such as ${excerpt([...refused][0])}, which the browser ignores. A length needs a unit`,
+      };
+}

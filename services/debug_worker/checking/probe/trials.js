@@ -5,16 +5,10 @@ const trial = { doubled: new Map(), replacesListeners: false };
 const CANVAS_CALLS =
   "arc ellipse rect roundRect moveTo lineTo translate rotate fillRect strokeRect drawImage fillText";
 
-function checksum(text) {
-  let hash = 0;
-  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 16777619) + 1;
-  return hash;
-}
-
 /* Returns a function that sums up what has shown since: words and pictures, then all markup too. */
 function recordShown() {
   let drawn = 0;
-  const note = (text) => (drawn = checksum(drawn + text));
+  const note = (text) => (drawn = hashOf(drawn + text));
   const brief = (value) => (typeof value === "number" ? Math.round(value * 2) : value);
   for (const name of CANVAS_CALLS.split(" "))
     spy(CanvasRenderingContext2D.prototype, name, (pen, ...args) =>
@@ -22,8 +16,8 @@ function recordShown() {
     );
   return () => {
     const fields = all("input, textarea").map(({ value, checked }) => value + checked);
-    const words = checksum(drawn + document.body.innerText + fields);
-    return [words, checksum(words + document.body.innerHTML)];
+    const words = hashOf(drawn + document.body.innerText + fields);
+    return [words, hashOf(words + document.body.innerHTML)];
   };
 }
 
@@ -73,6 +67,26 @@ const trials = {
     return shown();
   },
 
+  /* Whether a tap on a label's words undoes itself, where a tap on its box shows. */
+  async label({ place }) {
+    await startPlaying();
+    const box = elementIn(place);
+    const label = box?.labels?.[0];
+    if (!label || !reach(box).point || runsByItself()) return null;
+    let clicks = 0;
+    listen(window, "click", () => (clicks += 1));
+    const after = async (at) => {
+      if (at) await gesture(at);
+      await wait(1000);
+      document.activeElement?.blur();
+      return appearance();
+    };
+    const [before, words] = [await after(), middleOf(label.getBoundingClientRect())];
+    if (is(elementAt(words.x, words.y), "a, button, input")) return null;
+    const undone = (await after(words)) === before && clicks === 2;
+    return undone && box.isConnected && (await after(reach(box).point)) !== before;
+  },
+
   /* A click on a button, and then a key, which may or may not press that button. */
   async focus({ place }, { name, presses }) {
     hands.mouse = true;
@@ -119,7 +133,7 @@ const trials = {
       }
       await wait(200);
     }
-    return [checksum(states.join()), ...shown()];
+    return [hashOf(states.join()), ...shown()];
   },
 };
 

@@ -244,3 +244,42 @@ function* gaps({ texts, legible, rules }) {
     };
   }
 }
+
+// Cards that turn over
+
+const matrixOf = (element) => new window.DOMMatrix(styleOf(element).transform);
+const isMirrored = (element) =>
+  [...upFrom(element)].map(matrixOf).filter(({ a, b, c, d }) => a * d - b * c < 0).length % 2 === 1;
+
+/* A card with two faces, of which neither can be read while it lies as it does. */
+function* turnedCards({ elements, legible }) {
+  const halfTurned = elements.filter(
+    (element) => styleOf(element).transform.startsWith("matrix3d") && matrixOf(element).m33 < -0.99,
+  );
+  const cards = new Set(halfTurned.slice(0, 12).flatMap((each) => [each, each.parentElement]));
+  for (const card of cards) {
+    const faces = [...card.children].filter(isShown);
+    if (faces.length !== 2 || card.getAnimations({ subtree: true }).length) continue;
+    const [one, other] = faces.map((face) => face.getBoundingClientRect());
+    if (areaOf(common(one, other)) < 0.8 * Math.max(areaOf(one), areaOf(other))) continue;
+    const words = legible.filter(({ element, text }) => card.contains(element) && WORDS.test(text));
+    if (!words.length || !faces.every((face) => face.textContent.trim())) continue;
+    // Hit testing passes over a face that is turned away and hidden.
+    const back = scrolledTo(card);
+    const [layers] = layersAt([middleOf(card.getBoundingClientRect())]);
+    back();
+    const face = layers.map((layer) => faces.find((each) => each.contains(layer))).find(Boolean);
+    const shown = words.filter(({ element }) => face?.contains(element));
+    const isBlank = !face && faces.every(isMirrored) && !firstUp(card, (node) => styleOf(node).backfaceVisibility === "hidden");
+    if (!isBlank && !(shown.length && shown.every(({ element }) => isMirrored(element)))) continue;
+    yield {
+      code: "UNSEEN_CONTENT",
+      why: "turned",
+      element: card,
+      // The next press may turn it back.
+      atOnce: true,
+      sure: true,
+      text: `The card ${whereIs(card)} shows ${isBlank ? "neither face" : `${excerpt(shown[0].text)} as in a mirror`}. It needs transform-style: preserve-3d, backface-visibility: hidden on both faces, and a half turn on its back`,
+    };
+  }
+}

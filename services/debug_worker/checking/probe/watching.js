@@ -45,6 +45,8 @@ clock.afterSlice.push(() => whileHeld?.());
 async function watchUse(control, act) {
   const { element, record, role, kind } = control;
   if (guest || rehearsal.isOn || record.watched?.noticed) return act();
+  // A complaint about an empty field does not show that a button does its job.
+  if (hands.mouse && all("input, textarea").some((each) => !each.value && isShown(each))) return act();
   const watched = (record.watched ??= { uses: 0, noticed: false, stirred: false, stores: false });
   const isField = role === "field" || is(element, "input, label");
   Object.assign(watched, {
@@ -58,12 +60,14 @@ async function watchUse(control, act) {
   const wasChosen = is(element, ".active, .current, .selected, [aria-current], [aria-selected=true]");
   const isClose = watched.uses <= CLOSELY_WATCHED || watched.uses % THEN_EVERY === 0;
   const inFull = (watched.uses > 1 || isField) && isClose && !isOpaque();
-  const focused = [element, document.activeElement];
+  // By place, since a press may replace its button with one just like it.
+  const places = [element, document.activeElement].filter(Boolean).map((each) => [each, placeOf(each)]);
+  const focused = () => places.map(([each, place]) => (each.isConnected ? each : elementIn(place)));
   let last = null;
   const glance = () => {
     noteChanges(changes.takeRecords());
-    const drawn = !inFull ? 0 : last?.changes === values.changes ? last.drawn : appearance(focused);
-    const words = isField ? hashOf(document.body?.innerText ?? "") : wording();
+    const drawn = !inFull ? 0 : last?.changes === values.changes ? last.drawn : appearance(focused());
+    const words = wording(isField ? (element.control ?? element) : null);
     last = { changes: values.changes, drawn };
     return `${words} ${drawn} ${sensed()}`;
   };

@@ -83,6 +83,7 @@ function actsByItself(element) {
   return cssRules().some(
     ({ selectorText = "", style }) =>
       style &&
+      /:(focus|active|hover)/.test(selectorText) &&
       /display|visibility|opacity|height|content/.test(style.cssText) &&
       selectorText.split(",").some((selector) => {
         const [, subject] =

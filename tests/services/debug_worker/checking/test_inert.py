@@ -47,6 +47,16 @@ INERT = {
     ),
     "reset": tool(ADD + "b.onclick = () => { let n = 0; show() };", "Add", "Reset"),
     "beside a clock": tool(CLOCK + "a.onclick = () => { show() };", "Roll", more="<time></time>"),
+    "a button that is drawn anew": page(
+        '<p id="out"></p>',
+        """(function show() {
+          out.innerHTML = "<button>Go on</button>"; out.firstChild.onclick = show;
+        })();""",
+    ),
+    "a form that only refuses to be empty": page(
+        "<form id=f><input required><button>Add</button></form>",
+        "f.onsubmit = (event) => { event.preventDefault() };",
+    ),
     "slider": tool(ADD + "s.oninput = () => { show() };", "Add", more=SLIDER),
 }
 SOUND = {
@@ -74,6 +84,14 @@ SOUND = {
     "slow answer": tool("a.onclick = () => setTimeout(() => { n++; show() }, 3000);", "Ask"),
     "style only": tool("a.onclick = () => { out.style.color = ++n % 2 ? 'red' : 'tan' };", "Paint"),
     "copy": tool("a.onclick = () => navigator.clipboard.writeText('tide');", "Copy"),
+    "a field that is filled in already": page(
+        '<input id="a" value="Ravi"><p id="out">Ravi</p>',
+        "a.oninput = () => { out.textContent = a.value };",
+    ),
+    "fields that write to each other": page(
+        '<input id="a" type="number"><input id="b" type="number">',
+        "a.oninput = () => { b.value = a.value * 2 }; b.oninput = () => { a.value = b.value / 2 };",
+    ),
     "a game": game(),
     "a game of turns": game(steer="x += way * 20", step=""),
 }
