@@ -53,6 +53,10 @@ class Rehearsal(BaseModel):
     moved: bool = False
     # Anything changed once Start had been pressed and given a moment.
     changed_in_play: bool = False
+    # As `changed_in_play`, of its canvases alone.
+    picture_changed: bool = False
+    # A loop kept drawing in play.
+    redraws: bool = False
     # By its controls or its loop, it is the kind of page that moves after Start.
     expects_motion: bool = False
     arrows: int = 0
@@ -87,7 +91,9 @@ class Inquiry:
             doubts = [each for each in doubts if await self._is_idle(each, base, thorough)]
             if not doubts:
                 break
-        if STEERING in doubts and base.started and base.has_board and not base.changed_in_play:
+        # A clock may run beside a loop that draws the same picture for ever.
+        is_still = not base.changed_in_play or (base.redraws and not base.picture_changed)
+        if STEERING in doubts and base.started and base.has_board and is_still:
             # With more that works, the game may be played beside its canvas.
             working = [c for c, seen in self._watched.values() if seen.noticed and c.role == "play"]
             if base.expects_motion and len(working) <= 2:
@@ -154,6 +160,9 @@ class Inquiry:
             return seen.uses > 2 and not seen.stirred and control.role in ("start", "restart")
         if all_dead and (control.is_button or (control.role == "field" and not seen.stores)):
             return True
+        if base.has_board and not base.picture_changed and control.role != "start":
+            # Such as Clear or Undo, beside a canvas that the routine did not manage to draw on.
+            return False
         if key in base.wrote:
             return not seen.stores or control.is_button
         kinds = {other.group for _, other in self._watched.values()}

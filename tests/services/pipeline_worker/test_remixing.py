@@ -137,6 +137,13 @@ def test_a_broken_original_is_repaired_in_the_copy_alone(workshop, model, remote
     assert text("src/waves.html") == BROKEN_COUNTER
 
 
+def test_a_fault_that_the_original_is_usable_with_is_not_held_against_it(remote, remix):
+    twice = "let n = 0; go.ontouchstart = go.onclick = () => { go.textContent = ++n };"
+    remote.push({"src/waves.html": page('<button id="go">Count</button>', twice)})
+    job = remix(page="src/waves.html")
+    assert job.commit and "TAP_ACTS_TWICE" in {each.code for each in job.work.test.findings}
+
+
 def test_a_file_that_could_not_be_followed_is_owned_up_to(remote, remix):
     html = page("<h1>Words</h1>", 'fetch(["words", "json"].join("."))')
     remote.push({"src/words.html": html, "src/words.json": "[]"})

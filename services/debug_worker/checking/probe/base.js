@@ -35,6 +35,7 @@ const {
   console,
   navigation,
   performance,
+  scheduler,
   __tell: binding,
 } = window;
 const bound = (name) => window[name].bind(window);

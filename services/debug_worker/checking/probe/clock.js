@@ -107,11 +107,23 @@ spyOnProperty(HTMLScriptElement.prototype, "src", "set", (script) =>
   waitFor(firstOf(script, "load", "error")),
 );
 
+/* The browser paints between ordinary tasks, which is half of what a long play costs. So `sparing`
+   moves give way to those only when the page may have one waiting, and otherwise now and then. */
+const tasks = { sparing: false, due: false, lastAt: 0 };
+const SPARED_MS = 1000;
 const channel = new MessageChannel();
+const { postMessage: nativePost } = window.MessagePort.prototype;
+for (const owner of [window, window.MessagePort.prototype])
+  spy(owner, "postMessage", () => (tasks.due = true));
+listen(navigation, "navigate", () => (tasks.due = true));
+
 function nextTask() {
+  if (tasks.sparing && !tasks.due && !underWay.size && clock.now - tasks.lastAt < SPARED_MS)
+    return scheduler.postTask(() => {}, { priority: "user-blocking" });
+  Object.assign(tasks, { due: false, lastAt: clock.now });
   return new Promise((go) => {
     channel.port1.onmessage = go;
-    channel.port2.postMessage(0);
+    nativePost.call(channel.port2, 0);
   });
 }
 
@@ -120,6 +132,7 @@ async function settle() {
   while (underWay.size && realWaitLeft > 0) {
     const since = realNow();
     await Promise.all(underWay);
+    tasks.due = true;
     await nextTask();
     realWaitLeft -= (realNow() - since) / clock.slowdown;
   }

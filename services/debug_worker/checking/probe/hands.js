@@ -165,6 +165,8 @@ function click(target, at, allows) {
   const link = target.closest("a[target]");
   if (link) link.target = "";
   point(target, "click", at, 0);
+  // Such as a promise that was rejected, which is to be laid at this press.
+  tasks.due ||= !frameRequests.size;
   for (const type of ["dblclick", "contextmenu"])
     if (hands.mouse && hears(target, [type])) point(target, type, at, 0);
 }

@@ -173,7 +173,7 @@ async function inspect({ last = false } = {}) {
   )) {
     const { element, lasting, atOnce, photo, trial, why } = suspect;
     const { width, height, left } = element.getBoundingClientRect();
-    const shape = [width, height, left].map(Math.round).join();
+    const shape = [width, height, left].map(Math.round).join() + (suspect.shade ?? "");
     const fresh = {
       suspect,
       shape,

@@ -5,8 +5,6 @@ const MAX_EXPLORED = 70;
 // A grid of a hundred cells is one control as far as faults go.
 const MAX_ALIKE = 6;
 const [SHORT_PLAY, BOARD_SIZE] = [110, 9];
-// After so many moves that bring no new words and draw nothing, a small page has shown all it has.
-const NO_NEWS = 25;
 const ARROWS = ["ArrowUp", "ArrowLeft", "ArrowDown", "ArrowRight"];
 const GAME_KEYS = [...ARROWS, " ", ...ARROWS, " ", "Enter"];
 // What pauses a game is pressed twice.
@@ -116,8 +114,7 @@ const moves = {
     if (sharing.room && !guest) [work, rounds] = [work / 3, Math.min(rounds, 60)];
     const limit = clock.work + work;
     hands.hurried = true;
-    let [shown, surface, stale, lastNews] = [[], null, 0, 0];
-    const lines = new Set();
+    let [shown, surface, stale] = [[], null, 0];
     for (let round = 0; round < rounds && clock.work < limit && stale < 30 && goesOn(); round++) {
       const live =
         frameRequests.size > 0 || [...timers.values()].some(({ every }) => every && every < 400);
@@ -125,12 +122,12 @@ const moves = {
       if (!live || round % 3 === 0)
         [shown, surface] = [survey().filter(({ record }) => !record.heavy), board()];
       // A board of cards or cells takes hundreds of moves to end. Other pages need fewer.
-      if (!live && shown.filter(({ role }) => role === "play").length < BOARD_SIZE) {
-        const known = lines.size;
-        for (const line of (document.body?.innerText ?? "").split("\n", 300)) lines.add(line);
-        if (lines.add(painting.strokes).size > known || sharing.room) lastNews = round;
-        if (round > SHORT_PLAY || round > lastNews + NO_NEWS) break;
-      } else lastNews = round;
+      if (
+        round > SHORT_PLAY &&
+        !live &&
+        shown.filter(({ role }) => role === "play").length < BOARD_SIZE
+      )
+        break;
       const ofRole = (...roles) => shown.filter(({ role }) => roles.includes(role));
       const fresh = ofRole("start", "restart").filter(
         ({ record }) => (record.fresh && round > 0) || stale % 10 === 9,
@@ -283,7 +280,9 @@ window.__probe = {
     values.fair = state.fair && !memory.keypad;
     clock.slowdown = state.slowdown;
     deadline = realNow() + state.seconds * 1000;
+    tasks.sparing = /^(play|idle|type|rehearse)$/.test(name);
     const answer = await moves[name](options);
+    tasks.sparing = false;
     await inspectAfter(name);
     await settle();
     return stringify({

@@ -50,9 +50,11 @@ class Routine {
     document.activeElement?.blur();
     this.facts.opaque ||= isOpaque();
     if (this.facts.opaque || !goesOn() || clock.work > MAX_REHEARSAL_WORK) throw ENDED;
-    const seen = { page: `${appearance()} ${pixels()}`, heard: sensed(), fields: hashOf(fieldValues()) };
+    const picture = pixels();
+    const seen = { page: `${appearance()} ${picture}`, picture, heard: sensed(), fields: hashOf(fieldValues()) };
     const other = this.against?.[this.trace.length];
     this.facts.changed_in_play ||= this.isInPlay && seen.page !== this.trace.at(-1).page;
+    this.facts.picture_changed ||= this.isInPlay && picture !== this.trace.at(-1).picture;
     this.trace.push(seen);
     // A field that is given other values differs in those, and a beep is not steering.
     const steers = /^(arrows|steering)$/.test(this.vary) && this.facts.has_board && this.facts.started;
@@ -106,11 +108,12 @@ class Routine {
   }
 
   async idle(ms) {
-    const [before, heard] = [this.note(), sensed()];
+    const [before, heard, strokes] = [this.note(), sensed(), strokesShown()];
     for (const share of [0.13, 0.87]) {
       await wait(ms * share, Math.max(SLICE_MS, ms / 20));
       this.facts.moved = this.note() !== before || this.facts.moved;
     }
+    this.facts.redraws ||= this.isInPlay && strokesShown() > strokes + ms / 100;
     // Music is not a game that stands still.
     this.facts.changed_in_play ||= this.isInPlay && sensed() !== heard;
   }
@@ -189,7 +192,7 @@ class Routine {
     this.isInPlay = false;
     const drawn = pixels();
     await this.each(["play"], number);
-    this.facts.changed_in_play ||= pixels() !== drawn;
+    if (pixels() !== drawn) Object.assign(this.facts, { changed_in_play: true, picture_changed: true });
     await this.each(["stop", "restart"], number);
     if (!this.suspects.length) return;
     // A game may have been over by the time that their turn came.

@@ -55,7 +55,10 @@ function hasContent(texts) {
       return true;
     // A picture made of CSS. A box that is merely the page's frame does not count.
     const { backgroundImage, backgroundColor, animationName } = styleOf(element);
-    const painted = backgroundImage !== "none" || luminance(backgroundColor).alpha > 0;
+    const painted =
+      backgroundImage !== "none" ||
+      luminance(backgroundColor).alpha > 0 ||
+      ["::before", "::after"].some((pseudo) => styleOf(element, pseudo).content !== "none");
     const small =
       element.clientWidth < clientWidth * 0.7 &&
       element.clientHeight < clientHeight * 0.7 &&

@@ -139,7 +139,7 @@ const trials = {
 
 window.__probe.trial = async (name, facts, variant) => {
   // What a page does with half a tap is no fault of its own.
-  reporting.quiet = painting.skipped = true;
+  reporting.quiet = painting.skipped = tasks.sparing = true;
   // So that doing the same thing twice, as a second deal does, comes to the same.
   hands.beforeEvent = () => reseed(hands.inputs);
   return stringify(await trials[name](facts, variant));

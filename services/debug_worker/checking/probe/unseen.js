@@ -21,10 +21,17 @@ function liesOnOutsidePicture(element) {
   );
 }
 
+/* Between a light theme and a dark one, text and background pass through the same grey. */
+const isChangingColour = (element) =>
+  firstUp(element, (node) =>
+    node.getAnimations().some(({ transitionProperty }) => /color/.test(transitionProperty)),
+  );
+
 function* faintTexts({ legible, rules, papers }) {
   for (const { element, node, text, lines } of legible) {
     if (!meltsInto(inkOf(element), papersOf(element, papers)) || !/[\p{L}\d]/u.test(text)) continue;
     if (element.closest(":disabled, [aria-hidden=true], [aria-disabled=true]")) continue;
+    if (isChangingColour(element)) continue;
     const style = styleOf(element);
     const isBlurred = firstUp(element, (each) => styleOf(each).filter.includes("blur"));
     if (opacityOf(element) < 0.6 || isBlurred || isForScreenReaders(element)) continue;

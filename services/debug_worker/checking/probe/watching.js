@@ -73,6 +73,7 @@ async function watchUse(control, act) {
   };
   const [moves, strokes, stored, requests] = [runsByItself(), strokesShown(), senses.stored, lastId];
   const before = glance();
+  const written = values.changes;
   let held = before;
   whileHeld = () => (held = glance());
   try {
@@ -86,5 +87,7 @@ async function watchUse(control, act) {
   watched.only_chosen = wasChosen && watched.only_chosen !== false;
   watched.wants_more ??= !watched.noticed && wantsMoreThanATap(element);
   watched.stores ||= senses.stored > stored;
+  // The first press is not compared in full, and may be the only one that has something to change.
+  watched.stirred ||= watched.uses === 1 && values.changes > written;
   watched.stirred ||= held !== before || strokesShown() > strokes || lastId > requests || isOpaque();
 }

@@ -92,6 +92,14 @@ SOUND = {
         '<input id="a" type="number"><input id="b" type="number">',
         "a.oninput = () => { b.value = a.value * 2 }; b.oninput = () => { a.value = b.value / 2 };",
     ),
+    "wiping what only a mouse can draw": tool(
+        ADD + "const pen = k.getContext('2d'); pen.strokeRect(0, 0, 300, 150);"
+        "k.onmousemove = (e) => e.buttons && pen.fillRect(99, 99, 9, 9);"
+        "b.onclick = () => pen.clearRect(9, 9, 280, 130);",
+        "Thicker",
+        "Wipe",
+        more="<canvas id=k></canvas>",
+    ),
     "a game": game(),
     "a game of turns": game(steer="x += way * 20", step=""),
 }
@@ -107,8 +115,9 @@ def test_a_control_that_only_seems_idle_is_let_through(checker, name):
     assert faults(checker, SOUND[name]) == set()
 
 
-def test_a_game_that_never_moves_is_broken(checker):
-    assert faults(checker, game(start="")) == {"FROZEN_GAME"}
+@pytest.mark.parametrize("start", ["", "setInterval(() => (document.title = Date.now()), 900)"])
+def test_a_game_that_never_moves_is_broken(checker, start):
+    assert faults(checker, game(start=start)) == {"FROZEN_GAME"}
 
 
 def test_the_stock_snake_is_broken_if_its_directions_go_nowhere(checker):

@@ -13,6 +13,7 @@ let left = 0, rounds = 0;
 function start() { rounds += 1; left = 60 * 90; again.hidden = go.hidden = true; RESTART }
 (function frame() {
   requestAnimationFrame(frame);
+  pen.clearRect(0, 0, 60, 9);
   pen.fillRect(left % 50, 0, 9, 9);
   if (left && !--left) { again.hidden = false; OVER }
 })();

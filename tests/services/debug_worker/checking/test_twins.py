@@ -9,6 +9,8 @@ CARD = """<style>#card { position: relative; height: 99px; transform-style: %s }
 .on { transform: rotateY(180deg) } #card p { position: absolute; inset: 0; background: #124;
 backface-visibility: hidden } #card p + p { transform: %s }</style>
 <div id="card" onclick="this.classList.toggle('on')"><p>la mer</p><p>the sea</p></div>"""
+SHAPE = """<style>div { width: 80px; height: 80px }
+div::before { content: %s; position: absolute; border: 40px solid tan }</style><div></div>"""
 TURNED = "rotateY(180deg)"
 
 
@@ -57,6 +59,11 @@ TWINS = {
         painted(f"pen.fillStyle = 'var(--gold)'; {STAR}"),
         painted(f"{STAR}; pen.strokeStyle = 'gold'; pen.strokeRect(50, 50, 9, 9)"),
     ),
+    "a picture made of ::before": (
+        "BLANK_PAGE",
+        page(SHAPE % "none"),
+        page(SHAPE % "''"),
+    ),
     "labels on a canvas": ("OVERLAP", labels("", 20), labels("pen.clearRect(0, 0, 99, 40)", 20)),
     "a length with no unit": ("IGNORED_STYLE", race(""), race(" + 'px'")),
     "a label's second click": ("TAP_ACTS_TWICE", checklist("click"), checklist("change")),
@@ -68,3 +75,10 @@ def test_the_fault_is_told_from_its_twin(checker, name):
     code, faulty, sound = TWINS[name]
     assert faults(checker, faulty) == {code}
     assert sound is None or faults(checker, sound) == set()
+
+
+def test_text_is_not_judged_halfway_through_a_change_of_theme(checker):
+    style = """<style>p { color: #000; background: #fff; transition: 1e6s linear -5e5s }
+    p.dark { color: #fff; background: #000 }</style>"""
+    body = "<p id=p>High tide</p><button onclick=\"p.className = 'dark'\">Night</button>"
+    assert faults(checker, page(style + body)) == set()
