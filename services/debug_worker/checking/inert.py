@@ -18,6 +18,7 @@ MAX_SUSPECTS = 6
 MAX_KINDS_ON_A_SIMPLE_PAGE = 10
 ARROWS, STEERING = "arrows", "steering"
 FIELDS = ("range", "select", "number", "checkbox", "text", "search", "textarea")
+TYPED = ("text", "textarea", "password", "number", "tel")
 _STEERING_KEY = re.compile(r"Arrow(Left|Up)|[\"']Space[\"']|keyCode|onDirection|Kit\.held")
 
 NO_EFFECT = (
@@ -104,6 +105,7 @@ class Inquiry:
         is_lively = base.changed_in_play or base.moved or len(idle) < len(self._suspects)
         all_dead = not self._working and not is_lively
         sure = [key for key in idle if self._is_sure(key, base, all_dead=all_dead)]
+        sure = [key for key in sure if key in base.wrote or not self._has_an_excuse(key, idle)]
         if not sure:
             sure = await self._unrendered([key for key in self._suspects if key not in idle])
         if sure:
@@ -177,6 +179,21 @@ class Inquiry:
         plays = [c for c, each in self._watched.values() if c.role == "play" and not each.is_arrow]
         # A game's second action may have to be earned.
         return control.role == "start" or not self._may_be_a_game or len(plays) <= 2
+
+    def _has_an_excuse(self, key: str, idle: list[str]) -> bool:
+        """A sound control of this kind would have done nothing either."""
+        control, seen = self._watched[key]
+        fields = [each for other, each in self._watched.values() if other.role == "field"]
+        # It waits for the right answer, which the Tester does not know.
+        if seen.kind == "text" or (seen.compares and any(f.kind in TYPED for f in fields)):
+            return True
+        if control.role != "play":
+            return False
+        # "Calculate", where the fields have done so already.
+        is_redundant = any(field.noticed for field in fields)
+        # One of several modes, whose effect comes later, and only if it was chosen last.
+        is_a_mode = not seen.stirred and len(idle) < len(self._suspects)
+        return is_redundant or is_a_mode or (seen.has_threshold and bool(self._working))
 
     async def _unrendered(self, keys: list[str]) -> list[str]:
         """Buttons that show nothing themselves, though what they count shows at a later step.

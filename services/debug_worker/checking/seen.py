@@ -31,6 +31,10 @@ class Watched(BaseModel):
     only_chosen: bool = False
     # It may be meant for dragging, hovering or a double click.
     wants_more: bool = False
+    # Its handler asks whether something is large or small enough,
+    has_threshold: bool = False
+    # or whether it is one particular value.
+    compares: bool = False
     # It has a listener of its own.
     listens: bool
 

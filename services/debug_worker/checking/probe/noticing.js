@@ -59,6 +59,8 @@ for (const [owner, ...names] of [
 }
 spy(window.SpeechSynthesis?.prototype, "speak", (_, words) => sense(words?.text));
 spy(HTMLElement.prototype, "click", (element) => is(element, "a, input") && sense("picker"));
+// On a phone, the keyboard comes up.
+spy(HTMLElement.prototype, "focus", (element) => press.on && is(element, "input, textarea") && sense("focus"));
 for (const name of ["scrollTop", "scrollLeft"])
   spyOnProperty(Element.prototype, name, "set", (element, to) => element[name] !== to && sense(to));
 // The browser's own message on a form that is filled in wrongly.

@@ -5,6 +5,8 @@ const rehearsal = { isOn: false };
 const [MAX_IN_A_ROUND, MAX_PARTNERS, ALIKE_IN_A_ROUND] = [14, 8, 3];
 const MAX_REHEARSAL_WORK = 9000;
 const STEERING_KEYS = [...ARROWS, " "];
+// Something for a tool to split, sort, trim and weed out.
+const UNTIDY_LIST = " Wren  Lee, 7\nbo\n\nAda.\nbo\nCy\nEli ";
 // Thrown to end the routine early.
 const ENDED = Symbol("ended");
 
@@ -99,6 +101,7 @@ class Routine {
     if (isFree && round === 1 && !control.element.inputMode) text = this.isVaried(control) ? "light" : "crane";
     // Most samples are always the same, and may be what the field holds already.
     else if (!isFree && this.isVaried(control) && /^(text|search|textarea)$/.test(control.kind)) text = altered(text);
+    if (control.kind === "textarea" && round === 2 && !this.isVaried(control)) text = UNTIDY_LIST;
     if (text !== null) fill(control.element, text);
   }
 

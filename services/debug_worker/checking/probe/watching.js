@@ -31,11 +31,29 @@ function mayBeLocked({ element, label }) {
   );
 }
 
-/* What a tap does not bring out: a drag, a double click, a menu that opens under the pointer. */
+/* What a tap does not bring out: a drag, a long press, a double click, a menu that opens under the pointer. */
 const wantsMoreThanATap = (element) =>
   element.draggable ||
   hears(element, ["dblclick", "dragstart", "mouseenter", "mouseover", "pointerenter", ...DRAGS]) ||
+  (hears(element, ["pointerup", "touchend", "mouseup"]) && hears(element, ["pointerdown", "touchstart", "mousedown"])) ||
   (isButton(element) && !element.form && !hears(element, PRESSES) && actsByItself(element));
+
+/* The code that a press of it runs: its listeners, and the page's functions that they call. */
+function handlerOf(element) {
+  const own = [element, element.form ?? element.parentElement]
+    .flatMap((node) => ["click", "submit"].map((type) => `${listeners.get(node)?.get(type) ?? ""} ${node?.[`on${type}`] ?? ""}`))
+    .join("\n");
+  const code = scriptText();
+  const called = [...new Set(own.match(/(?<![.\w])\w+(?=\()/g))].slice(0, 8).map((name) => {
+    const at = code.search(new RegExp(`function ${name}\\(|\\b${name} = `));
+    return at < 0 ? "" : code.slice(at, at + 300).split(/\n\s*(?:function |\n)/)[0];
+  });
+  return [own, ...called].join("\n");
+}
+
+const THRESHOLD = /\bif ?\([^{;]*[^=][<>]/;
+// With anything but an empty value.
+const EQUALITY = /[!=]==?(?!=| ?(["'`]{2}|0\b|null|undefined))|\.(test|includes|match)\(/;
 
 let whileHeld = null;
 clock.afterSlice.push(() => whileHeld?.());
@@ -86,6 +104,10 @@ async function watchUse(control, act) {
   // The option that is selected rightly does nothing, until another one has been.
   watched.only_chosen = wasChosen && watched.only_chosen !== false;
   watched.wants_more ??= !watched.noticed && wantsMoreThanATap(element);
+  if (!watched.noticed && watched.uses === 1) {
+    const handler = handlerOf(element);
+    Object.assign(watched, { has_threshold: THRESHOLD.test(handler), compares: EQUALITY.test(handler) });
+  }
   watched.stores ||= senses.stored > stored;
   // The first press is not compared in full, and may be the only one that has something to change.
   watched.stirred ||= watched.uses === 1 && values.changes > written;

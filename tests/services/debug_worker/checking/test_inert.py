@@ -100,6 +100,25 @@ SOUND = {
         "Wipe",
         more="<canvas id=k></canvas>",
     ),
+    "calculated already": tool(
+        "a.onclick = s.oninput = () => { n = s.value; show() };", "Calculate", more=SLIDER
+    ),
+    "a secret": tool(
+        "a.onclick = () => { if (w.value === 'fang') n++; show() };", "Open", more="<input id=w>"
+    ),
+    "not earned yet": tool(
+        ADD + "b.onclick = () => { if (n > 5000) n = 0; show() };", "Stamp", "Claim"
+    ),
+    "a long press": tool(
+        "let t; a.onpointerdown = () => { t = setTimeout(() => show(n++), 2000) };"
+        "a.onpointerup = () => clearTimeout(t);",
+        "Hold",
+    ),
+    "a list of names": tool(
+        "a.onclick = () => { n = w.value.split('\\n').length - 1; show() };",
+        "Pair up",
+        more="<textarea id=w></textarea>",
+    ),
     "a game": game(),
     "a game of turns": game(steer="x += way * 20", step=""),
 }
