@@ -3,12 +3,13 @@
 from sqlalchemy import delete, select
 from sqlalchemy.dialects.postgresql import insert
 
-from shared.db.tables import attachments, draft_files
+from shared.db.tables import attachments
 from shared.jobs.change import Change
 from shared.jobs.events import Kind
 from shared.jobs.flow import first_stage
 from shared.jobs.model import ACTIVE, MAX_REQUEST_LENGTH, Job, Work
 from shared.jobs.parts import Remix
+from shared.jobs.pruning import DRAFT_TABLES
 from shared.jobs.store import Jobs
 from shared.messages import say
 
@@ -24,7 +25,8 @@ def join_build(store: Jobs, build: Job, correction: Job) -> bool:
             return False
         _add_files(change, correction)
         work = _corrected(job.work, correction)
-        change.connection.execute(delete(draft_files).filter_by(job_id=job.id))
+        for table in DRAFT_TABLES:
+            change.connection.execute(delete(table).filter_by(job_id=job.id))
         change.record(Kind.NOTE, say("router.correction_note"))
         # The worker that has a stage of it loses its lease.
         stage = first_stage(job.intent, work)
@@ -36,14 +38,21 @@ def _corrected(old: Work, correction: Job) -> Work:
     said, added = old.understanding, correction.work.understanding
     said.corrections.append(correction.id)
     said.hold |= added.hold
+    said.live_data |= added.live_data
+    said.new_rule |= added.new_rule
+    said.no_look &= added.no_look
     said.unchanged = False
     said.shares = list(dict.fromkeys([*said.shares, *added.shares]))
     said.overrides = list(dict.fromkeys([*said.overrides, *added.overrides]))
     request, its_own = old.request, correction.work.request
     if added.from_talk:
-        said.from_talk, request.context = True, its_own.context
+        # The correction may come from a thread, which has less of the talk than the build has.
+        before = [line for line in request.context if line not in its_own.context]
+        said.from_talk, request.context = True, [*before, *its_own.context]
     if its_own.replied_to and not its_own.about:
         request.context = [*request.context, its_own.replied_to]
+    # A remix's target has become its copy, which is about to be made again.
+    old.target.pages = [page for page in old.target.pages if page != old.draft.page]
     return Work(
         request=request,
         understanding=said,

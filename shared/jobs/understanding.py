@@ -44,6 +44,8 @@ class RouterAnswer(BaseModel, extra="forbid"):
     from_talk: bool = False
     # The change needs data from an outside service.
     live_data: bool = False
+    # The edit adds or changes a rule, which a scenario can prove.
+    new_rule: bool = False
     # The edit needs no look at the page, as a change of words does not.
     no_look: bool = False
     # House rules that the request itself sets aside.
