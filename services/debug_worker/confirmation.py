@@ -42,7 +42,7 @@ def reason_to_hold(run: Run, site: Snapshot, *, review: bool) -> Hold | None:
             return Hold(reason=HoldReason.DELETES, subject=path)
         if is_halved(old, new):
             return Hold(reason=HoldReason.REMOVES_MOST, subject=path)
-    if not work.story.rendered and borrows_words(run.job, site):
+    if not work.story.rendered and borrows_words(run, site):
         return Hold(reason=HoldReason.BORROWED_WORDS)
     if work.understanding.hold:
         return Hold(reason=HoldReason.STORY if work.story.rendered else HoldReason.ASKED)

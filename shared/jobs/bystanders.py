@@ -19,10 +19,10 @@ from shared.quotes import BLANK, Quotes
 KEPT_FOR = timedelta(hours=1)
 DROP_SECONDS = 60
 BATCH = 50
-# For the model, on a retry.
+# For the model, on a retry. A colon would make a speaker's name of what comes before it.
 NO_LONGER_KEPT = (
-    "[The message that the request replies to is no longer kept. If the request needs it, do not "
-    "guess: decline, and ask the person to reply to it again.]"
+    "[The messages that the request replies or refers to are no longer kept. If it needs them, do "
+    "not guess, but decline and ask the person to send it again.]"
 )
 _SECTIONS = re.compile(r"(<(channel|replied_to)>\n).*?(\n</\2>)", re.DOTALL)
 
@@ -57,7 +57,8 @@ def drop_context(connection: Connection, job: Job) -> None:
     lines += [request.replied_to] if request.replied_to and not request.about else []
     files = drop_files(connection, job)
     quotes = Quotes.of([*(line.partition(": ")[2] for line in lines), *files], exact=lines)
-    may_need_it = request.replied_to and not request.about and job.state is not State.DONE
+    is_material = job.work.understanding.from_talk or (request.replied_to and not request.about)
+    may_need_it = is_material and job.state is not State.DONE
     request.context, request.replied_to = [], NO_LONGER_KEPT if may_need_it else None
     request.mentions, job.work.agent.gift = [], None
     rewrite_words(connection, job.id, _without_sections, may_resume=job.state is not State.DONE)

@@ -4,20 +4,21 @@ from collections.abc import Sequence
 from functools import partial
 from uuid import UUID
 
-from sqlalchemy import ARRAY, Connection, Uuid, any_, literal, select, update
+from sqlalchemy import ARRAY, Connection, Uuid, any_, delete, literal, select, update
 
-from shared.db.tables import events, handouts, jobs, summaries
+from shared.db.tables import best_files, events, handouts, jobs, page_views, summaries
 from shared.jobs.change import load_all
 from shared.jobs.conversation import JOBS_RECALLED
 from shared.jobs.model import Job, State
 from shared.model_calls import rewrite_words
 from shared.quotes import Quotes
+from shared.site.findings import Finding
 
 # Keys whose values code reads, in events, calls and the parts of a job.
 _NOT_WORDS = frozenset(
     {"state", "stage", "intent", "role", "model", "key", "failure", "status", "finish_reason"}
     | {"tool", "tools", "code", "severity", "path", "targets", "file", "help"}
-    | {"slug", "content_type", "pattern", "collection"}
+    | {"slug", "content_type", "pattern", "collection", "gap"}
 )
 
 
@@ -30,6 +31,9 @@ def redact(connection: Connection, job: Job, quotes: Quotes) -> None:
     connection.execute(update(jobs).filter_by(id=job.id).values(values))
     _redact_events(connection, job, own)
     _redact_export(connection, job, own)
+    # They may be of a version that was never published, and only a retry has a use for them.
+    for table in (page_views, best_files) if job.state is State.DONE else ():
+        connection.execute(delete(table).filter_by(job_id=job.id))
     redact_calls(connection, job, quotes)
     if reply != job.reply:
         _redact_memory(connection, job, own)
@@ -70,6 +74,11 @@ def _redact_work(job: Job, quotes: Quotes) -> None:
     draft.said, story.settled_reply = quotes.blank_in([draft.said, story.settled_reply])
     draft.caveats = [c.model_copy(update={"text": quotes.blank(c.text)}) for c in draft.caveats]
     work.review = work.review.model_validate(quotes.blank_in(work.review.model_dump(), {"version"}))
+    if hold := work.confirmation.hold:
+        work.confirmation.hold = hold.model_copy(update={"subject": quotes.blank(hold.subject)})
+    work.test.remarks = quotes.blank_in(work.test.remarks)
+    if work.plan:
+        work.plan.left_out = quotes.blank_in(work.plan.left_out)
     if work.lesson:
         lesson = quotes.blank_in(work.lesson.model_dump(), {"help"})
         work.lesson = work.lesson.model_validate(lesson)
@@ -80,6 +89,11 @@ def _redact_work(job: Job, quotes: Quotes) -> None:
             work.plan.features = quotes.blank_in(work.plan.features)
             work.plan.acceptance = quotes.blank_in(work.plan.acceptance)
             work.plan.state = quotes.blank(work.plan.state)
+        work.test.controls_used = quotes.blank_in(work.test.controls_used)
+        work.test.findings = [
+            Finding.model_validate(quotes.blank_in(finding.model_dump(mode="json"), _NOT_WORDS))
+            for finding in work.test.findings
+        ]
         draft.scenarios = [
             change.model_copy(update={"steps": quotes.blank(change.steps)})
             for change in draft.scenarios

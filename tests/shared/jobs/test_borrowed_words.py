@@ -1,8 +1,9 @@
 import pytest
 
-from tests.support.editing import edit, replace
+from shared.jobs.bystanders import NO_LONGER_KEPT, drop_context
+from tests.support.editing import edit, replace, says
 from tests.support.pages import COUNTER, script_a_build
-from tests.support.people import BIGFOOT, but, by
+from tests.support.people import BIGFOOT, DENIS, but, by
 
 ASKER = but(BIGFOOT, name="Bigfoot")
 OLD = [f"Denis: we could see swell number {n} from the pier" for n in range(60)]
@@ -42,3 +43,29 @@ def test_a_quote_waits_though_the_router_saw_none(workshop, model):
 def test_an_edit_waits_for_words_that_the_person_did_not_type(workshop, model, arcade, text, state):
     change, work = replace("Eat.", "The tide turns at four"), by(ASKER, replied_to=RECENT[0])
     assert edit(workshop, model, change, text=f"snake.html: {text}", work=work).state == state
+
+
+def test_what_others_said_to_the_bot_in_a_thread_is_their_words_too(workshop, model):
+    model.always("chat", "Far out.")
+    says(workshop, DENIS, "the tide turns at four", intent="chat")
+    assert build(workshop, model, ["Bigfoot: so it does"], from_talk=True).state == "waiting"
+    assert "the tide turns at four" in model.asked("builder")[0].text
+
+
+def retry_much_later(workshop, job):
+    with workshop.jobs.changing(workshop.jobs.cancel(job.id).id) as change:
+        drop_context(change.connection, change.job)
+    return workshop.run(workshop.jobs.retry(job.id))
+
+
+def test_a_quote_still_waits_once_the_talk_is_no_longer_kept(workshop, model):
+    job = build(workshop, model, RECENT, COUNTER.replace("<h1>Waves", "<h1>The tide turns at four"))
+    assert retry_much_later(workshop, job).state == "waiting"
+
+
+def test_a_late_retry_is_told_that_the_talk_has_gone(workshop, model):
+    script_a_build(model)
+    model.will("router", {"intent": "create", "from_talk": True})
+    job = workshop.say("a page of our talk", "architect", work=by(ASKER, context=RECENT))
+    assert retry_much_later(workshop, job).state == "waiting"
+    assert NO_LONGER_KEPT in model.asked("architect")[0].text

@@ -8,9 +8,10 @@ from shared.jobs.bystanders import KEPT_FOR, NO_LONGER_KEPT, drop_old_context
 from shared.jobs.model import State
 from tests.fakes.model import HttpError
 from tests.support.editing import call, edit, replace
-from tests.support.pages import script_a_build
+from tests.support.pages import COUNTER, script_a_build
 from tests.support.people import BIGFOOT, DENIS, SHASTA, by
 from tests.support.research import give_web_models
+from tests.support.reviewing import graded, retitle
 from tests.support.searching import places_with
 
 SECRET = "my cousin zqcousin moved to the valley"
@@ -79,3 +80,15 @@ def test_a_late_retry_is_told_that_the_message_has_gone(workshop, model, jobs):
     assert workshop.run(jobs.retry(job.id)).state is State.DONE
     assert NO_LONGER_KEPT in model.asked("chat")[-1].text
     assert places_with(jobs.engine, "zqcousin", "zqjade") == set()
+
+
+def test_context_leaves_a_review_and_the_version_that_was_dropped(workshop, model, jobs):
+    workshop.name_models(review="eyes")
+    script_a_build(model, COUNTER.replace("<h1>Waves", f"<h1>{SECRET}"), leftOut=[SECRET])
+    model.will("edit", *retitle(SECRET, "Two"))
+    model.will("review", graded(5, f"Not {SECRET}"), graded(9) | {"unsafe": SECRET})
+    job = workshop.say("make a counter", intent="create", work=by(SHASTA, **AROUND))
+    assert workshop.run(jobs.confirm(job.id)).commit
+    assert places_with(jobs.engine, "zqcousin") >= {"jobs.work", "best_files.content"}
+    an_hour_later(jobs)
+    assert places_with(jobs.engine, "zqcousin") == set()
