@@ -22,6 +22,17 @@ class EmbeddedData:
     def fold(self, text: str) -> str:
         return _BASE64.sub(self._marker, text)
 
+    def fold_in(self, value: object) -> object:
+        """In a JSON value's strings. Once it is dumped, wrapped data can no longer be found."""
+        match value:
+            case str():
+                return self.fold(value)
+            case list():
+                return [self.fold_in(item) for item in value]
+            case dict():
+                return {key: self.fold_in(item) for key, item in value.items()}
+        return value
+
     def unfold(self, text: str) -> str:
         return _MARKER.sub(lambda found: self._data.get(found[0], found[0]), text)
 

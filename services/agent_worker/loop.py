@@ -161,7 +161,8 @@ class Loop:
                 return
             arguments, result = self.calls.run(call, self._round)
             # Never the raw text: a server that meets it in the history refuses every later turn.
-            stored.append(call.model_copy(update={"arguments": json.dumps(arguments)}))
+            folded = json.dumps(self._workspace.run.embedded.fold_in(arguments))
+            stored.append(call.model_copy(update={"arguments": folded}))
             results.append(Message(role="tool", content=result, tool_call_id=call.id))
         if skipped := len(message.tool_calls) - len(stored):
             self.calls.note_lost(self._round)

@@ -22,7 +22,8 @@ def marker_in(request):
 
 
 def never_sent(model):
-    return not any(DATA[at : at + 40] in r.text for r in model.requests for at in (0, 80, 90_000))
+    sent = str([request.body for request in model.requests])
+    return not any(DATA[at : at + 40] in sent for at in (0, 80, 90_000))
 
 
 @pytest.mark.parametrize("text", [SOUND, WRAPPED, f'atob("{DATA}")', SOUND[:200]], ids=len)
