@@ -73,8 +73,9 @@ class NameFault(Tool):
 def needless_tools(workspace: Workspace) -> set[str]:
     """Each tool is paid for in every call."""
     is_fix = workspace.intent is Intent.FIX
+    may_set = is_fix or _adds_a_rule(workspace)
     needed = {
-        SetScenario.name: is_fix or bool(workspace.intent.mode.writes_files and _shown(workspace)),
+        SetScenario.name: may_set or bool(workspace.intent.mode.writes_files and _shown(workspace)),
         NameFault.name: is_fix and bool(workspace.run.work.test.reproduced),
     }
     return {name for name, is_needed in needed.items() if not is_needed}
@@ -87,8 +88,14 @@ def about_scenarios(workspace: Workspace) -> str:
         return ""
     shown = _shown(workspace)
     lists = [f"{path} has to pass:\n{numbered(scenarios)}" for path, scenarios in shown.items()]
+    if _adds_a_rule(workspace):
+        return section("scenarios", "\n".join([module("scenarios"), *lists, module("new_rule")]))
     advice = "Only where the request changes a rule, label or field in one, call set_scenario."
     return section("scenarios", "\n".join([*lists, advice])) if shown else ""
+
+
+def _adds_a_rule(workspace: Workspace) -> bool:
+    return workspace.intent is Intent.EDIT and workspace.run.work.understanding.new_rule
 
 
 def _shown(workspace: Workspace) -> dict[str, list[str]]:

@@ -200,3 +200,10 @@ def test_only_the_hook_is_carried_to_the_old_page():
     old = "let a;\nKit.expose(() => ({}));\nbug();"
     new = "let a;\nKit.expose?.(() => ({ a }));\nfix();\nKit.expose(b); fix(); more"
     assert with_hooks_of(old, new) == "let a;\nbug();\nKit.expose?.(() => ({ a }));"
+
+
+def test_an_edit_that_adds_a_rule_gives_a_page_its_first_scenario(workshop, model, arcade):
+    arcade.push({PAGE: ENDLESS_QUIZ})
+    model.will("router", {"intent": "edit", "new_rule": True})
+    assert change(workshop, model, MENDED, scenario()).commit
+    assert kept(workshop) == [IT_ENDS] and "`set NAME to VALUE`" in model.asked("edit")[0].text
