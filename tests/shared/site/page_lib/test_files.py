@@ -1,3 +1,4 @@
+import hashlib
 import re
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from shared.prompts import module
 from shared.site.kit import FOLDER as KIT
 from shared.site.looks import look_path
+from shared.site.page_lib import files as page_lib
 from shared.site.page_lib.files import library_file, paths_named_in, sprite_path, with_dependencies
 from shared.site.plan import Library, Look
 
@@ -64,3 +66,17 @@ def test_a_sprite_is_named_by_its_emoji(emoji):
 )
 def test_nothing_else_is_a_library_file(path):
     assert library_file(f"page-lib/{path}") is None
+
+
+def test_our_own_files_change_only_with_their_folders_number():
+    """A site keeps the copy that it has. So once a folder is released, a change to it needs a new
+    number, in `files.py` and the notes. Until then, only the digest here is to be changed."""
+    folders = {
+        page_lib.LOOKS: map(look_path, LOOKS),
+        page_lib.SPRITE_SCRIPT: [f"page-lib/{page_lib.SPRITE_SCRIPT}"],
+    }
+    digests = {
+        folder: hashlib.sha256(b"".join(map(library_file, paths))).hexdigest()[:12]
+        for folder, paths in folders.items()
+    }
+    assert digests == {"looks-1": "1c629588bc33", "sprites-1/sprites.js": "898c47ba9e31"}
