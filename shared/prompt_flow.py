@@ -33,6 +33,8 @@ class Call(BaseModel):
     role: str
     # Set if it is made only when the router was sure, or only when it was not.
     sure: bool | None = None
+    # Few jobs make it, so it is listed, and no example includes it.
+    is_rare: bool = False
     # Names and texts, in the order in which they are sent.
     modules: Sequence[tuple[str, str]]
     tools: Sequence[tuple[str, str]] = ()
@@ -48,6 +50,7 @@ class Flow(BaseModel):
             call
             for call in self.calls
             if call.intent in (None, decision.intent) and call.sure in (None, decision.sure)
+            if not call.is_rare
         ]
 
 

@@ -3,10 +3,13 @@
 import json
 
 from services.agent_worker.briefing import KIT, system_modules
+from services.agent_worker.revising import revision_tools
 from services.agent_worker.tools import tools_for
+from services.agent_worker.tools.base import Tool
 from services.agent_worker.tools.proving import NameFault, SetScenario
-from shared.jobs.model import Intent
+from shared.jobs.model import Intent, Stage
 from shared.prompt_flow import Call, Flow
+from shared.prompts import module
 from shared.settings import Settings
 from shared.site.mirror import Mirror
 from shared.site.paths import THEME
@@ -29,8 +32,20 @@ def describe_flow(mirror: Mirror, settings: Settings) -> Flow:
             role=intent,
             sure=sure,
             modules=system_modules(intent, TYPICAL_PAGE, theme, settings),
-            tools=[(name, json.dumps(tool.declaration())) for name, tool in tools.items()],
+            tools=_declared(tools),
         )
 
     served = (intent for intent in Intent if intent.mode.prompt)
-    return Flow(calls=[call(intent, sure) for intent in served for sure in (True, False)])
+    calls = [call(intent, sure) for intent in served for sure in (True, False)]
+    revision = Call(
+        intent=Intent.CREATE,
+        role=Stage.REVISE,
+        is_rare=True,
+        modules=[*call(Intent.EDIT, False).modules, ("revise", module("revise"))],
+        tools=_declared(revision_tools()),
+    )
+    return Flow(calls=[*calls, revision])
+
+
+def _declared(tools: dict[str, type[Tool]]) -> list[tuple[str, str]]:
+    return [(name, json.dumps(tool.declaration())) for name, tool in tools.items()]

@@ -4,6 +4,7 @@ from services.agent_worker import briefing
 from services.agent_worker.loop import Loop
 from services.agent_worker.remix_workspace import REMIX_TOOLS, RemixWorkspace
 from services.agent_worker.tools import tools_for
+from services.agent_worker.tools.base import Tool
 from services.agent_worker.web.untrusted import without_web_text
 from services.agent_worker.workspace import Workspace
 from shared.jobs.conversation import conversation_of
@@ -17,6 +18,7 @@ from shared.llm.calls import Model
 from shared.llm.errors import ModelError
 from shared.llm.types import Message
 from shared.prompts import module, quoted, section
+from shared.prompts.limits import limits_of
 from shared.settings import Settings
 from shared.site.markup import add_page_metadata
 from shared.site.mirror import Mirror
@@ -51,10 +53,13 @@ def revise(run: Run, model: Model | None, mirror: Mirror, settings: Settings) ->
 
 
 def _edit(workspace: Workspace, model: Model) -> None:
-    tools = tools_for(Intent.EDIT, exact_words=False)
     transcript = briefing.transcript_for(workspace, model)
     transcript.request = _with_the_review(workspace.run, model, transcript.request)
-    Loop(workspace, model, transcript, {n: t for n, t in tools.items() if n in REMIX_TOOLS}).run()
+    Loop(workspace, model, transcript, revision_tools()).run()
+
+
+def revision_tools() -> dict[str, type[Tool]]:
+    return {name: tool for name, tool in tools_for(Intent.EDIT).items() if name in REMIX_TOOLS}
 
 
 def _with_the_review(run: Run, model: Model, request: Message) -> Message:
@@ -69,6 +74,7 @@ def _with_the_review(run: Run, model: Model, request: Message) -> Message:
     views = views_of(run.jobs.engine, run.job.id) if can_show else []
     parts = [
         request.content,
+        limits_of(run.plan),
         for_the_builder(run.plan),
         section("page_now", captions(views)) if views else "",
         quoted("review", "\n".join(lines)),

@@ -5,7 +5,6 @@ from html import escape
 from pathlib import Path
 
 from services.pipeline_worker.context import assets_for, recurring_faults, request_in_context
-from services.pipeline_worker.feasibility import limits_for_the_builder
 from services.pipeline_worker.remixing import copy_original
 from services.pipeline_worker.stock_pages import STOCK
 from shared.jobs.events import Kind
@@ -16,6 +15,7 @@ from shared.llm.errors import Failure, ModelError
 from shared.llm.types import Message
 from shared.messages import say
 from shared.prompts import prompt, section
+from shared.prompts.limits import limits_of
 from shared.prompts.page_lib import notes_for
 from shared.site.assets import used_in
 from shared.site.limits import MAX_PAGE_BYTES
@@ -91,7 +91,7 @@ def brief(request: str, plan: Plan) -> str:
         *([f"Libraries: {', '.join(plan.libraries)}"] if plan.libraries else []),
         *(f"- {feature}" for feature in plan.features),
     ]
-    return request + section("plan", "\n".join(outline)) + limits_for_the_builder(plan)
+    return request + section("plan", "\n".join(outline)) + limits_of(plan)
 
 
 def join_parts(start: str, rest: str) -> str:

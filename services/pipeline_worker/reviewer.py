@@ -1,6 +1,5 @@
 """The Reviewer says whether a page that works is what was asked for, and good."""
 
-import re
 from datetime import UTC, datetime
 from typing import Any
 
@@ -29,15 +28,15 @@ from shared.site.views import View, captions
 
 MAX_ATTACHED, ATTACHED_SIDE = 3, 512
 MAX_HINTS = 8
-MAX_SCRIPT = 20_000
-_ENCODED = re.compile(r"[A-Za-z0-9+/=]{120,}")
+# In characters: a game of 1,500 long lines. Reading costs a fraction of what writing it did.
+MAX_SCRIPT = 100_000
 
 
 def review_page(run: Run, model: Model | None) -> Outcome:
     work, review = run.work, run.work.review
     views = views_of(run.jobs.engine, run.job.id)
     answer = _ask(run, model, views) if model and views and not is_last_try(run) else {}
-    verdict, best = read_verdict(answer), review.verdict
+    verdict, best = read_verdict(answer, run.plan.left_out), review.verdict
     review.is_due, review.began_at = False, review.began_at or datetime.now(UTC)
     if unsafe := read_unsafe(answer):
         review.unsafe = unsafe
@@ -65,7 +64,8 @@ def _ask(run: Run, model: Model, views: list[View]) -> dict[str, Any]:
         brief(request_in_context(run, model), run.plan),
         _test_results(run),
         quoted("page_text", text),
-        _script(run),
+        # About half of a small model's window.
+        _script(run, min(MAX_SCRIPT, model.context_tokens(run, "review") * 3 // 2)),
         _earlier_review(run.work.review.verdict),
         captions(views),
         "\nThe pictures after those came with the request." if attached else "",
@@ -93,17 +93,17 @@ def _test_results(run: Run) -> str:
     return quoted("tested", "\n".join(lines)) if lines else ""
 
 
-def _script(run: Run) -> str:
+def _script(run: Run, room: int) -> str:
     """It shows what no picture can: sound, later levels, and where the data comes from."""
     draft = run.jobs.draft(run.job.id)
     page = LexborHTMLParser((draft[page_path(run.slug)] or b"").decode(errors="replace"))
     scripts = [script.text() for script in page.css("script")]
     own = (new for path, new in sorted(draft.items()) if path.startswith(f"src/{run.slug}/"))
     scripts += [new.decode(errors="replace") for new in own if new and b"\0" not in new]
-    lines = (line.strip() for line in _ENCODED.sub("…", "\n".join(scripts)).splitlines())
+    lines = (line.strip() for line in run.embedded.fold("\n".join(scripts)).splitlines())
     code = "\n".join(filter(None, lines))
-    if len(code) > MAX_SCRIPT:
-        code = f"{code[:MAX_SCRIPT]}\n[The script goes on. What you miss may be in the rest.]"
+    if len(code) > room:
+        code = f"{code[:room]}\n[The script goes on. What you miss may be in the rest.]"
     return quoted("page_script", code) if code else ""
 
 

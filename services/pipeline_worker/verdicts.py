@@ -1,6 +1,7 @@
 """Read the Reviewer's answer, which a model may have bent out of shape."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from shared.jobs.parts import Verdict
@@ -17,15 +18,17 @@ _LIVE = re.compile(r"@|<(?=[#:/]|a:|t:)|:(?=//)|\.(?=[^\W\d]\w*/)|(?<=www)\.", r
 _REVERSING = re.compile(r"[\u202a-\u202e\u2066-\u2069]")
 
 
-def read_verdict(answer: dict[str, Any]) -> Verdict | None:
-    """None without a grade from 0 to 10."""
+def read_verdict(answer: dict[str, Any], left_out: Sequence[str] = ()) -> Verdict | None:
+    """None without a grade from 0 to 10. What was `left_out` has been owned up to already."""
     found = _GRADE.fullmatch(str(answer.get("grade")).strip())
     if not found or float(found[1]) > 10:
         return None
+    told = lines_in(list(left_out), WISH_LENGTH)
+    unmet = [wish for wish in to_repeat(answer.get("unmet"), WISH_LENGTH) if wish not in told]
     return Verdict(
         grade=round(float(found[1]), 1),
-        unmet=[_inert(wish) for wish in _lines(answer.get("unmet"), WISH_LENGTH)[:MAX_UNMET]],
-        problems=_lines(answer.get("problems"), PROBLEM_LENGTH)[:MAX_PROBLEMS],
+        unmet=unmet[:MAX_UNMET],
+        problems=lines_in(answer.get("problems"), PROBLEM_LENGTH)[:MAX_PROBLEMS],
     )
 
 
@@ -33,10 +36,10 @@ def read_unsafe(answer: dict[str, Any]) -> str | None:
     """The reason. It counts even in an answer that has no grade."""
     if answer.get("unsafe") is True:
         return say("review.no_reason")
-    return _inert(" ".join(_lines(answer.get("unsafe"), WISH_LENGTH)[:2])) or None
+    return " ".join(to_repeat(answer.get("unsafe"), WISH_LENGTH)[:2]) or None
 
 
-def _lines(value: object, length: int) -> list[str]:
+def lines_in(value: object, length: int) -> list[str]:
     def text_of(item: object) -> object:
         if isinstance(item, dict):
             return " ".join(part for part in item.values() if isinstance(part, str))
@@ -47,6 +50,7 @@ def _lines(value: object, length: int) -> list[str]:
     return list(dict.fromkeys(line for line in lines if line.lower().rstrip(".") not in _NOTHING))
 
 
-def _inert(text: str) -> str:
-    """The bot repeats these words as its own, and a page's text can steer them."""
-    return _LIVE.sub("\\g<0>\u200b", _REVERSING.sub("", text).replace("`", "'"))
+def to_repeat(value: object, length: int) -> list[str]:
+    """Lines that the bot says as its own, though a page's text or the talk can steer them."""
+    plain = (_REVERSING.sub("", line).replace("`", "'") for line in lines_in(value, length))
+    return [_LIVE.sub("\\g<0>\u200b", line) for line in plain]

@@ -101,6 +101,7 @@ def continue_earlier(run: Run, situation: Situation, intent: Intent) -> Intent:
         said.hold |= failed.work.understanding.hold
     said.earlier, run.work.request.about = [earlier.request], earlier.work.request.about
     said.from_talk |= earlier.work.understanding.from_talk
+    said.live_data |= earlier.work.understanding.live_data
     said.shares = said.shares or earlier.work.understanding.shares
     if earlier.work.remix:
         _go_on_with_remix(run, earlier)

@@ -158,6 +158,8 @@ def _with_repairs(run: Run, site: Snapshot, target: PageTarget) -> Outcome:
     if not target.kept:
         return Outcome()
     run.work.confirmation.lapse()
+    # It was of the page before this repair, so the Reviewer looks again.
+    run.work.review.verdict = None
     for path in target.kept:
         run.work.draft.base.setdefault(path, site.tree.get(path))
     draft = {**site.draft, **target.kept}

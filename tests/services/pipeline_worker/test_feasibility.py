@@ -48,3 +48,21 @@ def test_an_edit_cannot_publish_a_call_to_another_service(workshop, model, arcad
     model.always("repair", "No idea.")
     job = edit(workshop, model, replace("<p>Eat.</p>", f"<p>Eat.</p>{call}"))
     assert job.state == "failed" and "API_NOT_ALLOWED" in {f.code for f in job.work.test.findings}
+
+
+def test_keys_that_a_model_only_filled_in_say_nothing(workshop, model):
+    script_a_build(model, cannot="None", instead="n/a", leftOut=["none"])
+    job = workshop.build()
+    assert job.commit and not job.work.remarks
+
+
+def test_yes_to_an_edits_offer_makes_that_edit(workshop, model, arcade):
+    offer = "No share prices, man. Want exchange rates instead?"
+    model.will("router", {"intent": "edit", "live_data": True})
+    model.will("edit", f"NO CHANGE: {offer}")
+    job = workshop.say("put share prices in snake.html")
+    assert offer in job.reply and not job.commit
+
+    model.will("router", {"intent": "edit", "continues": True})
+    assert edit(workshop, model, replace("Eat.", "Rates."), text="yes", intent=None).commit
+    assert all(part in model.asked("edit")[-1].text for part in (offer, "frankfurter"))

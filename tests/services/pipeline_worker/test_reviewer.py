@@ -1,9 +1,13 @@
+import base64
+import random
 from datetime import timedelta
 
 import pytest
+from sqlalchemy import update
 
 from services.pipeline_worker.verdicts import read_unsafe, read_verdict
 from shared import notices
+from shared.db.tables import draft_files
 from shared.jobs import revisions
 from shared.jobs.attachments import Attachment
 from shared.jobs.corrections import join_build
@@ -20,7 +24,7 @@ from tests.support import understudy
 from tests.support.checking import block
 from tests.support.editing import says
 from tests.support.messages import said
-from tests.support.pages import COUNTER, script_a_build
+from tests.support.pages import BROKEN_COUNTER, COUNTER, REPAIR, script_a_build
 from tests.support.people import BIGFOOT, SHASTA
 from tests.support.reviewing import PAGE, UNSAFE, build, graded, retitle
 from tests.support.scripted_checker import _picture
@@ -252,3 +256,41 @@ def test_a_wish_cannot_ping_or_link():
     wish = "@everyone <@1> <#2> `x` https://a.example/b\n# Big"
     [shown] = read_verdict({"grade": 9, "unmet": [wish]}).unmet
     assert not any(live in shown for live in ("@everyone", "<@1", "<#2", "`", "://", "\n"))
+
+
+def put_in_the_draft(workshop, job, html):
+    with workshop.jobs.engine.begin() as connection:
+        file = update(draft_files).filter_by(job_id=job.id, path=PAGE)
+        connection.execute(file.values(content=html.encode()))
+
+
+def test_the_reviewer_reads_a_long_game_to_its_end_and_none_of_its_data(workshop, model):
+    job = build(workshop, model, graded(9), until="review")
+    data = base64.b64encode(random.Random(1).randbytes(150_000)).decode()
+    lines = [f"  if (level === {n}) enemies.push(spawn({n}, speed * {n}));" for n in range(1_500)]
+    script = "\n".join([f'<script>const beep = "data:audio/wav;base64,{data}";', *lines])
+    put_in_the_draft(workshop, job, COUNTER.replace("<script>", script + "\n"))
+    workshop.run(job, until="scribe")
+    text = model.asked("review")[0].text
+    assert "spawn(1499," in text and "++waves" in text and data[:40] not in text
+
+
+def test_a_page_that_is_repaired_after_its_review_is_graded_again(workshop, model):
+    model.always("repair", REPAIR)
+    job = build(workshop, model, graded(10), graded(8, "No sound."), until="publisher")
+    put_in_the_draft(workshop, job, BROKEN_COUNTER)
+    workshop.jobs.hold(job.id)
+    assert workshop.run(job).work.review.verdict.model_dump() == graded(8, "No sound.")
+
+
+def test_what_was_left_out_is_said_once_and_is_not_for_a_revision_to_add(workshop, model):
+    left_out = "It sends no reminders."
+    workshop.name_models(review="eyes")
+    script_a_build(model, leftOut=[left_out], apis=["weather"])
+    model.will("review", graded(5, left_out, "No sound."))
+    model.will("edit", "NO CHANGE: it is fine.")
+    job = workshop.build()
+    assert job.reply.count(left_out) == 1 and job.work.unmet == ["No sound."]
+    text = model.asked("edit")[0].text
+    assert left_out in text.partition("<left_out>")[2] and text.count(left_out) == 1
+    assert "open-meteo" in text

@@ -79,3 +79,9 @@ def test_a_prompt_is_stepped_and_played_through(page, jobs, gateway):
     page.clock.run_for(60_000)
     expect(page.locator(".mode.lit")).to_have_text("scribe")
     expect(page.get_by_role("button", name="Play")).to_be_visible()
+
+
+def test_a_revisions_prompt_is_listed_though_no_example_sends_it(web, workshop):
+    describe_prompts(workshop.jobs.engine, workshop.settings)
+    html = LexborHTMLParser(web.get("/prompts").text)
+    assert html.css_first("#module-revise pre").text() == module("revise")
