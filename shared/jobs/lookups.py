@@ -62,8 +62,8 @@ def count_active(engine: Engine) -> int:
         return connection.execute(_COUNT_ACTIVE).scalar_one()
 
 
-def is_busy(store: Jobs, conversation: str) -> bool:
-    return bool(store.find(jobs.c.conversation == conversation, jobs.c.state.in_(ACTIVE), limit=1))
+def active_in(store: Jobs, conversation: str) -> list[Job]:
+    return store.find(jobs.c.conversation == conversation, jobs.c.state.in_(ACTIVE))
 
 
 def has_earlier_research(store: Jobs, job: Job) -> bool:

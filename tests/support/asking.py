@@ -1,87 +1,32 @@
-"""Model calls made by hand: straight to a client, or for a job that no worker runs."""
+"""Using the dashboard's Ask view in a browser."""
 
-import threading
-from collections import defaultdict
+from uuid import UUID
 
-import pytest
+from playwright.sync_api import expect
 
-from shared.jobs.model import Intent, State
-from shared.jobs.run import Run
-from shared.llm.catalogue import ModelInfo
-from shared.llm.client import ModelClient
-from shared.llm.errors import ModelError
-from shared.llm.fallback import Call, complete
-from shared.llm.request import Request
-from shared.llm.types import Message
-from tests.fakes.model import HttpError
-from tests.support.people import by
+from shared.jobs.model import ACTIVE
+from tests.support.waiting import eventually
 
-KEY = "sk-or-v1-0123456789abcdef"
-TOOLS = [{"type": "function", "function": {"name": "read", "parameters": {"type": "object"}}}]
-HELLO = [Message(role="system", content="Be brief."), Message(role="user", content="Hello")]
-PATIENCE = 20
+ASK = "/ask/ask-0123456789abcdef"
 
 
-class Pauses(threading.Event):
-    """A call's stop signal, which notes the pauses between retries and skips them."""
-
-    def __init__(self, then_stop=False):
-        super().__init__()
-        self.seconds = []
-        self._then_stop = then_stop
-
-    def wait(self, timeout=None):
-        self.seconds.append(timeout)
-        if self._then_stop:
-            self.set()
-        return self.is_set()
+def say(page, text):
+    page.get_by_label("Your request").fill(text)
+    page.keyboard.press("Enter")
 
 
-class Asker:
-    def __init__(self, client, openrouter=False):
-        self.close = client.close
-        self.openrouter = openrouter
-        self.quirks = defaultdict(set)
-        self.attempts = []
-        self._client = client
-
-    def send(self, attempt):
-        self.attempts.append(attempt)
-        return self._client.send(attempt)
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
 
 
-def running(jobs, asker=None, intent=Intent.CREATE):
-    job = jobs.submit("a page", intent=intent, work=asker and by(asker))
-    with jobs.changing(job.id) as change:
-        change.set(state=State.RUNNING)
-    return Run(jobs, change.job)
+def job_at_work(page, jobs):
+    """For a moment after a job has ended, the Stop button may still be that job's."""
 
+    def shown():
+        job_id = page.locator("#stop").evaluate("stop => !stop.hidden && stop.dataset.job")
+        job = job_id and jobs.get(UUID(job_id))
+        return job if job and job.state in ACTIVE else None
 
-def connect(url, key, *, openrouter):
-    return Asker(ModelClient(url, key), openrouter)
-
-
-def ask(
-    asker, messages=HELLO, models=("a/one",), deadline=PATIENCE, stop=None, on_text=None, **more
-):
-    listed = [ModelInfo(model) if isinstance(model, str) else model for model in models]
-    options = {"max_tokens": 4_000} | more
-    requests = [
-        Request("chat", model, messages, asker.openrouter, quirks=asker.quirks[model.id], **options)
-        for model in listed
-    ]
-    return complete(Call(deadline, stop or Pauses(), on_text), requests, asker.send)
-
-
-def fail(client, **options):
-    with pytest.raises(ModelError) as caught:
-        ask(client, **options)
-    return caught.value
-
-
-def sent(model, name):
-    return [request.body.get(name) for request in model.requests]
-
-
-def labelled(status, **error):
-    return HttpError(status, body={"error": error})
+    job = eventually(shown)
+    expect(button(page, "Stop")).to_be_visible()
+    return job

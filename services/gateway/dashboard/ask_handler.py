@@ -2,6 +2,7 @@
 
 import threading
 from collections import deque
+from collections.abc import Sequence
 from datetime import datetime
 from uuid import UUID
 
@@ -10,15 +11,21 @@ from services.gateway.dashboard.turns import ask_name_of
 from services.gateway.progress import Action
 from services.gateway.proposal_buttons import settle
 from shared.commands import STOPS, Command, command_in
+from shared.jobs.attachments import Attachment
 from shared.jobs.controls import job_to_control
-from shared.jobs.lookups import is_busy, job_with_key
-from shared.jobs.model import Job, Work
+from shared.jobs.lookups import active_in, job_with_key
+from shared.jobs.model import Intent, Job, Work
 from shared.jobs.parts import Request
 from shared.jobs.store import Conflict, Jobs
 from shared.jobs.suggestions import discard_draft, publish_draft
 from shared.messages import say
 
 STEERS_KEPT = 100
+
+
+def is_correctable(at_work: Sequence[Intent | None]) -> bool:
+    """Whether all that a conversation is doing is one build, which a correction may join."""
+    return list(at_work) == [Intent.CREATE]
 
 
 class AskHandler:
@@ -30,10 +37,17 @@ class AskHandler:
         # A typed stop or retry makes no job, so no row holds its key.
         self._steers: deque[tuple[str, UUID]] = deque(maxlen=STEERS_KEPT)
 
-    def ask(self, conversation: str, text: str, key: str, on_show: UUID | None = None) -> Job:
+    def ask(
+        self,
+        conversation: str,
+        text: str,
+        key: str,
+        on_show: UUID | None,
+        files: Sequence[Attachment],
+    ) -> Job:
         """`on_show` is the job whose page is in the frame, which is what "it" means.
 
-        A key that comes again, as it does after a reload, gets the job that it made.
+        A key that comes again, because its answer was lost, gets the job that it made.
         """
         key = f"{conversation}:{key}"
         with self._lock:
@@ -45,13 +59,16 @@ class AskHandler:
                 job = self._press(*typed, None)
                 self._steers.append((key, job.id))
                 return job
-            self._check_free(conversation)
+            at_work = [job.intent for job in active_in(self._jobs, conversation)]
+            if at_work and not is_correctable(at_work):
+                raise Conflict(say("web.busy"))
             self._limits.admit(text)
             # Whoever can reach the dashboard hosts the bot.
             return self._jobs.submit(
                 text,
                 key=key,
                 conversation=conversation,
+                files=files,
                 work=Work(
                     request=Request(admin=True, about=on_show and self._jobs.get(on_show).id)
                 ),
@@ -65,8 +82,8 @@ class AskHandler:
     def _press(self, action: Action, job: Job, seen_at: datetime | None) -> Job:
         if action in (Action.STOP, Action.DISCARD):
             return discard_draft(self._jobs, job.id, None)
-        if ask_name_of(job):
-            self._check_free(job.conversation)
+        if ask_name_of(job) and active_in(self._jobs, job.conversation):
+            raise Conflict(say("web.busy"))
         match action:
             case Action.RETRY:
                 self._limits.admit()
@@ -88,7 +105,3 @@ class AskHandler:
         command = Command.STOP if command_in(text) in STOPS else command_in(text)
         job = job_to_control(self._jobs, command, conversation, None)
         return (Action.STOP if command is Command.STOP else Action.RETRY, job) if job else None
-
-    def _check_free(self, conversation: str) -> None:
-        if is_busy(self._jobs, conversation):
-            raise Conflict(say("web.busy"))

@@ -9,16 +9,19 @@ from pydantic import BaseModel, Field
 from services.gateway.dashboard import job_page
 from services.gateway.dashboard.shell import Shell
 from services.gateway.dashboard.streams import Part, Sent, Update, part, stream
-from services.gateway.reports.endings import ENDINGS, Done
+from services.gateway.reports.endings import ENDINGS, Ending
 from services.gateway.reports.job_lists import newest_jobs
+from services.gateway.reports.job_search import matching
 from shared.jobs.model import Intent, Stage, State
+from shared.site.metadata import list_pages
 
 PAGE_SIZE = 25
 
 
 class Filter(BaseModel):
     q: str = Field("", max_length=200)
-    state: State | Done | Literal[""] = ""
+    # "cancelled" is both, and as an `Ending` leaves out what is shown as replaced or discarded.
+    state: Ending | State | Literal[""] = Field("", union_mode="left_to_right")
     intent: Intent | Literal[""] = ""
     # A job's number. Paging by it is as quick on the last page as on the first.
     before: int | None = Field(None, ge=1, lt=2**63)
@@ -52,12 +55,18 @@ def routes(shell: Shell) -> APIRouter:
     return router
 
 
+def _titles(shell: Shell) -> dict[str, str]:
+    state = shell.mirror.state()
+    pages = list_pages(shell.mirror.at(state.head)) if state else []
+    return {page.path: page.title for page in pages}
+
+
 def _rows(shell: Shell, wanted: Filter) -> list[Part]:
     """A row for each job, and a last one that leads on or says that there are none."""
     found = newest_jobs(
         shell.jobs.engine,
         PAGE_SIZE + 1,
-        words=wanted.q.replace("\0", "").strip(),
+        search=matching(wanted.q, _titles(shell)) if wanted.q else None,
         state=wanted.state,
         intent=wanted.intent,
         before=wanted.before,

@@ -16,6 +16,7 @@ from shared.jobs.pictures import picture_of_event
 from shared.jobs.undone import undone_since
 from shared.messages import say
 from shared.model_calls import prompt_and_completion
+from shared.site.paths import content_type
 
 MOST_DIFF_LINES = 3_000
 Before = Annotated[int | None, Query(ge=2, le=LAST_NUMBER)]
@@ -35,12 +36,13 @@ def routes(shell: Shell) -> APIRouter:
     def follow(request: Request, job_id: JobId, before: Before = None) -> Response:
         jobs.get(job_id)
         site, shown = shell.site_address(request), None
-        sent = {name: Sent() for name in ("summary", "outcome", "steps", "changes")}
+        sent = {name: Sent() for name in ("asking", "summary", "outcome", "steps", "changes")}
 
         def look() -> Update | None:
             nonlocal shown
             job = jobs.get(job_id)
-            if shown == (now := (job.last_event, job.state, job.stage)):
+            is_undone = job.commit and job.id in undone_since(jobs.engine, job.number)
+            if shown == (now := (job.last_event, job.state, job.stage, is_undone)):
                 return None
             shown = now
             lists = _lists(shell, job, site, before)
@@ -72,6 +74,13 @@ def routes(shell: Shell) -> APIRouter:
             raise HTTPException(404, "That event has no screenshot.")
         return Response(jpeg, media_type="image/jpeg")
 
+    @router.get("/attached/{name}")
+    def attached(job_id: JobId, name: str) -> Response:
+        for file in jobs.attachments(job_id):
+            if (file.name, file.kind) == (name, "image"):
+                return Response(file.content, media_type=content_type(name))
+        raise HTTPException(404, "This job came with no such picture.")
+
     return router
 
 
@@ -79,7 +88,7 @@ def _lists(shell: Shell, job: Job, site: str, before: int | None) -> dict[str, l
     with shell.jobs.engine.connect() as connection:
         timeline = timeline_of(connection, job, before)
     pictured = shell.jobs.screenshot(job.id) is not None
-    (turn,) = turns_of(shell, [job], site, undone_since(shell.jobs.engine, job.number))
+    (turn,) = turns_of(shell, [job], site)
     usage = view_of(job, shell.jobs, shell.settings).usage
     state = shell.mirror.state() if job.commit else None
     remote = state.remote.removesuffix(".git") if state else ""
@@ -98,6 +107,7 @@ def _lists(shell: Shell, job: Job, site: str, before: int | None) -> dict[str, l
         steps.insert(0, drawn("gap", "job_gap.html", timeline=timeline, before=before))
     changed = job.state not in ACTIVE and (job.commit or shell.jobs.draft(job.id))
     return {
+        "asking": [drawn("asked", "job_request.html")],
         "summary": [drawn("figures", "job_figures.html", usage=usage)],
         "outcome": [drawn("result", "job_result.html", pictured=pictured, on_github=on_github)],
         "steps": steps,

@@ -4,7 +4,6 @@ import re
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from uuid import UUID
 
 from services.gateway.dashboard.shell import Shell
 from services.gateway.progress import (
@@ -15,9 +14,10 @@ from services.gateway.progress import (
     steps_of,
     time_taken,
 )
-from services.gateway.reports.job_lists import moves_of, summaries_of
+from services.gateway.reports.endings import Ending
+from services.gateway.reports.job_lists import attached_to, moves_of, summaries_of
 from services.gateway.streaming import answer_so_far
-from shared.jobs.model import Cancellation, Intent, Job, Stage, State
+from shared.jobs.model import Intent, Job, Stage, State
 from shared.site.paths import link
 
 ASK_NAME = r"^ask-[0-9a-f]{16}$"
@@ -37,8 +37,8 @@ class Turn:
     cost: float | None
     routed: bool
     ending: str
-    undone: bool
-    replaced: bool
+    # The name and kind of each file that came with it.
+    files: list[tuple[str, str]]
 
     @property
     def rating(self) -> tuple[str, str] | None:
@@ -56,10 +56,11 @@ def ask_name_of(job: Job) -> str | None:
     return name if re.fullmatch(ASK_NAME, name) else None
 
 
-def turns_of(shell: Shell, shown: Sequence[Job], site: str, undone: Container[UUID]) -> list[Turn]:
+def turns_of(shell: Shell, shown: Sequence[Job], site: str) -> list[Turn]:
     """In the same few queries for any number of jobs. `site` is the mirror's address."""
     ids = [job.id for job in shown]
     moves, summaries = moves_of(shell.jobs.engine, ids), summaries_of(shell.jobs.engine, ids)
+    attached = attached_to(shell.jobs.engine, ids)
     state = shell.mirror.state() if any(job.commit for job in shown) else None
     files = shell.mirror.at(state.head) if state else ()
 
@@ -67,26 +68,33 @@ def turns_of(shell: Shell, shown: Sequence[Job], site: str, undone: Container[UU
         # The job may have moved on since it was read.
         own = [event for event in moves[job.id] if event.number <= job.last_event]
         seconds, resumed_at = time_taken(job, own)
-        cancelled, is_undone = job.state is State.CANCELLED, job.id in undone
-        replaced = job.work.cancellation is Cancellation.REPLACED
-        actions = (Action.RETRY,) if cancelled and not replaced else actions_for(job)
+        # If it has moved on, the event that says so has it drawn again.
+        summary = summaries[job.id]
+        ending = summary.ending if summary.state == job.state else job.state
         has_steps = shows_steps(job) or job.intent is Intent.SEARCH
         return Turn(
             job=job,
             steps=steps_of(job, own) if has_steps else [],
             so_far=answer_so_far(shell.jobs.engine, job),
-            actions=(Action.DIFF,) if is_undone else actions,
-            plays_at=None if is_undone else _plays_at(job, site, files),
+            actions=_actions(job, ending),
+            plays_at=None if ending == Ending.UNDONE else _plays_at(job, site, files),
             seconds=seconds,
             resumed_at=resumed_at,
-            cost=summaries[job.id].cost,
+            cost=summary.cost,
             routed=Stage.ROUTER in (job.stage, *(move.data.get("stage") for move in own)),
-            ending=summaries[job.id].ending if job.state is State.DONE else job.state,
-            undone=is_undone,
-            replaced=replaced,
+            ending=ending,
+            files=[(file.name, file.kind) for file in attached[job.id]],
         )
 
     return [turn_of(job) for job in shown]
+
+
+def _actions(job: Job, ending: str) -> tuple[Action, ...]:
+    if ending == Ending.UNDONE:
+        return (Action.DIFF,)
+    if ending in (Ending.DISCARDED, Ending.CANCELLED):
+        return (Action.RETRY,)
+    return actions_for(job)
 
 
 def _plays_at(job: Job, site: str, files: Container[str]) -> str | None:

@@ -2,21 +2,30 @@
 
 from enum import StrEnum
 
-from sqlalchemy import case, exists
+from sqlalchemy import ARRAY, Engine, Label, Uuid, any_, case, exists, literal
 
 from shared.db.tables import events, jobs
 from shared.jobs.events import Kind
-from shared.jobs.model import CHANGES_SITE, State
+from shared.jobs.model import CHANGES_SITE, Cancellation, Intent, Stage, State
+from shared.jobs.undone import undone_since
 
 
-class Done(StrEnum):
+class Ending(StrEnum):
+    """What `done` and `cancelled` are told apart into. Any other state is its own word."""
+
     PUBLISHED = "published"
+    UNDONE = "undone"
     ANSWERED = "answered"
+    # A correction that became part of a build.
+    JOINED = "joined"
     NO_CHANGE = "no change"
     REFUSED = "refused"
+    REPLACED = "replaced"
+    DISCARDED = "discarded"
+    CANCELLED = "cancelled"
 
 
-ENDINGS = (*Done, *(state for state in State if state is not State.DONE))
+ENDINGS = (*(state for state in State if state not in (State.DONE, State.CANCELLED)), *Ending)
 
 _later = events.alias("later")
 # A job can get past a refused call, and fail later for another reason.
@@ -33,11 +42,33 @@ WAS_REFUSED = (
 # A "publish it" commits nothing itself: the draft that it follows does.
 _FOLLOWS = jobs.c.work["agent"]["follows"].astext
 _CAME_TO_NOTHING = jobs.c.intent.in_(CHANGES_SITE) & _FOLLOWS.is_(None)
+_JOINED = (jobs.c.intent == Intent.CHAT) & _FOLLOWS.is_not(None)
+_CANCELLATION = jobs.c.work["cancellation"].astext
+_CONFIRMATION = jobs.c.work["confirmation"]
+_WAITED = jobs.c.work["suggestion"].astext.is_not(None) | (
+    _CONFIRMATION["hold"].astext.is_not(None) & ~_CONFIRMATION["confirmed"].as_boolean()
+)
+# As `Job.is_discarded`.
+_DISCARDED = (
+    (_CANCELLATION == Cancellation.CALLED_OFF) & (jobs.c.stage == Stage.PUBLISHER) & _WAITED
+)
+_HOW_CANCELLED = case(
+    (_CANCELLATION == Cancellation.REPLACED, Ending.REPLACED),
+    (_DISCARDED, Ending.DISCARDED),
+    else_=Ending.CANCELLED,
+)
 
-ENDING = case(
-    (jobs.c.state != State.DONE, jobs.c.state),
-    (jobs.c.commit.is_not(None), Done.PUBLISHED),
-    (WAS_REFUSED, Done.REFUSED),
-    (_CAME_TO_NOTHING, Done.NO_CHANGE),
-    else_=Done.ANSWERED,
-).label("ending")
+
+def ending_column(engine: Engine) -> Label[str]:
+    """Every view takes its word from here. It is for one query, since it lists what is undone."""
+    undone = literal(list(undone_since(engine)), ARRAY(Uuid))
+    return case(
+        (jobs.c.state == State.CANCELLED, _HOW_CANCELLED),
+        (jobs.c.state != State.DONE, jobs.c.state),
+        (jobs.c.id == any_(undone), Ending.UNDONE),
+        (jobs.c.commit.is_not(None), Ending.PUBLISHED),
+        (WAS_REFUSED, Ending.REFUSED),
+        (_JOINED, Ending.JOINED),
+        (_CAME_TO_NOTHING, Ending.NO_CHANGE),
+        else_=Ending.ANSWERED,
+    ).label("ending")

@@ -5,15 +5,16 @@ from collections.abc import Collection, Sequence
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Engine, Row, RowMapping, bindparam, func, or_, select, true
+from sqlalchemy import ColumnElement, Engine, Row, RowMapping, bindparam, func, select, true
 
-from services.gateway.reports.endings import ENDING, Done
-from services.gateway.reports.figures import OPERATOR
+from services.gateway.reports.endings import Ending, ending_column
+from services.gateway.reports.job_search import ASKER_NAME
 from shared.access import Asker
 from shared.db.engine import autocommit
-from shared.db.tables import deployments, events, jobs, model_calls
+from shared.db.tables import attachments, deployments, events, jobs, model_calls
 from shared.jobs.events import Event, Kind
 from shared.jobs.lookups import near
+from shared.jobs.model import OPEN
 
 MOST_MOVES = 200
 
@@ -32,12 +33,13 @@ _USAGE_AND_DEPLOYMENT = (
 )
 
 
-_name = jobs.c.work["request"]["asker"]["name"].astext.label("name")
 _SUMMARY = select(
     *jobs.c["id", "number", "text", "state", "stage", "intent", "url", "user_id", "created_at"],
-    _name,
-    ENDING,
+    ASKER_NAME.label("name"),
     select(func.sum(_calls.cost)).where(_calls.job_id == jobs.c.id).scalar_subquery().label("cost"),
+).order_by(jobs.c.number.desc())
+_PROGRESS = select(
+    *jobs.c["id", "number", "state", "stage", "intent", "last_event", "streamed"]
 ).order_by(jobs.c.number.desc())
 
 
@@ -45,7 +47,7 @@ def newest_jobs(
     engine: Engine,
     limit: int,
     *,
-    words: str = "",
+    search: ColumnElement[bool] | None = None,
     state: str | None = None,
     intent: str | None = None,
     conversation: str | None = None,
@@ -53,15 +55,15 @@ def newest_jobs(
     before: int | None = None,
     visible_to: Asker | None = None,
 ) -> Sequence[Row[*tuple[Any, ...]]]:
-    """An empty filter lets every request through. `state` may also be one of `Done`."""
-    query = _SUMMARY.where(near(visible_to) if visible_to else ~jobs.c.overheard)
-    if words:
-        matches = [column.icontains(words, autoescape=True) for column in (jobs.c.text, _name)]
-        if OPERATOR.casefold() in (words.casefold(), f"the {words.casefold()}"):
-            matches.append(jobs.c.user_id.is_(None))
-        query = query.where(or_(*matches))
+    """An empty filter lets every request through. `state` may also be an `Ending`."""
+    ending = ending_column(engine)
+    query = _SUMMARY.add_columns(ending).where(
+        near(visible_to) if visible_to else ~jobs.c.overheard
+    )
+    if search is not None:
+        query = query.where(search)
     if state:
-        query = query.where((ENDING if isinstance(state, Done) else jobs.c.state) == state)
+        query = query.where((ending if isinstance(state, Ending) else jobs.c.state) == state)
     if intent:
         query = query.where(jobs.c.intent == intent)
     if conversation:
@@ -76,8 +78,19 @@ def newest_jobs(
 
 
 def summaries_of(engine: Engine, ids: Collection[UUID]) -> dict[UUID, Row[*tuple[Any, ...]]]:
+    query = _SUMMARY.add_columns(ending_column(engine)).where(jobs.c.id.in_(ids))
     with engine.connect() as connection:
-        return {row.id: row for row in connection.execute(_SUMMARY.where(jobs.c.id.in_(ids)))}
+        return {row.id: row for row in connection.execute(query)}
+
+
+def attached_to(engine: Engine, ids: Collection[UUID]) -> dict[UUID, list[Row[str, str, UUID]]]:
+    """The name and kind of each job's files."""
+    query = select(attachments.c.name, attachments.c.kind, attachments.c.job_id)
+    files = defaultdict(list)
+    with engine.connect() as connection:
+        for row in connection.execute(query.where(attachments.c.job_id.in_(ids)).order_by("name")):
+            files[row.job_id].append(row)
+    return files
 
 
 def moves_of(engine: Engine, ids: Collection[UUID]) -> dict[UUID, list[Event]]:
@@ -95,10 +108,18 @@ def moves_of(engine: Engine, ids: Collection[UUID]) -> dict[UUID, list[Event]]:
 
 def progress_in(engine: Engine, conversation: str, limit: int) -> Sequence[Row[*tuple[Any, ...]]]:
     """Of its newest jobs, just enough to tell whether each has changed."""
-    query = select(*jobs.c["id", "number", "state", "stage", "last_event", "streamed"])
-    newest = query.filter_by(conversation=conversation).order_by(jobs.c.number.desc())
     with engine.connect() as connection:
-        return connection.execute(newest.limit(limit)).all()
+        return connection.execute(_PROGRESS.filter_by(conversation=conversation).limit(limit)).all()
+
+
+def pages_before(
+    engine: Engine, conversation: str, number: int, limit: int
+) -> Sequence[Row[*tuple[Any, ...]]]:
+    """Likewise, of the earlier jobs that have a page to play, or may get one."""
+    has_a_page = jobs.c.commit.is_not(None) | jobs.c.state.in_(OPEN)
+    query = _PROGRESS.filter_by(conversation=conversation).where(jobs.c.number < number, has_a_page)
+    with engine.connect() as connection:
+        return connection.execute(query.limit(limit)).all()
 
 
 def usage_and_deployment(engine: Engine, job_id: UUID) -> RowMapping:

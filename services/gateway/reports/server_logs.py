@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Engine, FromClause, Row, and_, exists, func, select
 
-from services.gateway.reports.endings import ENDING
+from services.gateway.reports.endings import ending_column
 from shared.access import Asker
 from shared.db.tables import events, jobs, model_calls
 from shared.jobs.events import Kind
@@ -53,8 +53,9 @@ def stats(engine: Engine, asker: Asker, period: timedelta) -> Stats:
     totals = counted.add_columns(func.count(jobs.c.user_id.distinct()), func.count(jobs.c.commit))
     tokens = func.sum(calls.prompt_tokens + calls.completion_tokens)
     used = select(calls.model, func.count(), tokens, func.sum(calls.cost)).join(jobs)
+    ending = ending_column(engine)
     groups = {
-        ENDING: counted.with_only_columns(ENDING, func.count()),
+        ending: counted.with_only_columns(ending, func.count()),
         jobs.c.intent: counted.with_only_columns(jobs.c.intent, func.count()),
         calls.model: used.where(near(asker, overheard_too=True), lately),
     }

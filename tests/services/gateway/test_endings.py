@@ -1,7 +1,7 @@
 import pytest
 from sqlalchemy import select
 
-from services.gateway.reports.endings import ENDING
+from services.gateway.reports.endings import ending_column
 from shared.db import tables
 from shared.jobs.events import Kind
 from tests.support.records import ended
@@ -22,5 +22,7 @@ def test_a_job_counts_as_refused_only_if_it_got_no_further(jobs, events, ending)
     ended(jobs, "something else", (Kind.NOTE, {}), *[(Kind.STAGE, {})] * 4)
     job = ended(jobs, "hey", *events, intent="chat")
     with jobs.engine.connect() as connection:
-        found = connection.scalar(select(ENDING).where(tables.jobs.c.id == job.id))
+        found = connection.scalar(
+            select(ending_column(jobs.engine)).where(tables.jobs.c.id == job.id)
+        )
     assert found == ending

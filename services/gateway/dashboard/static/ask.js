@@ -1,6 +1,7 @@
+import { attach, attached, encoded } from "./attaching.js";
 import { load, place } from "./parts.js";
 import { picked, playLatest } from "./player.js";
-import { follow, post, toast } from "./shell.js";
+import { follow, request, toast } from "./shell.js";
 
 const $ = (id) => document.getElementById(id);
 const NAME = /^ask-[0-9a-f]{16}$/;
@@ -27,12 +28,13 @@ function remember(name, value) {
   } catch {}
 }
 
-let conversation, shown, stopFollowing, working;
-let sending = false;
+let conversation, shown, stopFollowing, working, correctable;
+// Aborts the request that is on its way.
+let sending = null;
 // False while the person has scrolled back to read.
 let atEnd = true;
 let lastTop = 0;
-// `sentTo` is the conversation that it went to with no answer yet. The key makes a resend harmless.
+// It has a `key` once it was sent and got no answer. The key makes sending it again harmless.
 let draft = recall("draft") ?? { text: "" };
 
 function keep(changed) {
@@ -41,6 +43,27 @@ function keep(changed) {
   if (text.value !== draft.text) text.value = draft.text;
   text.style.height = "";
   text.style.height = `${text.scrollHeight + 2}px`;
+  showButtons();
+}
+
+function clear() {
+  attach([]);
+  keep({ text: "" });
+}
+
+const hasWords = () => Boolean(draft.text.trim() || attached.length);
+// Whether it became a turn, and only the answer was lost.
+const hasArrived = () => [...turns.children].some((turn) => turn.dataset.key === draft.key);
+
+/** Stop takes the place of Send, until there is a correction to send to a build. */
+function showButtons() {
+  const stops = Boolean(working) && !(correctable && hasWords());
+  const hadFocus = [$("send"), $("stop")].includes(document.activeElement);
+  $("stop").dataset.job = working;
+  $("stop").hidden = !stops;
+  $("send").hidden = stops;
+  if (hadFocus) $(stops ? "stop" : "send").focus();
+  text.placeholder = correctable ? "Add to it…" : "Ask for a page…";
 }
 
 function keepAtEnd() {
@@ -75,31 +98,36 @@ function show(thread) {
     const reply = $(`turn-${working}`)?.querySelector(".reply");
     $("announcer").textContent = reply?.textContent ?? (thread.working ? "Working on it." : "");
   }
-  working = thread.working;
-  const hadFocus = [$("send"), $("stop")].includes(document.activeElement);
-  $("stop").dataset.job = working;
-  $("stop").hidden = !working;
-  $("send").hidden = Boolean(working);
-  if (hadFocus) $(working ? "stop" : "send").focus();
+  ({ working, correctable } = thread);
+  if (!sending && hasArrived()) clear();
+  showButtons();
   for (const button of turns.querySelectorAll("[data-action]")) button.disabled = Boolean(working);
   playLatest();
 }
 
+/** What does not get through stays in the box. Only the person sends it again. */
 async function send() {
-  if (sending || !draft.text.trim()) return;
-  keep({ ...draft, key: draft.key ?? randomKey(), sentTo: draft.sentTo ?? conversation });
-  sending = text.readOnly = true;
+  if (sending || !hasWords()) return;
+  keep({ ...draft, key: draft.key ?? randomKey() });
+  const { signal } = (sending = new AbortController());
+  const [address, said] = [`/ask/${conversation}`, { ...draft, on_show: picked() }];
+  text.readOnly = true;
+  $("pending").hidden = false;
   try {
-    await post(`/ask/${draft.sentTo}`, { text: draft.text, key: draft.key, on_show: picked() });
-    keep({ text: "" });
+    const body = JSON.stringify({ ...said, files: await Promise.all(attached.map(encoded)) });
+    await request(address, { method: "POST", headers: { "Content-Type": "application/json" }, body, signal });
+    clear();
     atEnd = true;
     keepAtEnd();
   } catch (error) {
     // Without a refusal it may have arrived, so it keeps its key.
     if (error.status < 500) keep({ text: draft.text });
-    toast(error.message);
+    if (hasArrived()) clear();
+    else if (!signal.aborted) toast(error.status < 500 ? error.message : `${error.message} Your request stays in the box.`);
   }
-  sending = text.readOnly = false;
+  sending = null;
+  text.readOnly = false;
+  $("pending").hidden = true;
 }
 
 scroller.addEventListener("scroll", () => {
@@ -110,6 +138,11 @@ scroller.addEventListener("scroll", () => {
 // A phone's keyboard takes half of the height.
 new ResizeObserver(keepAtEnd).observe(scroller);
 text.addEventListener("input", () => keep({ text: text.value }));
+$("tray").addEventListener("change", () => keep({ text: text.value }));
+$("cancel").addEventListener("click", () => {
+  sending?.abort();
+  text.focus();
+});
 text.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
   event.preventDefault();
@@ -151,5 +184,4 @@ const names = [new URLSearchParams(location.search).get("conversation"), recall(
 open(names.find((name) => NAME.test(name)) ?? `ask-${randomKey()}`);
 // What was typed before this script ran comes first.
 keep(text.value && text.value !== draft.text ? { text: text.value } : draft);
-if (draft.sentTo) send();
-else if (matchMedia("(pointer: fine)").matches) text.focus();
+if (matchMedia("(pointer: fine)").matches) text.focus();

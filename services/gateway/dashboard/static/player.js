@@ -5,6 +5,9 @@ const $ = (id) => document.getElementById(id);
 // window and cannot navigate ours.
 const SANDBOX = "allow-scripts allow-same-origin allow-forms allow-modals allow-pointer-lock allow-downloads";
 
+// The least that a page is laid out in, upright or on its side. A smaller frame shows it scaled.
+const [LEAST_WIDTH, LEAST_HEIGHT] = [360, 640];
+
 let playing = null;
 let latest = null;
 
@@ -41,11 +44,22 @@ export function playLatest() {
   latest = revision(last);
 }
 
+/** Always afresh, because we cannot see whether the frame has followed a link away. */
 function play(turn) {
-  if (turn && revision(turn) !== playing) show(turn);
+  if (turn) show(turn);
   turnTo("page");
   $("screen").querySelector("iframe").focus();
 }
+
+let room;
+new ResizeObserver(([{ contentRect, target }]) => {
+  // A phone's keyboard takes height, and must not shrink the form that is being filled in.
+  const isLower = contentRect.width === room?.width && contentRect.height < room.height;
+  if (isLower && target.contains(document.activeElement)) return;
+  room = contentRect;
+  const fit = (width, height) => Math.min(1, contentRect.width / width, contentRect.height / height);
+  target.style.setProperty("--scale", Math.max(fit(LEAST_WIDTH, LEAST_HEIGHT), fit(LEAST_HEIGHT, LEAST_WIDTH)) || 1);
+}).observe($("screen"));
 
 $("turns").addEventListener("click", ({ target }) => {
   if (target.closest("[data-play]")) play(target.closest(".turn"));

@@ -9,40 +9,16 @@ from services.gateway.dashboard.suggestions import STOCK
 from services.pipeline_worker.stock_pages import STOCK as STOCK_PAGES
 from shared.db import tables
 from shared.jobs.flow import Result
-from shared.jobs.model import ACTIVE, Stage, State
+from shared.jobs.model import Stage, State
 from shared.messages import catalogue
 from shared.models import menu_of, offer_menu
 from shared.settings import Settings
 from tests.fakes.model import Held, HttpError
+from tests.support.asking import ASK, button, job_at_work, say
 from tests.support.dashboard import MARKUP, PHONE, overflows
 from tests.support.editing import replace
 from tests.support.records import ended
 from tests.support.stories import ROOT, save
-from tests.support.waiting import eventually
-
-ASK = "/ask/ask-0123456789abcdef"
-
-
-def say(page, text):
-    page.get_by_label("Your request").fill(text)
-    page.keyboard.press("Enter")
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def job_at_work(page, jobs):
-    """For a moment after a job has ended, the Stop button may still be that job's."""
-
-    def shown():
-        job_id = page.locator("#stop").evaluate("stop => !stop.hidden && stop.dataset.job")
-        job = job_id and jobs.get(UUID(job_id))
-        return job if job and job.state in ACTIVE else None
-
-    job = eventually(shown)
-    expect(button(page, "Stop")).to_be_visible()
-    return job
 
 
 def requests(jobs):
@@ -64,7 +40,9 @@ def test_a_change_is_drafted_played_published_and_undone(
     workshop.run(job)
     frame = page.frame_locator("iframe")
     expect(frame.get_by_text("Feed")).to_be_visible()
-    button(page, "Play").press("Enter")
+    with page.expect_event("framenavigated", lambda framed: "snake" in framed.url) as restarted:
+        button(page, "Play").press("Enter")
+    restarted.value.wait_for_load_state()
     for control in ("Home", "Feed"):
         page.keyboard.press("Tab")
         expect(frame.get_by_text(control)).to_be_focused()
@@ -117,21 +95,30 @@ def test_an_answer_streams_and_a_stopped_one_never_appears(page, workshop, model
     assert requests(jobs) == ["hey"] and page.locator("#injected").count() == 0
 
 
-def test_a_request_in_flight_survives_a_reload_and_is_made_once(page, jobs):
+def test_a_request_that_got_no_answer_is_sent_again_only_by_the_person(page, jobs):
     def lose_the_answer(route):
         route.fetch()
         route.abort()
 
+    box, held = page.get_by_label("Your request"), []
     page.goto("/")
-    for made, (text, lose) in enumerate(((MARKUP, lambda r: r.abort()), ("two", lose_the_answer))):
-        page.route("**/ask/*", lose, times=1)
-        say(page, text)
-        expect(page.get_by_role("alert")).to_contain_text("isn't answering")
-        page.reload()
-        expect(page.get_by_label("Your request")).to_have_value("")
-        expect(page.locator(".asked").nth(made)).to_contain_text(text)
-        jobs.cancel(job_at_work(page, jobs).id)
-    assert requests(jobs) == [MARKUP, "two"]
+    page.route("**/ask/*", lambda route: held.append(route), times=1)
+    say(page, MARKUP)
+    button(page, "Cancel").click()
+    expect(box).to_be_editable()
+    page.route("**/ask/*", lambda route: route.abort(), times=1)
+    box.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("stays in the box")
+    page.reload()
+    expect(page.get_by_text("The office is open")).to_be_visible()
+    expect(box).to_have_value(MARKUP)
+    assert requests(jobs) == []
+
+    page.route("**/ask/*", lose_the_answer, times=1)
+    box.press("Enter")
+    expect(page.locator(".asked")).to_contain_text(MARKUP)
+    expect(box).to_have_value("")
+    assert requests(jobs) == [MARKUP]
 
 
 def test_a_new_conversation_is_spared_the_old_one_s_answer(page, workshop, model, jobs):
