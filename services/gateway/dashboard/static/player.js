@@ -48,7 +48,10 @@ export function playLatest() {
 function play(turn) {
   if (turn) show(turn);
   turnTo("page");
-  $("screen").querySelector("iframe").focus();
+  const frame = $("screen").querySelector("iframe");
+  frame.focus();
+  // The document that had the focus is replaced by the page.
+  frame.onload = () => document.activeElement === frame && frame.contentWindow.focus();
 }
 
 let room;
