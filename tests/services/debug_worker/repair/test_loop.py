@@ -222,3 +222,11 @@ def test_a_repair_that_keeps_the_tests_from_running_is_rolled_back(debug, model,
     trace = debug.loop.debug(project)
     assert not trace.success and "hero.node" in trace.iterations[0].repair_action
     assert (project / "main.js").read_text() == "hero.jump();\n"
+
+
+def test_the_model_is_shown_a_file_that_the_page_loads_by_a_computed_name(debug, model):
+    debug.loop.max_iterations = 1
+    model.will("repair", "No idea.")
+    script = "fetch(`map${1}.json`).then(r => r.json()).then(map => map.rows.length);"
+    debug(page("<h1>Maze</h1>", script), {"src/map1.json": '{"walls": [1]}'})
+    assert '{"walls": [1]}' in model.asked("repair")[0].text
