@@ -5,11 +5,10 @@ import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path, PurePosixPath
 
-from selectolax.lexbor import LexborHTMLParser
-
 from services.git_publisher.inventory import inventory, pages_in
 from services.git_publisher.repository import Repository
 from shared.site.kit import KIT_SCRIPT, is_replaceable, kit_script
+from shared.site.markup import title_of
 from shared.site.metadata import BadMetadata, new_metadata
 from shared.site.mirror import blob_hash
 from shared.site.paths import INVENTORY, METADATA, has_jekyll_front_page, page_path
@@ -72,9 +71,8 @@ def upgraded_files(files: Mapping[str, str], read: Callable[[str], bytes]) -> di
 
 def _entry(path: str, html: bytes) -> tuple[str, dict[str, str]]:
     slug = path.removeprefix("src/").removesuffix(".html")
-    title = LexborHTMLParser(html.decode(errors="replace")).css_first("title")
     entry = {
-        "title": " ".join((title.text() if title else "").split()) or PurePosixPath(path).stem,
+        "title": title_of(html.decode(errors="replace")) or PurePosixPath(path).stem,
         "description": "",
         "icon": "📄",
         "collection": Collection.UNSORTED.value,

@@ -811,3 +811,10 @@ play_posts = Table(
     Column("is_settled", Boolean, nullable=False, server_default="false"),
     _now("at"),
 )
+
+logins = Table(
+    "logins",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("expires_at", DateTime(timezone=True), nullable=False),
+)

@@ -85,10 +85,11 @@ class Change:
             if place and (news := order.news_of_waiting(self.connection, job.id)):
                 self.set(news)
         else:
+            failed_at = {"stage": stage} if state is State.FAILED else {}
             if job.work.understanding.stop_too_late:
                 reply = f"{reply or ''}\n{say('router.stop_too_late')}".strip()
             self.set(
-                NewEvent(Kind.STATE, reply or state, {"state": state}),
+                NewEvent(Kind.STATE, reply or state, {"state": state, **failed_at}),
                 state=state,
                 lease_until=None,
                 streamed=None,

@@ -66,6 +66,11 @@ def active_in(store: Jobs, conversation: str) -> list[Job]:
     return store.find(jobs.c.conversation == conversation, jobs.c.state.in_(ACTIVE))
 
 
+def last_stopped_in(store: Jobs, conversation: str) -> Job | None:
+    stopped = store.find(jobs.c.conversation == conversation, jobs.c.state.not_in(ACTIVE), limit=1)
+    return next(iter(stopped), None)
+
+
 def has_earlier_research(store: Jobs, job: Job) -> bool:
     """Whether the same person has asked for a report that is yet to be written."""
     asker = job.work.request.asker

@@ -12,13 +12,15 @@ from shared.db.tables import event_tallies, events
 from shared.jobs.events import Kind
 from shared.jobs.overhearing import OF_A_REQUEST
 
-COUNTED = (Kind.STATE, Kind.TOOL_CALL, Kind.HALLUCINATION, Kind.ERROR)
+COUNTED = (Kind.STATE, Kind.TOOL_CALL, Kind.HALLUCINATION, Kind.ERROR, Kind.DEPLOYMENT)
 
 _data = events.c.data
 _label = func.coalesce(
     case(
         {
-            Kind.STATE: _data["state"].astext,
+            # "failed tester": a failure has the stage that it came to.
+            Kind.STATE: func.concat_ws(" ", _data["state"].astext, _data["stage"].astext),
+            Kind.DEPLOYMENT: _data["status"].astext,
             Kind.ERROR: func.coalesce(_data["failure"].astext, _data["stage"].astext + "_stopped"),
             Kind.TOOL_CALL: case(
                 (_data["ok"].astext == "false", "failed"),
@@ -35,7 +37,10 @@ _label = func.coalesce(
 def count_events(
     connection: Connection, since: date = date.min, kinds: Sequence[Kind] = COUNTED
 ) -> dict[Kind, Counter[str]]:
-    """In one statement, so that an event is counted once although it is being pruned."""
+    """In one statement, so that an event is counted once although it is being pruned.
+
+    A job that failed, and a commit that Pages could not build, also count as errors.
+    """
     stored = select(events.c.kind, _label, func.count().label("count")).where(
         events.c.kind.in_(kinds), events.c.at >= datetime.combine(since, time(), UTC), OF_A_REQUEST
     )
@@ -46,7 +51,10 @@ def count_events(
     both = union_all(stored.group_by("kind", "label"), pruned.group_by("kind", "label"))
     counts: defaultdict[Kind, Counter[str]] = defaultdict(Counter)
     for kind, label, count in connection.execute(both):
+        label, _, stage = label.partition(" ")
         counts[Kind(kind)][label] += int(count)
+        if stage or (kind, label) == (Kind.DEPLOYMENT, "failed"):
+            counts[Kind.ERROR][f"{stage or 'pages_build'}_failed"] += int(count)
     return counts
 
 

@@ -106,7 +106,7 @@ def with_new_name(html: str, plan: Plan, slug: str, site_url: str) -> str:
 def title_of(html: str) -> str:
     opening, closing = _find_tag(html, "title"), _find_tag(html, "/title")
     if opening and closing and _has_title(html):
-        return unescape(html[opening.end() : closing.start()])
+        return " ".join(unescape(html[opening.end() : closing.start()]).split())
     return ""
 
 

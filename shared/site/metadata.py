@@ -2,13 +2,18 @@
 
 import json
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
+from sqlalchemy import Engine
+
 from shared.json_text import TooDeep, parse_json
+from shared.site.markup import title_of
 from shared.site.mirror import Snapshot
 from shared.site.paths import METADATA, is_member_page, page_path
 from shared.site.plan import Collection
 
+MAX_TITLE = 200
 COLLECTIONS = {
     collection.value: {"title": title, "description": description, "order": order}
     for order, (collection, title, description) in enumerate(
@@ -72,11 +77,22 @@ def list_pages(site: Snapshot) -> list[Listed]:
         entries = entries_by_path(site.read(METADATA) or b"")
     except BadMetadata:
         entries = {}
+    pages = {path: entries.get(path, {}) for path in site.paths() if is_member_page(path)}
     return [
-        Listed(path, str(entries.get(path, {}).get("title") or ""), entries.get(path, {}))
-        for path in site.paths()
-        if is_member_page(path)
+        Listed(path, str(entry.get("title") or _own_title(site, path)), entry)
+        for path, entry in pages.items()
     ]
+
+
+def _own_title(site: Snapshot, path: str) -> str:
+    """Of a published page that the metadata lacks."""
+    return _title_in(site.engine, site.tree[path]) if path in site.tree else ""
+
+
+@lru_cache(maxsize=20_000)
+def _title_in(engine: Engine, blob: str) -> str:
+    html = Snapshot(engine, {blob: blob}).read(blob) or b""
+    return title_of(html.decode(errors="replace"))[:MAX_TITLE]
 
 
 def is_listed(site: Snapshot, path: str) -> bool:

@@ -4,7 +4,6 @@ from pathlib import PurePosixPath
 from typing import Self
 
 from pydantic import AliasChoices, BaseModel, Field, model_validator
-from selectolax.lexbor import LexborHTMLParser
 
 from services.agent_worker.tools.base import Tool
 from services.agent_worker.workspace import ToolError, Workspace
@@ -15,7 +14,7 @@ from shared.pages.store import not_edited_by
 from shared.prompts import prompt, section
 from shared.site.edits import BadEdit, apply_edit
 from shared.site.links import mend_links
-from shared.site.markup import is_whole
+from shared.site.markup import is_whole, title_of
 from shared.site.metadata import BadMetadata, entries_by_path, read_collections
 from shared.site.patches import apply_reply
 from shared.site.paths import HUB, METADATA, THEME, is_page, may_change, thumbnail_path
@@ -130,9 +129,8 @@ class WriteFile(Tool):
 
 
 def _first_card(path: str, html: str) -> EntryChange:
-    title = LexborHTMLParser(html).css_first("title")
     fields = {
-        "title": one_line(title.text() if title else "", 80) or PurePosixPath(path).stem,
+        "title": one_line(title_of(html), 80) or PurePosixPath(path).stem,
         "description": "",
         "icon": "📄",
         "collection": Collection.UNSORTED.value,

@@ -58,6 +58,8 @@ class Entry(Part):
     tags: list[str] = Field(default_factory=list)
     fix: Fix
     occurrences: int = Field(default=0, ge=0)
+    # Those of its occurrences that a more specific entry has counted too.
+    shared_hits: int | None = Field(None, ge=0, lt=2**53)
     contributing_projects: list[str] = Field(default_factory=list)
     created_at: str = Field(default_factory=now)
     last_matched_at: str | None = None

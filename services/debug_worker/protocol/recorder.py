@@ -44,6 +44,7 @@ def _record(change: Change, lesson: Lesson) -> bool:
     family = next((entry.id for entry in diagnose(finding, starting_entries(), Matcher())), None)
     # The general entry was the diagnosis, even where the fix had to come from elsewhere.
     if family and family != lesson.entry.id and (general := change.get(Entry, family)):
+        general = general.model_copy(update={"shared_hits": (general.shared_hits or 0) + 1})
         count_match(change, general, lesson.project)
     if lesson.case:
         facts = {

@@ -14,6 +14,7 @@ from shared.jobs.undone import undone_since
 from shared.pages import history as versions
 from shared.pages.model import Page
 from shared.site.mirror import Commit
+from shared.site.paths import is_page
 
 SHOWN = 40
 
@@ -29,6 +30,11 @@ class PastChange(NamedTuple):
     # The version's place in its page's history, and its number if it can be restored.
     place: int | None = None
     version: int | None = None
+
+    @property
+    def added_a_page(self) -> bool:
+        changes = self.job.work.draft.changes if self.job else []
+        return any(is_page(file.path) and file.exists and not file.existed for file in changes)
 
 
 def history_of_page(

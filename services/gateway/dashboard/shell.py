@@ -50,6 +50,7 @@ class Shell:
             navigation=self._navigation,
             here="/" + request.url.path.split("/")[1],
             site=site,
+            signed_in=getattr(request.state, "signed_in", False),
             stopped_services=stopped_services(self.jobs),
             **values,
         )

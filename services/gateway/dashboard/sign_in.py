@@ -9,7 +9,6 @@ import re
 from functools import cache
 from pathlib import Path
 
-from fastapi import Request
 from fastapi.responses import HTMLResponse
 from markupsafe import Markup
 
@@ -18,17 +17,17 @@ from services.gateway.dashboard.shell import templates
 STATIC = Path(__file__).with_name("static")
 
 
-def sign_in_page(request: Request) -> HTMLResponse:
-    """Its form asks for the same address again, with `token` added, as the login link does."""
-    asked, style = request.query_params, _style()
+def sign_in_page(address: str, *, wrong: bool) -> HTMLResponse:
+    """Its form leads on to `address`."""
+    style = _style()
     html = (
         templates()
         .get_template("sign_in.html")
         .render(
             style=Markup(style),
             icon=_data_url("icon.svg", "image/svg+xml"),
-            kept=[(name, value) for name, value in asked.multi_items() if name != "token"],
-            wrong="token" in asked,
+            address=address,
+            wrong=wrong,
         )
     )
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()

@@ -7,7 +7,7 @@ from math import ceil
 from pathlib import PurePosixPath
 from typing import Annotated, Literal
 from urllib.parse import urlencode
-from uuid import UUID
+from uuid import UUID, uuid5
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from pydantic import BaseModel, Field
@@ -17,6 +17,7 @@ from services.gateway.dashboard.shell import Shell
 from services.gateway.dashboard.turns import conversation_named
 from services.gateway.play.pages import sharing_paths
 from shared.jobs import parts
+from shared.jobs.lookups import last_stopped_in
 from shared.jobs.model import Intent, Work
 from shared.pages.actions import submit_action
 from shared.pages.model import Page
@@ -47,7 +48,8 @@ class Complaint(Chosen):
 
 class Restoring(BaseModel):
     page: UUID
-    version: int
+    # None is the page as it last was.
+    version: int | None = None
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,11 @@ def routes(shell: Shell) -> APIRouter:
             raise HTTPException(404, NO_SUCH_PAGE)
         return path
 
+    def once(conversation: str, what: str) -> str:
+        """A key that makes a second press the same job, until a job of that page has stopped."""
+        last = last_stopped_in(shell.jobs, conversation)
+        return f"site:{uuid5(last.id if last else UUID(int=0), f'{conversation!a} {what!a}')}"
+
     @router.get("")
     def every_page(
         request: Request,
@@ -96,6 +103,8 @@ def routes(shell: Shell) -> APIRouter:
             checks = page_checks.last_checks(connection, site.tree, [each.path for each in shown])
             rows = pages_at(connection, [each.path for each in shown])
             progress = page_orders.progress_of(connection)
+            # What was taken down comes back through Moderation.
+            removed = [row for row in deleted_pages(connection) if not row.taken_down]
         return shell.page(
             request,
             "site.html",
@@ -104,6 +113,7 @@ def routes(shell: Shell) -> APIRouter:
             counts=Counter(groups.values()) + Counter(all=len(groups)),
             cards=[_card(site, each, checks.get(each.path), rows.get(each.path)) for each in shown],
             progress=progress,
+            removed=removed[:PER_PAGE],
             q=q,
             show=show,
             page=page,
@@ -180,6 +190,7 @@ def routes(shell: Shell) -> APIRouter:
         shell.limits.admit()
         job = shell.jobs.submit(
             f"Fix {path}: {text}" if text else f"Fix {path}",
+            key=once(f"site:{path}", text),
             conversation=f"site:{path}",
             intent=Intent.FIX,
             work=Work(
@@ -192,7 +203,9 @@ def routes(shell: Shell) -> APIRouter:
     def restore(chosen: Restoring) -> dict[str, str]:
         shell.limits.admit()
         action = parts.PageAction(kind="restore", page_id=chosen.page, version=chosen.version)
-        return {"id": str(submit_action(shell.jobs, action, None).id)}
+        name = f"site:{chosen.page}"
+        key = once(name, str(chosen.version))
+        return {"id": str(submit_action(shell.jobs, action, None, conversation=name, key=key).id)}
 
     @router.post("/tutor", status_code=202)
     def tutor(chosen: Chosen) -> dict[str, str]:

@@ -24,8 +24,9 @@ class Catch(NamedTuple):
 def most_hit(connection: Connection, kind: str, counter: str, page: int) -> dict[str, Any]:
     """Those with the most hits first."""
     hits = cast(_items.body[counter].astext, Numeric)
+    own_hits = hits - func.coalesce(cast(_items.body["sharedHits"].astext, Numeric), 0)
     count, all_hits = connection.execute(
-        select(func.count(), func.coalesce(func.sum(hits), 0)).where(_items.kind == kind)
+        select(func.count(), func.coalesce(func.sum(own_hits), 0)).where(_items.kind == kind)
     ).one()
     last = max(1, ceil(count / PER_PAGE))
     page = min(page, last)

@@ -21,7 +21,7 @@ from shared.jobs.tallies import count_events
 
 ROWS = 8
 JOBS_TIMED = 200
-COUNTED = (Kind.ERROR, Kind.TOOL_CALL, Kind.HALLUCINATION)
+COUNTED = (Kind.ERROR, Kind.TOOL_CALL, Kind.HALLUCINATION, Kind.STATE, Kind.DEPLOYMENT)
 _calls = model_calls.c
 
 

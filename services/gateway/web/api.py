@@ -15,6 +15,7 @@ from services.gateway.web.faults import EXPECTED, fault_of
 from services.gateway.web.guard import Guard
 from services.gateway.web.gui_token import gui_token
 from services.gateway.web.job_routes import job_routes
+from services.gateway.web.logins import Logins
 from services.gateway.web.overview_routes import overview_routes
 from services.gateway.web.play_routes import play_routes
 from shared.jobs.store import Jobs
@@ -35,7 +36,7 @@ def create_api(jobs: Jobs, news: News, settings: Settings) -> FastAPI:
     app.add_middleware(BodyLimits)
     app.add_middleware(
         Guard,
-        token=token,
+        logins=Logins(jobs.engine, token) if token else None,
         public=not is_loopback(settings.gui_host),
         has_dashboard=not settings.no_gui,
     )

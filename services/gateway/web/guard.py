@@ -1,16 +1,19 @@
 """Keep other websites, generated pages and strangers away from the API."""
 
-import secrets
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request, cookie_parser
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from services.gateway.dashboard.sign_in import sign_in_page
+from services.gateway.web.logins import LASTS, Logins
 from shared.settings import is_loopback
 
 COOKIE = "sportello_token"
+SIGN_IN, SIGN_OUT = "/sign-in", "/sign-out"
+MAX_FORM_BYTES = 16_000
 # Browsers name a request's sender only to localhost and over HTTPS. Elsewhere these keep another
 # origin from framing, loading or holding on to an answer, although the cookie went with it.
 SHIELDS = [
@@ -23,9 +26,11 @@ SHIELDS = [
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, token: str | None, public: bool, has_dashboard: bool) -> None:
+    def __init__(
+        self, app: ASGIApp, logins: Logins | None, public: bool, has_dashboard: bool
+    ) -> None:
         self._app = app
-        self._token = token
+        self._logins = logins
         self._public = public
         self._has_dashboard = has_dashboard
 
@@ -33,7 +38,9 @@ class Guard:
         refusal = None
         if scope["type"] == "http":
             request = Request(scope)
-            refusal = self._check_origin(request) or self._check_token(request)
+            refusal = self._check_origin(request)
+            if self._logins and not refusal:
+                refusal = await self._check_login(request, self._logins)
 
         async def send_shielded(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -53,24 +60,47 @@ class Guard:
             return _refuse(403, "Requests from other origins are refused.")
         return None
 
-    def _check_token(self, request: Request) -> Response | None:
-        path = request.scope["path"]
-        if self._token is None or path == "/healthz":
-            return None
+    async def _check_login(self, request: Request, logins: Logins) -> Response | None:
+        path, cookies = request.scope["path"], _cookies(request)
         is_page = request.method == "GET" and not path.startswith("/api/")
-        if is_page and self._matches(request.query_params.get("token", "").strip()):
-            signed_in = RedirectResponse(_without_token(request), 303)
-            signed_in.set_cookie(COOKIE, self._token, httponly=True, samesite="lax")
-            return signed_in
-        bearer = request.headers.get("authorization", "").partition(" ")[2]
-        if any(self._matches(offered) for offered in (bearer, *_cookies(request))):
+        if path == "/healthz":
+            return None
+        if (request.method, path) == ("POST", SIGN_IN):
+            form = await _form_in(request)
+            if logins.is_token(form.get("token", "").strip()):
+                return await _signed_in(logins, form.get("to", ""))
+            return sign_in_page(form.get("to", ""), wrong=True)
+        if (request.method, path) == ("POST", SIGN_OUT):
+            await run_in_threadpool(logins.sign_out, cookies)
+            signed_out = RedirectResponse("/", 303)
+            signed_out.delete_cookie(COOKIE)
+            return signed_out
+        if is_page and logins.is_token(request.query_params.get("token", "").strip()):
+            return await _signed_in(logins, _without_token(request))
+        if logins.is_token(request.headers.get("authorization", "").partition(" ")[2]):
+            return None
+        if cookies and await run_in_threadpool(logins.is_signed_in, cookies):
+            request.state.signed_in = True
             return None
         if is_page and self._has_dashboard and "text/html" in request.headers.get("accept", ""):
-            return sign_in_page(request)
+            return sign_in_page(_without_token(request), wrong="token" in request.query_params)
         return _refuse(401, "Send GUI_TOKEN as a bearer token, or open the login link.")
 
-    def _matches(self, offered: str) -> bool:
-        return secrets.compare_digest(offered.encode(), (self._token or "").encode())
+
+async def _form_in(request: Request) -> dict[str, str]:
+    """Anyone may send it, so only a small one is read."""
+    length = request.headers.get("content-length", "")
+    if not (length.isdecimal() and int(length) <= MAX_FORM_BYTES):
+        return {}
+    return dict(parse_qsl((await request.body()).decode(errors="replace")))
+
+
+async def _signed_in(logins: Logins, address: str) -> Response:
+    # With two slashes in front, or a backslash, a path would name another host.
+    answer = RedirectResponse("/" + quote(address.lstrip("/"), safe="/?&=%+"), 303)
+    cookie, seconds = await run_in_threadpool(logins.sign_in), int(LASTS.total_seconds())
+    answer.set_cookie(COOKIE, cookie, max_age=seconds, httponly=True, samesite="lax")
+    return answer
 
 
 def _is_foreign(request: Request) -> bool:
@@ -83,8 +113,7 @@ def _is_foreign(request: Request) -> bool:
 
 
 def _without_token(request: Request) -> str:
-    # With two slashes in front, or a backslash, a path would name another host.
-    path = "/" + quote(request.scope["path"].lstrip("/"))
+    path = quote(request.scope["path"])
     query = urlencode([pair for pair in request.query_params.multi_items() if pair[0] != "token"])
     return f"{path}?{query}" if query else path
 

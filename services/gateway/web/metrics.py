@@ -63,7 +63,7 @@ class _Figures(Collector):
         )
         stops = {state.value: counts[Kind.STATE][state] for state in State if state not in ACTIVE}
         yield _by("jobs_stopped", "Times a job stopped; a retry stops again", "state", stops)
-        yield _by("errors", "Failed model calls and stages", "kind", counts[Kind.ERROR])
+        yield _by("errors", "Failed model calls, stages and builds", "kind", counts[Kind.ERROR])
         yield _by("tool_calls", "The agent's tool calls", "result", counts[Kind.TOOL_CALL])
         for name, field, meaning in (
             ("model_calls", "calls", "Model calls that were billed"),

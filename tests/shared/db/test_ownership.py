@@ -25,6 +25,7 @@ OWNERS = {
     "shared/site/page_orders.py": "page_orders",
     "shared/stories.py": "stories story_parts",
     "shared/protocol_cases.py": "protocol_cases",
+    "services/gateway/web/logins.py": "logins",
     "services/gateway/discord_bot/channels.py": "channels answered_messages",
     "services/gateway/discord_bot/first_start.py": "discord_bots",
     "services/gateway/discord_bot/results.py": "public_site_notices",

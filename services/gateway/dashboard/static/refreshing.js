@@ -1,6 +1,6 @@
 // Keeps a page current by fetching it again, and replacing the [data-live] parts that differ.
 
-import { parse } from "./shell.js";
+import { explainSilence, hideBanners, parse } from "./shell.js";
 
 let latest = 0;
 
@@ -10,8 +10,8 @@ export async function refresh() {
     .then((response) => (response.ok ? response.text() : null))
     .catch(() => null);
   if (mine !== latest) return;
-  document.getElementById("offline").hidden = html !== null;
-  if (html === null) return;
+  if (html === null) return explainSilence();
+  hideBanners();
   const focused = document.activeElement;
   for (const fresh of parse(html).querySelectorAll("[data-live]")) {
     const old = document.getElementById(fresh.id);

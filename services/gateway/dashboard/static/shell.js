@@ -3,7 +3,6 @@
 const TOAST_MS = 8000;
 const RECONNECT_MS = 1000;
 const UNREACHABLE = "Sportello isn't answering. Is it still running?";
-const DROPPED = "The line dropped. Reconnecting…";
 const SIGNED_OUT = "You are signed out. Reload the page to sign in.";
 
 /** The answer's JSON. Throws an Error fit to show, with a `status` if the server answered. */
@@ -45,8 +44,7 @@ export function parse(html) {
  * Returns a function that ends it.
  */
 export function follow(url, receive, after = "") {
-  const offline = document.getElementById("offline");
-  let source, timer;
+  let source, timer, ended;
   const hangUp = () => {
     clearTimeout(timer);
     source?.close();
@@ -57,7 +55,7 @@ export function follow(url, receive, after = "") {
     const address = new URL(url, location.href);
     if (after) address.searchParams.set("after", after);
     source = new EventSource(address);
-    source.onopen = () => (offline.hidden = true);
+    source.onopen = hideBanners;
     source.onmessage = (message) => {
       after = message.lastEventId;
       receive(JSON.parse(message.data), after);
@@ -66,25 +64,29 @@ export function follow(url, receive, after = "") {
     source.onerror = () => {
       hangUp();
       timer = setTimeout(() => {
-        offline.hidden = false;
-        explain(offline);
-        connect();
+        explainSilence().then(() => ended || connect());
       }, RECONNECT_MS);
     };
   };
   document.addEventListener("visibilitychange", connect);
   connect();
   return () => {
+    ended = true;
     document.removeEventListener("visibilitychange", connect);
     hangUp();
   };
 }
 
-/** An event stream does not tell why it was refused. */
-async function explain(banner) {
+/** Shows why nothing is arriving. An event stream does not tell why it was refused. */
+export async function explainSilence() {
   const answer = await fetch("/static/icon.svg", { method: "HEAD" }).catch(() => null);
-  const reason = answer?.status === 401 ? SIGNED_OUT : DROPPED;
-  if (banner.textContent !== reason) banner.textContent = reason;
+  const signedOut = answer?.status === 401;
+  document.getElementById("signed-out").hidden = !signedOut;
+  document.getElementById("offline").hidden = signedOut;
+}
+
+export function hideBanners() {
+  for (const id of ["offline", "signed-out"]) document.getElementById(id).hidden = true;
 }
 
 function ago(moment) {

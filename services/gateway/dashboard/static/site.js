@@ -20,7 +20,10 @@ async function send(control, fields = {}) {
 
 document.addEventListener("click", (event) => {
   const button = event.target.closest("button[data-post]");
-  if (button) send(button, { page: button.dataset.page, version: button.dataset.version });
+  // The second half of a double click would land on whatever button had taken the place.
+  if (!button || event.detail > 1) return;
+  const { page, version, confirm: question } = button.dataset;
+  if (!question || confirm(question)) send(button, { page, version });
 });
 
 document.querySelector("form[data-post]")?.addEventListener("submit", (event) => {

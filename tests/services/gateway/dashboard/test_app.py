@@ -95,9 +95,9 @@ def test_an_open_view_says_when_the_token_has_changed_and_goes_on_after_a_login(
     expect(page.get_by_text("The office is open")).to_be_visible()
     gateway.configure(gui_token="sesame")
     gateway.drop_connections()
-    expect(page.locator("#offline")).to_contain_text("signed out")
-    page.context.add_cookies([{"name": "sportello_token", "value": "sesame", "url": gateway.url}])
-    expect(page.locator("#offline")).to_be_hidden()
+    expect(page.locator("#signed-out")).to_be_visible()
+    page.request.post(f"{gateway.url}/sign-in", form={"token": "sesame"})
+    expect(page.locator("#signed-out")).to_be_hidden()
 
 
 def test_a_signed_out_browser_signs_in_and_lands_where_it_was_going(page, gateway):

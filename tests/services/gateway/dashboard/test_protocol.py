@@ -2,10 +2,12 @@ import pytest
 from playwright.sync_api import expect
 
 from services.debug_worker.protocol.model import Check, Rule
+from services.debug_worker.protocol.recorder import record
 from services.debug_worker.protocol.store import Store
-from tests.support.dashboard import MARKUP
+from tests.support.dashboard import MARKUP, texts
 from tests.support.pages import page as html_page
 from tests.support.pages import script_a_build
+from tests.support.protocol import lesson
 
 
 def test_a_rule_that_is_switched_off_flags_no_more_drafts(page, jobs, workshop, model):
@@ -36,3 +38,10 @@ def test_a_rule_that_is_switched_off_flags_no_more_drafts(page, jobs, workshop, 
 @pytest.mark.parametrize(("rule", "status"), [("none", 404), ("a\0", 422)])
 def test_a_rule_that_there_is_not_cannot_be_switched(web, rule, status):
     assert web.post("/protocol/switch", json={"id": rule, "on": True}).status_code == status
+
+
+def test_one_repair_is_one_hit_though_two_entries_count_it(web, jobs):
+    store = Store(jobs.engine)
+    record(store, [lesson(1)])
+    assert sum(entry.occurrences for entry in store.load().entries) == 2
+    assert texts(web.get("/protocol"), ".stats dd")[1] == "1"

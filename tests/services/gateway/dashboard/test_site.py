@@ -15,7 +15,7 @@ from shared.site.mirror import Mirror
 from tests.support.dashboard import MARKUP
 from tests.support.editing import SNAKE, call, does, edit, replace
 from tests.support.messages import said
-from tests.support.pages import BROKEN_COUNTER
+from tests.support.pages import BROKEN_COUNTER, script_a_build
 from tests.support.pages import page as html_page
 from tests.support.people import BIGFOOT, SHASTA, but
 from tests.support.records import ended, mirrored, sql
@@ -251,3 +251,49 @@ def test_undo_waits_its_turn_in_the_conversation_of_the_change(web, jobs, pages)
     assert said(web.post(undo, json={}).json()["detail"], "web.busy")
     jobs.cancel(working.id)
     assert jobs.get(web.post(undo, json={}).json()["id"]).work.target.undoes == change.id
+
+
+def test_pressing_fix_twice_makes_one_job_until_it_has_stopped(web, jobs, pages):
+    def fix(**more):
+        return web.post("/site/fix", json={"path": FIRST, **more}).json()["id"]
+
+    first = fix()
+    assert fix() == first != fix(text="the heading")
+    jobs.cancel(first)
+    assert fix() != first
+
+
+def test_a_double_click_leaves_the_check_of_the_site_running(page, pages):
+    page.goto("/site")
+    button = page.locator("#whole-site")
+    button.click()
+    expect(button).to_have_text("Stop")
+    with page.expect_request(lambda request: request.method == "POST") as posted:
+        button.dispatch_event("click", {"detail": 2})
+        page.get_by_role("button", name=f"Check {FIRST}").click()
+    assert posted.value.url.endswith("/site/check")
+
+
+def test_undoing_a_first_version_asks_and_the_page_can_be_restored(page, workshop, model):
+    def run_latest():
+        page.wait_for_url("**/jobs/*")
+        return workshop.run(workshop.jobs.find(limit=1)[0])
+
+    script_a_build(model)
+    path = workshop.build().work.draft.page
+    page.goto(f"/site/page?path={path}")
+    for answer in ("dismiss", "accept"):
+        assert len(workshop.jobs.find()) == 1
+        page.once("dialog", lambda dialog, answer=answer: getattr(dialog, answer)())
+        page.get_by_role("button", name="Undo").click()
+    assert path not in workshop.mirror.at(run_latest().commit)
+
+    page.goto("/site")
+    page.get_by_role("button", name=f"Restore {path}").click()
+    assert path in workshop.mirror.at(run_latest().commit)
+
+
+def test_a_page_that_the_metadata_lacks_shows_its_own_title(web, jobs):
+    html = "<title>Owl &amp;\n Pussycat</title><svg><title>Boat</title></svg>"
+    mirrored(jobs, {FIRST: html, SECOND: "<svg><title>Boat</title></svg>"})
+    assert {link.text() for link in look(web).css(".sleeve h2")} == {"Owl & Pussycat", "page-01"}

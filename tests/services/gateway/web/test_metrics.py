@@ -5,6 +5,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from shared.jobs.events import Kind
 from shared.jobs.flow import Result
 from shared.jobs.pruning import prune
+from shared.jobs.tallies import count_events, tally_and_delete
 from shared.services import Service
 from tests.support.dashboard import api_of
 from tests.support.play_data import play_on
@@ -66,3 +67,15 @@ async def test_sockets_and_live_games_are_counted(jobs, arcade, workshop):
     jobs.bus.mark_alive(Service.PLAY)
     gauges = {("play_servers",): 1, ("play_sockets",): 3, ("play_games",): 1}
     assert (await samples(jobs)).items() >= gauges.items()
+
+
+def test_a_failed_job_and_a_failed_pages_build_count_as_errors_also_once_pruned(jobs):
+    job = ended(jobs, result=Result.FAILED)
+    with jobs.changing(job.id) as change:
+        change.record(Kind.DEPLOYMENT, "Pages could not build it", status="failed")
+    with jobs.engine.begin() as connection:
+        for _ in range(2):
+            counts = count_events(connection)
+            assert counts[Kind.ERROR] == {"router_failed": 1, "pages_build_failed": 1}
+            assert counts[Kind.STATE]["failed"] == 1
+            tally_and_delete(connection, [job.id])
