@@ -37,7 +37,7 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = None
         if scope["type"] == "http":
-            request = Request(scope)
+            request = Request(scope, receive)
             refusal = self._check_origin(request)
             if self._logins and not refusal:
                 refusal = await self._check_login(request, self._logins)
