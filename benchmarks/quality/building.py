@@ -57,7 +57,7 @@ def _build(stack, jobs, out, files, wish):
         # The draft stays as it is for at least the length of one model call.
         if first is None and job["stage"] in (REVIEW, "revise"):
             first = _save_page(jobs, job, out / WITHOUT / wish["name"])
-        time.sleep(0.2)
+        time.sleep(0.7)
     last = _save_page(jobs, job, out / WITH / wish["name"])
     events = stack.events(job)
     grades = [e["data"]["verdict"]["grade"] for e in events if "verdict" in e["data"]] or [None]

@@ -74,8 +74,9 @@ def _take_views(run: Run, checker: Checker, mirror: Mirror, draft: Draft, page: 
     """The job goes on without them if the browser fails."""
     site, views = mirror.at(run.site(mirror).head, draft), []
     if is_page(page) and page in site and not is_last_try(run):
+        planned = run.work.plan.acceptance if run.work.plan else []
         try:
-            views = checker.look(site, page, run.stop)
+            views = checker.look(site, page, run.stop, planned[-1] if planned else "")
         except Error as error:
             log.warning(f"{page} could not be looked at: {first_line(error)}")
     with run.changing() as change:

@@ -26,7 +26,8 @@ def request_in_context(run: Run, model: Model) -> str:
     files = about_files(run, model, files_for(run, conversation), TEXT_FILES_LENGTH, as_assets=True)
     run.work.draft.add_caveats(*files.caveats)
     talk = unnamed_talk(Pseudonyms(run.job), TALK_LENGTH)
-    return before + talk + files.text + section("request", run.job.request)
+    today = section("today", f"{run.job.created_at:%A, %Y-%m-%d}")
+    return today + before + talk + files.text + section("request", run.job.request)
 
 
 def assets_for(run: Run) -> dict[str, bytes]:

@@ -66,7 +66,7 @@ class ScriptedChecker:
         report = None if options.get("scenarios") else scripted_report(files, path, pattern)
         return report or self._browser.check(files, path, pattern, stop, **options)
 
-    def look(self, files, path, stop=None):
+    def look(self, files, path, stop=None, scenario=""):
         """The views themselves are tested in `test_photographer.py`."""
         html = files.read(path).decode(errors="replace")
         text = "\n".join(re.findall(r"<(?:h1|p)>([^<]+)", html))

@@ -139,7 +139,9 @@ class Checker:
         self._loop.run(film(), stop)
         return frames
 
-    def look(self, files: Files, path: str, stop: threading.Event | None = None) -> list[View]:
+    def look(
+        self, files: Files, path: str, stop: threading.Event | None = None, scenario: str = ""
+    ) -> list[View]:
         """The page as a model is shown it. One that hangs gives the views taken until then."""
         if too_large_to_play(files.read(path) or b""):
             return []
@@ -148,7 +150,7 @@ class Checker:
         async def look() -> list[View]:
             async with self._turn(), self._opened(visit):
                 photographer = Photographer(visit.tab, path)
-                await self._guarded(visit, photographer.take_views())
+                await self._guarded(visit, photographer.take_views(scenario))
                 return photographer.views
 
         return self._loop.run(look(), stop)

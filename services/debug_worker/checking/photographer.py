@@ -9,6 +9,7 @@ from PIL import Image
 
 from services.debug_worker.checking.network import SITE
 from services.debug_worker.checking.player import Player
+from services.debug_worker.checking.scenarios import Follower
 from services.debug_worker.checking.tab import ProbeFailed, Tab
 from shared.site.paths import link
 from shared.site.views import View
@@ -30,7 +31,7 @@ class Photographer(Player):
         self.views: list[View] = []
         self._lines: set[str] = set()
 
-    async def take_views(self) -> None:
+    async def take_views(self, scenario: str) -> None:
         # A page can break what these scripts rely on. The views until then still serve.
         with contextlib.suppress(ProbeFailed):
             await self._visit_afresh()
@@ -42,6 +43,11 @@ class Photographer(Player):
             await self._move("pose")
             await self._take("a phone, after a moment of random use", PHONE_HEIGHT)
             await self._take_lower_screens()
+            if scenario:
+                # Random use seldom fills a list, or reaches the end of a game.
+                await Follower(self).follow(scenario)
+                await self._move("settle")
+                await self._take("a phone, at the end of the last scenario", PHONE_HEIGHT)
             # Playwright crops a screenshot to the size that it knows of.
             await self._tab.page.set_viewport_size({"width": 1280, "height": 800})
             await self._tab.become_desktop()

@@ -1,8 +1,8 @@
 """Keep other websites, generated pages and strangers away from the API."""
 
+import asyncio
 from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request, cookie_parser
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -71,7 +71,7 @@ class Guard:
                 return await _signed_in(logins, form.get("to", ""))
             return sign_in_page(form.get("to", ""), wrong=True)
         if (request.method, path) == ("POST", SIGN_OUT):
-            await run_in_threadpool(logins.sign_out, cookies)
+            await asyncio.to_thread(logins.sign_out, cookies)
             signed_out = RedirectResponse("/", 303)
             signed_out.delete_cookie(COOKIE)
             return signed_out
@@ -79,7 +79,7 @@ class Guard:
             return await _signed_in(logins, _without_token(request))
         if logins.is_token(request.headers.get("authorization", "").partition(" ")[2]):
             return None
-        if cookies and await run_in_threadpool(logins.is_signed_in, cookies):
+        if cookies and await asyncio.to_thread(logins.is_signed_in, cookies):
             request.state.signed_in = True
             return None
         if is_page and self._has_dashboard and "text/html" in request.headers.get("accept", ""):
@@ -98,7 +98,7 @@ async def _form_in(request: Request) -> dict[str, str]:
 async def _signed_in(logins: Logins, address: str) -> Response:
     # With two slashes in front, or a backslash, a path would name another host.
     answer = RedirectResponse("/" + quote(address.lstrip("/"), safe="/?&=%+"), 303)
-    cookie, seconds = await run_in_threadpool(logins.sign_in), int(LASTS.total_seconds())
+    cookie, seconds = await asyncio.to_thread(logins.sign_in), int(LASTS.total_seconds())
     answer.set_cookie(COOKIE, cookie, max_age=seconds, httponly=True, samesite="lax")
     return answer
 

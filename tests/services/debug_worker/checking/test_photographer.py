@@ -4,7 +4,7 @@ from PIL import Image
 
 from services.pipeline_worker.stock_pages import STOCK
 from tests.support.checking import PAGE, Site, button
-from tests.support.pages import page
+from tests.support.pages import COUNTER, page
 
 
 def look(checker, html):
@@ -34,3 +34,10 @@ def test_a_long_page_is_shown_to_its_end_in_small_pictures(checker):
     red, green, _ = opened(lower).getpixel((opened(lower).width - 150, 300))
     assert red > 200 > green and "End" in views[0].text
     assert sum(opened(view).width * opened(view).height for view in views) < 1_300_000
+
+
+def test_the_end_of_a_scenario_is_among_the_views(checker):
+    views = checker.look(
+        Site({PAGE: COUNTER}), PAGE, scenario="tap One more 17 times; Seen shows 17"
+    )
+    assert any("Seen: 17" in view.text for view in views)
