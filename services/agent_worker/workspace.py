@@ -14,12 +14,13 @@ from shared.jobs.events import Kind
 from shared.jobs.model import Intent
 from shared.jobs.run import Outcome, Run
 from shared.llm.request_context import files_for
+from shared.pages.saved_data import with_own_data
 from shared.pages.scenarios import handed_on
 from shared.settings import Settings
 from shared.site.assets import assets_of, used_in
 from shared.site.limits import too_large
 from shared.site.mirror import Draft, Mirror, SiteState, Snapshot
-from shared.site.paths import HUB, INVENTORY, METADATA, THEME, is_private, link, may_change
+from shared.site.paths import HUB, INVENTORY, METADATA, THEME, is_page, is_private, link, may_change
 
 # Outside `src/`, these may be read: pages load them, or they describe the pages.
 READABLE = (
@@ -218,11 +219,15 @@ class Workspace:
                 del self.base[path], self.draft[path]
 
     def write_text(self, path: str, text: str) -> None:
-        if why := stray_marker(text, (self.site.read(path) or b"").decode(errors="replace")):
+        before = self.site.read(path)
+        if why := stray_marker(text, (before or b"").decode(errors="replace")):
             raise ToolError(f"Nothing was written. {why}")
         knew_it_all = path not in self.site or self.has_seen_all(path)
-        self.write({path: text.encode(errors="replace")})
-        self.seen[path] = folded_length(text) if knew_it_all else 0
+        content = text.encode(errors="replace")
+        if is_page(path):
+            content = with_own_data(self.run, content, path, before)
+        self.write({path: content})
+        self.seen[path] = folded_length(content.decode()) if knew_it_all else 0
 
     def has_seen_all(self, path: str) -> bool:
         return self.seen.get(path, 0) >= folded_length(self.text(path))

@@ -9,11 +9,12 @@ from typing import Any
 
 from services.git_publisher.repository import Repository
 from shared.jobs.flow import Result
-from shared.jobs.parts import Caveat, OldVersion, PageAction
+from shared.jobs.parts import Caveat, OldVersion
 from shared.jobs.run import Outcome, Run, StageFailed
 from shared.messages import say
 from shared.pages.files import files_leaving_with, used_by_no_other
 from shared.pages.model import Page, Version
+from shared.pages.saved_data import saved_as, saving_as
 from shared.pages.store import home_pages, pages_with_ids, update_page, versions_of
 from shared.site.links import mend_links
 from shared.site.metadata import BadMetadata, entries_by_path
@@ -50,8 +51,9 @@ def draft_page_action(run: Run, repository: Repository, head: str) -> Outcome:
         if action.removes:
             draft = _remove(run, site, page, versions)
         elif action.kind == "restore":
-            commit, path = _source(repository, head, action, versions)
+            commit, path = _source(repository, head, action.version, versions)
             draft = _restore(run, repository, site, page, _plain_files(repository, commit), path)
+            _keep_saved_data(repository, head, site, versions, draft, work.target.pages[0])
             work.target.old_version = OldVersion(
                 commit=repository.resolve(commit), pages={work.target.pages[0]: path}
             )
@@ -90,10 +92,10 @@ def _thumbnail_of(path: str) -> str | None:
 
 
 def _source(
-    repository: Repository, head: str, action: PageAction, versions: list[Version]
+    repository: Repository, head: str, number: int | None, versions: list[Version]
 ) -> tuple[str, str]:
     """A commit that has the page, and its path there. With no number, as it last was."""
-    wanted = [version for version in versions if action.version in (None, version.number)]
+    wanted = [version for version in versions if number in (None, version.number)]
     for version in wanted:
         # A deletion stands for the page just before it.
         commit = version.commit if version.exists else f"{version.commit}^"
@@ -129,6 +131,23 @@ def _restore(
     if path != page.path:
         run.work.draft.add_caveats(Caveat(text=say("page_action.renamed", old=page.path, new=path)))
     return draft
+
+
+def _keep_saved_data(
+    repository: Repository,
+    head: str,
+    site: Snapshot,
+    versions: list[Version],
+    draft: Files,
+    path: str,
+) -> None:
+    """Visitors keep what they last saved, unless a page that took its address saves there now."""
+    commit, was = _source(repository, head, None, versions)
+    name = saved_as(repository.read(repository.files(commit)[was]), was)
+    other = f"{name}.html"
+    if other != path and other in site and saved_as(site.read(other) or b"", other) == name:
+        name = saved_as(b"", path)
+    draft[path] = saving_as(draft[path] or b"", path, name)
 
 
 def _files_as_they_were(

@@ -14,6 +14,7 @@ from shared.llm.calls import Model, nothing_published
 from shared.llm.errors import Failure, ModelError
 from shared.llm.types import Message
 from shared.messages import say
+from shared.pages.saved_data import with_own_data
 from shared.prompts import prompt, section
 from shared.prompts.limits import limits_of
 from shared.prompts.page_lib import notes_for
@@ -72,7 +73,7 @@ def build_page(run: Run, model: Model | None, mirror: Mirror) -> Outcome:
     html = add_page_metadata(html, run.plan, run.slug, site.url)
     run.record(Kind.FILE, f"Wrote {path}, {len(html.splitlines())} lines", path=path)
     run.work.draft.page, run.work.draft.entries, run.work.confirmation.confirmed = path, [], False
-    page = {path: with_kit_version(html.encode(errors="replace"))}
+    page = {path: with_own_data(run, with_kit_version(html.encode(errors="replace")), path)}
     return Outcome(draft=page | _new(used_in(page, assets_for(run)), mirror.at(site.head)))
 
 

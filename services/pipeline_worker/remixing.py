@@ -16,6 +16,7 @@ from shared.llm.errors import ModelError
 from shared.llm.replies import object_in, one_line
 from shared.messages import say
 from shared.pages.model import Page
+from shared.pages.saved_data import with_own_data
 from shared.pages.scenarios import handed_on
 from shared.pages.store import home_pages
 from shared.prompts import prompt, quoted
@@ -90,7 +91,7 @@ def copy_original(run: Run, mirror: Mirror) -> Outcome:
     )
     texts = (content.decode(errors="replace") for content in files.values())
     html = with_head_tags(html, own_storage_tags(html, *texts))
-    files[copy] = html.encode(errors="surrogateescape")
+    files[copy] = with_own_data(run, html.encode(errors="surrogateescape"), copy)
 
     run.record(Kind.FILE, f"Copied {path} to {copy}, with {len(files) - 1} files", path=copy)
     work.remix.edit_is_due = work.remix.wants_change and page is not None

@@ -10,6 +10,7 @@ from services.agent_worker.workspace import ToolError, Workspace
 from shared.jobs.model import Intent
 from shared.llm.calls import Model
 from shared.llm.replies import one_line
+from shared.pages.saved_data import saved_as, saving_as
 from shared.pages.store import not_edited_by
 from shared.prompts import prompt, section
 from shared.site.edits import BadEdit, apply_edit
@@ -199,7 +200,11 @@ class MoveFile(Tool):
             if may_change(holder, admin=True)
             and (after := relinked(before, holder, holder)) != before
         }
-        workspace.write({**mended, new: relinked(workspace.content(old), old, new), old: None})
+        content = workspace.content(old)
+        moved = relinked(content, old, new)
+        if is_page(old):
+            moved = saving_as(moved, new, saved_as(content, old))
+        workspace.write({**mended, new: moved, old: None})
         workspace.seen[new] = 0
         workspace.entries.append(EntryChange(path=old, moved_to=new))
         links = f" Mended links in {', '.join(mended)}." if mended else ""

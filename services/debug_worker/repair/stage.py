@@ -21,6 +21,7 @@ from shared.llm.calls import Model
 from shared.llm.errors import ModelError
 from shared.llm.types import Completion, Message
 from shared.messages import say
+from shared.pages.saved_data import with_own_data
 from shared.prompts import section
 from shared.site.assets import used_in
 from shared.site.markup import add_page_metadata
@@ -62,7 +63,7 @@ def repair_draft(
                 ask,
                 _context(run) + _scenarios(run, site, page),
                 work.repair.last_failure,
-                partial(_dressed, run, state),
+                partial(_dressed, run, state, site),
                 work.plan.shares if work.plan else work.understanding.shares,
             )
         except ModelError as error:
@@ -143,11 +144,11 @@ def _scenarios(run: Run, site: Snapshot, page: str) -> str:
     return for_the_model(scenarios_to_run(run, page), plan.state if plan else "", is_room=is_room)
 
 
-def _dressed(run: Run, state: SiteState, draft: Draft) -> Draft:
+def _dressed(run: Run, state: SiteState, site: Snapshot, draft: Draft) -> Draft:
     page, plan = run.work.test.faulty_page, run.work.plan
     if not (page and (html := draft.get(page))):
         return draft
-    html = with_kit_version(html)
+    html = with_own_data(run, with_kit_version(html), page, site.read(page))
     # `dress` moves the link-preview tags, which would then count as part of the repair.
     if not plan or b'property="og:title"' in html:
         return {**draft, page: html}

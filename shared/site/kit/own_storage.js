@@ -1,3 +1,9 @@
+/* What the page's keys begin with. It stays the same when the page is moved. */
+function savedAs() {
+  const named = document.querySelector("meta[name=saved-as]")?.content;
+  return (named ? new URL(named, location.href) : location).pathname.replace(/\.html$/, "");
+}
+
 /* All pages of a site share one localStorage, so this gives a page keys of its own.
    With `inherits`, a key that it has not yet written or removed is read from the shared ones,
    where an older page has saved its data. Those are left as they are for other pages. */
@@ -11,7 +17,7 @@ function ownStorage(inherits) {
   }
   /* The play server's frame, or an earlier call, has seen to it. */
   if (!(shared instanceof window.Storage)) return;
-  const path = location.pathname.replace(/\.html$/, "");
+  const path = savedAs();
   const prefix = `page:${path}:`;
   const under = (start) => Object.keys(shared).filter((key) => key.startsWith(start));
   /* The kit's keys name their page already, or are the whole site's, as the mute is. */

@@ -8,7 +8,7 @@ const mayHaveStored = (script) =>
 if (!all("script").some(mayHaveStored)) ownStorage(true);
 
 // The play server's frame has storage for this page alone, which follows it when it moves.
-const storageKey = (key) => `kit:${bridge ? "" : location.pathname.replace(/\.html$/, "")}:${key}`;
+const storageKey = (key) => `kit:${bridge ? "" : savedAs()}:${key}`;
 const kind = (value) => (Array.isArray(value) ? "array" : typeof value);
 // Where storage is blocked or full, values still last for this visit.
 const unsaved = new Map();

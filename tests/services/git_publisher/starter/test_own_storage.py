@@ -2,6 +2,7 @@
 
 import pytest
 
+from shared.pages.saved_data import saved_as, saving_as
 from shared.site.own_storage import own_storage_tags
 
 KIT = '<body><script src="../page-kit.js"></script>'
@@ -62,3 +63,18 @@ def test_old_data_too_large_to_copy_can_still_be_saved(site):
 def test_only_a_page_that_uses_storage_gets_the_tag_and_only_once():
     assert own_storage_tags("<p>") == own_storage_tags(TAG) == []
     assert own_storage_tags("<p>", "localStorage.best") == [TAG]
+
+
+@pytest.mark.parametrize("html", [KIT, TAG + KIT], ids=["by the kit", "by the tag"])
+def test_a_page_that_is_moved_and_moved_again_keeps_what_it_saved(site, html):
+    site.write("src/marée haute.html", html)
+    site.open("src/marée haute.html").evaluate(SAVE)
+    content, was = html.encode(), "src/marée haute.html"
+
+    for path in ("src/ebb.html", "src/sea/flow.html"):
+        content, was = saving_as(content, path, saved_as(content, was)), path
+        site.write(path, content.decode().replace("../page-kit", "/repo/page-kit"))
+        assert site.open(path).evaluate(READ) == ["a", "9", 9]
+
+    site.open(was).evaluate("localStorage.clear()")
+    assert site.open("src/marée haute.html").evaluate(READ) == [None, None, 0]
