@@ -54,8 +54,12 @@ def serve(settings: Settings) -> None:
     hosted = bool(settings.site_url) and not remote.embedded
     publisher = Publisher(jobs.engine, repository, site_url, hosted, settings.page_editing)
 
-    try:
+    def sync() -> None:
         publisher.sync()
+        publisher.reconcile(jobs)
+
+    try:
+        sync()
     except GitFailed as error:
         problem = f"Cannot reach the site's repository, {remote.url}: {error}."
         if not known:
@@ -66,7 +70,7 @@ def serve(settings: Settings) -> None:
         log.warning(advice)
 
     stop = threading.Event()
-    repeat("Fetching the site", FETCH_SECONDS, publisher.sync, stop)
+    repeat("Fetching the site", FETCH_SECONDS, sync, stop)
     if github:
         repeat("Asking Pages", 1, Deployments(jobs, github, publisher).check, stop)
 

@@ -22,6 +22,7 @@ from services.git_publisher.mirroring import mirror, mirror_blobs, mirror_old_ve
 from services.git_publisher.owners import held_for_owners, telling_owners
 from services.git_publisher.page_actions import draft_page_action
 from services.git_publisher.page_libraries import libraries_to_add
+from services.git_publisher.reconciling import reconcile
 from services.git_publisher.repository import (
     BranchGone,
     GitFailed,
@@ -40,6 +41,7 @@ from shared.jobs.flow import Result
 from shared.jobs.model import Deployment, Work
 from shared.jobs.parts import Caveat
 from shared.jobs.run import Outcome, Published, Run
+from shared.jobs.store import Jobs
 from shared.messages import say, speaking
 from shared.pages.model import Editing
 from shared.problems import HealthProblem
@@ -87,6 +89,7 @@ class Publisher:
         # What `_fetch` last returned.
         self._prepared: tuple[str | None, str] | None = None
         self._branch_is_gone = False
+        self._is_reconciled = False
         # Fencing: raises if this process stalled and another publisher now holds the lock.
         self._confirm_lock: Callable[[], None]
 
@@ -126,6 +129,17 @@ class Publisher:
     def sync(self) -> None:
         """Bring people's own pushes into the mirror, and give a new site its starter files."""
         self._git_thread.submit(self._sync).result()
+
+    def reconcile(self, jobs: Jobs) -> None:
+        """Call it after `sync`. Once is enough, since a restore needs every service stopped."""
+
+        def look() -> None:
+            if self._prepared and (head := self._prepared[0]):
+                reconcile(jobs, self._repository.commits_of_jobs(head), self._published)
+
+        if not self._is_reconciled:
+            self._git_thread.submit(look).result()
+            self._is_reconciled = True
 
     def problems(self) -> list[HealthProblem]:
         return [BRANCH_GONE] if self._branch_is_gone else []
@@ -258,14 +272,14 @@ class Publisher:
             else:
                 self._mirror(tip)
                 for submission, commit in commits.items():
-                    submission.outcome = self._published(submission, commit)
+                    submission.outcome = self._published(submission.run, commit)
                 return
 
     def _not_yet_pushed(self, batch: list[Submission], head: str | None) -> list[Submission]:
         """A worker can die after pushing, and a push can land after it timed out."""
         for submission in batch:
             if commit := head and self._repository.commit_of_job(head, submission.run.job.id):
-                submission.outcome = self._published(submission, commit)
+                submission.outcome = self._published(submission.run, commit)
             submission.run.work.publication.maybe_pushed = False
         return [submission for submission in batch if not submission.outcome]
 
@@ -328,8 +342,8 @@ class Publisher:
                 changed |= {METADATA: metadata, INVENTORY: inventory(paths, metadata)}
         return changed
 
-    def _published(self, submission: Submission, commit: str) -> Outcome:
-        work = submission.run.work
+    def _published(self, run: Run, commit: str) -> Outcome:
+        work = run.work
         changes = self._repository.changes(commit)
         work.draft.changes = [change for change in changes if not is_in_page_lib(change.path)]
         work.publication.files = [change.path for change in work.draft.changes]
@@ -340,7 +354,7 @@ class Publisher:
         _name_the_page(work, files)
         if work.draft.page in work.publication.files and work.draft.page in files:
             self._allow_for_the_tag(work, work.draft.page, files[work.draft.page], commit)
-        if work.publication.part and keep_the_rest(submission.run.jobs, work.publication.part):
+        if work.publication.part and keep_the_rest(run.jobs, work.publication.part):
             with speaking(work.language):
                 work.draft.add_caveats(Caveat(text=say("publish.rest_kept")))
         status: replies.Status = (
@@ -352,7 +366,7 @@ class Publisher:
         return Outcome(
             reply=reply,
             published=Published(commit, url, awaits_pages=self._on_pages),
-            also=telling_owners(submission.run.job),
+            also=telling_owners(run.job),
         )
 
     def _allow_for_the_tag(self, work: Work, page: str, blob: str, commit: str) -> None:

@@ -153,9 +153,10 @@ class Repository:
     def commit_of_job(self, head: str, job_id: UUID) -> str | None:
         return self._git("rev-list", "-1", f"--grep=^Job-Id: {job_id}$", head) or None
 
-    def commits_of_jobs(self, head: str, count: int) -> dict[UUID, str]:
-        """Among the last `count`, oldest first."""
-        text = self._git("log", f"-{count}", "--format=%H %(trailers:key=Job-Id,valueonly)", head)
+    def commits_of_jobs(self, head: str, count: int | None = None) -> dict[UUID, str]:
+        """Among the last `count`, or all, oldest first."""
+        limit = [f"-{count}"] if count else []
+        text = self._git("log", *limit, "--format=%H %(trailers:key=Job-Id,valueonly)", head)
         found = re.findall(r"^(\w+) ([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})$", text, re.M)
         return {UUID(job_id): commit for commit, job_id in reversed(found)}
 

@@ -5,10 +5,13 @@ from typing import Any
 from uuid import UUID
 
 from sqlalchemy import (
+    ARRAY,
     ColumnElement,
     Connection,
     Engine,
     Text,
+    Uuid,
+    any_,
     func,
     literal,
     literal_column,
@@ -46,7 +49,8 @@ def jobs_with_ids(store: Jobs, ids: Collection[UUID]) -> list[Job]:
 
 def unfinished_among(connection: Connection, ids: Collection[UUID]) -> list[Job]:
     """Those that have no commit on record."""
-    return load_all(connection, select(jobs).where(jobs.c.id.in_(ids), jobs.c.commit.is_(None)))
+    is_among = jobs.c.id == any_(literal(list(ids), ARRAY(Uuid)))
+    return load_all(connection, select(jobs).where(is_among, jobs.c.commit.is_(None)))
 
 
 def are_requests(engine: Engine, message_ids: Iterable[int]) -> set[int]:

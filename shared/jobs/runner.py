@@ -98,7 +98,7 @@ class Runner:
                 if in_one_write and outcome.draft is None and not run.job.overheard
                 else run.changing() as change
             ):
-                _save(change, run, outcome)
+                save_outcome(change, run, outcome)
             if change.job.state not in ACTIVE:
                 log.info(
                     f"Job {change.job.state}", **({"url": change.job.url} if change.job.url else {})
@@ -162,7 +162,7 @@ def try_again(change: Change, reason: str) -> None:
     change.move(Result.FAILED, reply)
 
 
-def _save(change: Change, run: Run, outcome: Outcome) -> None:
+def save_outcome(change: Change, run: Run, outcome: Outcome) -> None:
     connection, job_id = change.connection, run.job.id
     if run.job.overheard and (
         outcome.result in NOT_TAKEN_UP
