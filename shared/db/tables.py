@@ -76,6 +76,8 @@ jobs = Table(
     Column("last_event", Integer, nullable=False, server_default="0"),
     # Its events up to this number have been pruned.
     Column("pruned_events", Integer, nullable=False, server_default="0"),
+    # It ended in a refusal, by events that have been pruned.
+    Column("refused", Boolean, nullable=False, server_default="false"),
     # What other people said around the request may still be in it, or in its prompts.
     Column("keeps_context", Boolean, nullable=False, server_default="true"),
     # Its asker has been forgotten, and it holds none of their words.
@@ -748,6 +750,15 @@ play_rows = Table(
     # Both are JSON.
     Column("key", Text),
     Column("fields", Text, nullable=False),
+    _now("at"),
+)
+
+# The ids under which a person has lately added rows, so that none is added again when it is resent.
+play_additions = Table(
+    "play_additions",
+    metadata,
+    _person_id(primary_key=True),
+    Column("id", Text, primary_key=True),
     _now("at"),
 )
 

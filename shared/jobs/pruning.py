@@ -29,6 +29,7 @@ from shared.db.tables import (
 from shared.debug_protocol import prune_log
 from shared.jobs.flow import maker_of
 from shared.jobs.model import OPEN, Job, Stage, State
+from shared.jobs.refusals import WAS_REFUSED
 from shared.jobs.tallies import tally_and_delete
 from shared.model_calls import forget_words, forget_words_with_no_job
 from shared.site.page_checks import prune_reports
@@ -83,6 +84,7 @@ def _prune_jobs(connection: Connection, keep: timedelta) -> int:
     ).all()
     ids = [job.id for job in found]
     done = [job.id for job in found if job.state == State.DONE]
+    connection.execute(update(jobs).where(jobs.c.id.in_(done), WAS_REFUSED).values(refused=True))
     tally_and_delete(connection, ids)
     forget_words(connection, ids)
     # A job that failed or was cancelled keeps its attachments, which a retry needs.

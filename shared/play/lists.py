@@ -5,9 +5,10 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, select, update
+from sqlalchemy.dialects.postgresql import insert
 
-from shared.db.tables import play_lists, play_people, play_rows
+from shared.db.tables import play_additions, play_lists, play_people, play_rows
 from shared.messages import say
 from shared.play.model import MAX_LISTS, MAX_ROW, MAX_ROWS, Person, Refused, Space, as_json
 
@@ -58,6 +59,10 @@ def add_row(
 ) -> None:
     """With `single`, it replaces the person's one row, if they have one."""
     _begin(connection, list_id)
+    # If this was sent before, the row may have been removed or replaced since.
+    addition = insert(play_additions).values(person_id=by.id, id=row_id).on_conflict_do_nothing()
+    if not connection.scalar(addition.returning(play_additions.c.id)):
+        return
     theirs = (play_rows.c.person_id == by.id, *([] if single else [play_rows.c.id == row_id]))
     known = select(play_rows.c.id).where(play_rows.c.list_id == list_id, *theirs)
     if existing := connection.scalar(known.order_by(play_rows.c.number).limit(1)):

@@ -5,8 +5,9 @@ from typing import Any
 
 from sqlalchemy import Column, ColumnElement, Connection, Engine, delete, exists, func, select
 
-from shared.db.tables import play_games, play_presence, play_tickets
+from shared.db.tables import play_additions, play_games, play_presence, play_tickets
 from shared.play.games import Phase
+from shared.play.tickets import TICKET_LASTS
 
 # Far longer than presence counts for, so that no row is dropped as it is being renewed.
 PRESENCE_KEPT = timedelta(hours=1)
@@ -19,6 +20,8 @@ def prune_play(engine: Engine, keep: timedelta) -> None:
     """A game goes once it has had no move for `keep`, unless someone has it open."""
     now = func.now()
     _drop(engine, play_tickets.c.hash, play_tickets.c.expires_at < now, ROWS_AT_ONCE)
+    # No tab can send an addition again once its ticket has run out.
+    _drop(engine, play_additions.c.id, play_additions.c.at < now - TICKET_LASTS, ROWS_AT_ONCE)
     is_stale = play_presence.c.seen_at < now - PRESENCE_KEPT
     _drop(engine, play_presence.c.socket_id, is_stale, ROWS_AT_ONCE)
     is_idle = (play_games.c.active_at < now - keep) | (

@@ -2,11 +2,11 @@
 
 from enum import StrEnum
 
-from sqlalchemy import ARRAY, Engine, Label, Uuid, any_, case, exists, literal
+from sqlalchemy import ARRAY, Engine, Label, Uuid, any_, case, literal
 
-from shared.db.tables import events, jobs
-from shared.jobs.events import Kind
+from shared.db.tables import jobs
 from shared.jobs.model import CHANGES_SITE, Cancellation, Intent, Stage, State
+from shared.jobs.refusals import WAS_REFUSED
 from shared.jobs.undone import undone_since
 
 
@@ -27,18 +27,6 @@ class Ending(StrEnum):
 
 ENDINGS = (*(state for state in State if state not in (State.DONE, State.CANCELLED)), *Ending)
 
-_later = events.alias("later")
-# A job can get past a refused call, and fail later for another reason.
-_WENT_ON = exists().where(
-    _later.c.job_id == events.c.job_id,
-    _later.c.number > events.c.number,
-    _later.c.kind.in_((Kind.STAGE, Kind.MODEL_CALL, Kind.ERROR)),
-)
-WAS_REFUSED = (
-    exists()
-    .where(events.c.job_id == jobs.c.id, events.c.data.contains({"refused": True}), ~_WENT_ON)
-    .correlate(jobs)
-)
 # A "publish it" commits nothing itself: the draft that it follows does.
 _FOLLOWS = jobs.c.work["agent"]["follows"].astext
 _CAME_TO_NOTHING = jobs.c.intent.in_(CHANGES_SITE) & _FOLLOWS.is_(None)

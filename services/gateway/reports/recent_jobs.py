@@ -5,10 +5,10 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, Engine, Row, func, select
 
-from services.gateway.reports.endings import WAS_REFUSED
 from shared.access import Asker
 from shared.db.tables import jobs
 from shared.jobs.model import Stage, State
+from shared.jobs.refusals import WAS_REFUSED
 
 _IS_OWN_REQUEST = ~jobs.c.overheard & ~jobs.c.work.contains({"request": {"moderating": True}})
 

@@ -13,7 +13,7 @@ OWNERS = {
     "shared/moderation/": "blocks moderation_log moderation_cases reports bulk_undos "
     "bulk_undo_steps",
     "shared/play/": "play_people play_tickets play_scores play_lists play_rows play_games "
-    "play_log play_presence play_posts",
+    "play_additions play_log play_presence play_posts",
     "shared/notices.py": "notices",
     "shared/model_calls.py": "model_calls",
     "shared/reservations.py": "reservations",
