@@ -4,9 +4,9 @@ from collections.abc import Collection
 from datetime import datetime
 from uuid import UUID
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, delete, func, select, union
 
-from shared.db.tables import jobs
+from shared.db.tables import jobs, summaries
 from shared.jobs.model import OPEN, Cancellation, Job
 from shared.jobs.store import Jobs
 
@@ -47,3 +47,10 @@ def call_off(store: Jobs, job_id: UUID, why: Cancellation) -> bool:
             return False
         change.cancel(why)
     return True
+
+
+def drop_summaries_of(connection: Connection, user_id: int) -> None:
+    """Of their conversations, and the threads opened from their requests. Each is written again."""
+    names = (jobs.c.conversation, jobs.c.key)
+    places = union(*(select(name).where(jobs.c.user_id == user_id) for name in names))
+    connection.execute(delete(summaries).where(summaries.c.conversation.in_(places)))

@@ -12,7 +12,7 @@ from shared.db.tables import jobs, summaries
 from shared.jobs.model import LASTING, OPEN, Intent, Job, State
 from shared.jobs.run import Run
 from shared.jobs.store import in_conversation
-from shared.moderation.blocks import blocked_ids
+from shared.moderation.blocks import blocked_ids, blocks_in_force
 from shared.quotes import BLANK
 
 RECENT_MESSAGES = 15
@@ -106,6 +106,8 @@ def conversation_of(run: Run) -> Conversation:
     for job in found:
         if _user_of(job) in blocked:
             job.text, job.work.understanding.earlier = BLANK, []
+            # The answer may repeat what was asked.
+            job.reply = job.reply and BLANK
         # Any visitor can write it, and it is not for the public site.
         if job.work.agent.read_page_data and job.reply:
             job.reply = DATA_LEFT_OUT
@@ -119,5 +121,8 @@ def _user_of(job: Job) -> int | None:
 def save_summary(run: Run, text: str, covers: int) -> None:
     """Fenced, or a stopped worker could write back the words of a member who was forgotten."""
     with run.changing() as change:
+        # It may have been made before a member was blocked, and tell of their requests.
+        if any(block.at > run.job.created_at for block in blocks_in_force(change.connection)):
+            return
         name = run.job.conversation
         upsert(change.connection, summaries, conversation=name, text=text, covers=covers)

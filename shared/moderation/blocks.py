@@ -8,7 +8,7 @@ from sqlalchemy.dialects.postgresql import insert
 from shared.access import Asker
 from shared.db.engine import autocommit
 from shared.db.tables import blocks, moderation_log
-from shared.jobs.by_member import call_off, name_of, open_jobs_of
+from shared.jobs.by_member import call_off, drop_summaries_of, name_of, open_jobs_of
 from shared.jobs.model import Cancellation
 from shared.jobs.store import Conflict, Jobs
 from shared.messages import say
@@ -37,6 +37,7 @@ def block(store: Jobs, user_id: int, by: Asker | None, name: str = "", reason: s
         if not connection.scalar(row.returning(blocks.c.user_id)):
             raise Conflict(say("block.already"))
         revoke_tickets(connection, user_id)
+        drop_summaries_of(connection, user_id)
     return _stop_jobs_of(store, {user_id})
 
 

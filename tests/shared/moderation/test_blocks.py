@@ -52,6 +52,27 @@ def test_their_requests_leave_a_shared_threads_memory(workshop, model, arcade):
     assert not is_remembered()
 
 
+@pytest.mark.parametrize("while_summarising", [False, True])
+def test_their_requests_leave_a_threads_summary(workshop, model, while_summarising):
+    def summarise(request):
+        if while_summarising and not is_blocked(workshop.jobs.engine, DENIS.user_id):
+            block(workshop.jobs, DENIS.user_id, BIGFOOT)
+        return "They spoke of a zeppelin." if "zeppelin" in request.text else "Small talk."
+
+    model.will("chat", "A zeppelin, man.")
+    model.always("chat", "Sure, man.")
+    model.always("summary", summarise)
+    says(workshop, DENIS, "say zeppelin", intent="chat")
+    while not model.asked("summary"):
+        says(workshop, SHASTA, "and the weather?", intent="chat")
+    assert "zeppelin" in model.asked("chat")[-1].text
+    if not while_summarising:
+        block(workshop.jobs, DENIS.user_id, BIGFOOT)
+
+    says(workshop, SHASTA, "and the tide?", intent="chat")
+    assert "zeppelin" not in model.asked("chat")[-1].text
+
+
 def test_a_block_is_logged_once_and_outlasts_being_forgotten(jobs):
     block(jobs, DENIS.user_id, but(BIGFOOT, name="Bigfoot"), "Denis", "Denis spams")
     with pytest.raises(Conflict):
