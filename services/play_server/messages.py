@@ -33,7 +33,8 @@ class Message(BaseModel, extra="forbid"):
 
 class Save(Message):
     t: Literal["save"]
-    values: dict[str, str]
+    # Those that have changed. None removes one.
+    values: dict[str, str | None]
 
 
 class ReportScore(Message):

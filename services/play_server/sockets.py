@@ -34,6 +34,8 @@ MESSAGES_A_SECOND, MESSAGES_AT_ONCE = 100, 500
 class Sockets:
     def __init__(self, database: Database, peers: Peers) -> None:
         self._database = database
+        self._peers = peers
+        peers.handlers["saved"] = self._tell_tabs
         self._mirror = Mirror(database.engine)
         self._lists = LiveLists(database, peers)
         self._games = LiveGames(database, peers)
@@ -129,7 +131,7 @@ class Sockets:
             case messages.Ping():
                 visitor.send(outgoing("pong"))
             case messages.Save():
-                await self._database.run(tickets.save_for, visitor.holder.person.id, message.values)
+                await self._save(visitor, message)
             case messages.ReportScore():
                 await self._score(visitor, message)
             case messages.WatchList():
@@ -138,6 +140,19 @@ class Sockets:
                 await self._lists.write(visitor, message)
             case _:
                 await self._games.handle(visitor, message)
+
+    async def _save(self, visitor: Visitor, message: messages.Save) -> None:
+        person_id = visitor.holder.person.id
+        await self._database.transact(tickets.save_for, person_id, message.values)
+        self._tell_tabs(person_id.hex, message.values, but=visitor)
+        self._peers.tell("saved", person_id.hex, message.values)
+
+    def _tell_tabs(
+        self, person: str, values: dict[str, str | None], but: Visitor | None = None
+    ) -> None:
+        for each in self.visitors:
+            if each.holder.person.id.hex == person and each is not but:
+                each.send(outgoing("saved", values=values))
 
     async def _score(self, visitor: Visitor, message: messages.ReportScore) -> None:
         holder = visitor.holder

@@ -1,8 +1,9 @@
 """A ticket lets one person into one page's shared data. Only its hash is stored."""
 
 import hashlib
+import json
 import secrets
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import timedelta
 from typing import NamedTuple
 from uuid import UUID, uuid4
@@ -102,8 +103,11 @@ def saved_by(connection: Connection, person_id: UUID) -> str:
     return saved
 
 
-def save_for(connection: Connection, person_id: UUID, values: dict[str, str]) -> None:
-    saved = as_json(values, MAX_SAVED)
+def save_for(connection: Connection, person_id: UUID, changes: Mapping[str, str | None]) -> None:
+    """None removes a key. Call it in a transaction, since the person may have several tabs."""
+    query = select(play_people.c.saved).where(_is(person_id)).with_for_update(key_share=True)
+    values = {**json.loads(connection.scalar(query) or "{}"), **changes}
+    saved = as_json({key: text for key, text in values.items() if text is not None}, MAX_SAVED)
     connection.execute(update(play_people).where(_is(person_id)).values(saved=saved))
 
 

@@ -9,46 +9,68 @@
   const tellShell = (message) => parent.postMessage(message, "*");
   const send = (text) => tellShell({ t: "send", text });
 
-  function storage(initial, changed) {
-    const values = new Map(Object.entries(initial));
+  function storage(values, changed) {
+    const remove = (key) => values.delete(key) && changed(key, null);
     return storageLike({
       get: (key) => values.get(key),
       set(key, value) {
         const after = JSON.stringify(Object.fromEntries([...values, [key, value]]));
         if (new Blob([after]).size > MAX_SAVED) throw new DOMException("Storage is full.", "QuotaExceededError");
         values.set(key, value);
-        changed(values);
+        changed(key, value);
       },
-      remove: (key) => values.delete(key) && changed(values),
-      clear: () => (values.clear(), changed(values)),
+      remove,
+      clear: () => [...values.keys()].forEach(remove),
       keys: () => [...values.keys()],
     });
   }
 
-  let due = false;
+  const kept = new Map(Object.entries(saved));
+  /* Only what changed is sent, so that it overwrites nothing else that another tab has saved. */
+  const due = new Map();
 
-  function saveSoon(values) {
-    if (due) return;
-    due = true;
-    queueMicrotask(() => {
-      due = false;
-      tellShell({ t: "save", values: Object.fromEntries(values) });
-    });
+  function saveSoon(key, value) {
+    if (!due.size) queueMicrotask(() => (tellShell({ t: "save", values: Object.fromEntries(due) }), due.clear()));
+    due.set(key, value);
   }
 
-  Object.defineProperty(window, "localStorage", { value: storage(saved, saveSoon), configurable: true });
-  Object.defineProperty(window, "sessionStorage", { value: storage({}, () => {}), configurable: true });
+  function savedElsewhere(values) {
+    for (const [key, value] of Object.entries(values)) value === null ? kept.delete(key) : kept.set(key, value);
+  }
+
+  Object.defineProperty(window, "localStorage", { value: storage(kept, saveSoon), configurable: true });
+  Object.defineProperty(window, "sessionStorage", { value: storage(new Map(), () => {}), configurable: true });
   Object.defineProperty(document, "cookie", { get: () => "", set() {} });
 
   /* To an opaque origin the site's own pictures are foreign, and would taint a canvas. */
+  const marked = new WeakSet();
+
+  function markIfOwn(picture) {
+    const isOwn = picture.src ? picture.src.includes("/.play/frame/") : /^(?!.*\/\/)./.test(picture.srcset);
+    if (isOwn && picture.crossOrigin === null) {
+      marked.add(picture);
+      picture.crossOrigin = "anonymous";
+    } else if (!isOwn && marked.delete(picture)) {
+      /* Another host may not allow it. */
+      picture.crossOrigin = null;
+    }
+  }
+
   const source = Object.getOwnPropertyDescriptor(HTMLImageElement.prototype, "src");
   Object.defineProperty(HTMLImageElement.prototype, "src", {
     ...source,
     set(address) {
       source.set.call(this, address);
-      if (this.src.includes("/.play/frame/")) this.crossOrigin ??= "anonymous";
+      markIfOwn(this);
     },
   });
+  /* For those that are written in HTML. It runs before they can have loaded. */
+  new MutationObserver((changes) => {
+    for (const node of changes.flatMap((each) => (each.attributeName ? each.target : [...each.addedNodes]))) {
+      if (node instanceof HTMLImageElement) markIfOwn(node);
+      else node.querySelectorAll?.("img").forEach(markIfOwn);
+    }
+  }).observe(document, { subtree: true, childList: true, attributeFilter: ["src", "srcset"] });
 
   const bridge = { me, send, connected: false, receive: () => {} };
   window.SportelloBridge = bridge;
@@ -56,6 +78,7 @@
     if (event.source !== parent) return;
     event.stopImmediatePropagation();
     for (const message of event.data) {
+      if (message.t === "saved") savedElsewhere(message.values);
       if (message.t.endsWith("connected")) bridge.connected = message.t === "connected";
     }
     bridge.receive(event.data);

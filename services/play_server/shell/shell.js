@@ -14,8 +14,10 @@ let socket, frame, version;
 let welcomed = false;
 let failures = 0;
 let heardAt = 0;
-// What the page has saved, until the server has it.
-let unsaved = null;
+// The values that the page has, and the keys that the server has yet to confirm, each with the
+// ref that it was last sent under.
+let saved;
+const unsaved = new Map();
 let saves = 0;
 let saveTimer = 0;
 let hasReloaded = false;
@@ -38,39 +40,54 @@ function connect() {
 function isForThePage(message) {
   if (message.t === "welcome") welcome(message);
   else if (message.t === "updated") one("#updated").hidden = false;
+  else if (message.t === "saved") savedElsewhere(Object.entries(message.values));
   else if (message.ref?.startsWith("save-")) saveAnswered(message);
   else return message.t !== "pong";
 }
 
 function sendSave() {
-  if (!welcomed || !unsaved || unsaved.isSent) return;
-  unsaved.isSent = true;
-  socket.send(JSON.stringify({ t: "save", ref: unsaved.ref, values: unsaved.values }));
+  const keys = [...unsaved.keys()].filter((key) => !unsaved.get(key));
+  if (!welcomed || !keys.length) return;
+  const ref = `save-${++saves}`;
+  for (const key of keys) unsaved.set(key, ref);
+  const values = Object.fromEntries(keys.map((key) => [key, saved.get(key) ?? null]));
+  socket.send(JSON.stringify({ t: "save", ref, values }));
 }
 
 /* At once, and then twice a second at most. */
 function keepSaving() {
   sendSave();
-  saveTimer = unsaved ? setTimeout(keepSaving, SAVE_EVERY_MS) : 0;
+  saveTimer = unsaved.size ? setTimeout(keepSaving, SAVE_EVERY_MS) : 0;
+}
+
+/* Null stands for a key that was removed. */
+function remember(changes) {
+  for (const [key, value] of changes) value === null ? saved.delete(key) : saved.set(key, value);
 }
 
 function save(values) {
-  unsaved = { values, ref: `save-${++saves}`, isSent: false };
+  remember(Object.entries(values));
+  for (const key of Object.keys(values)) unsaved.set(key, null);
   if (!saveTimer) keepSaving();
 }
 
 function saveAnswered({ ref, later }) {
-  if (ref !== unsaved?.ref) return;
-  if (later) unsaved.isSent = false;
-  else unsaved = null;
-  if (hasReloaded && !unsaved) location.reload();
+  for (const [key, sentAs] of unsaved) if (sentAs === ref) later ? unsaved.set(key, null) : unsaved.delete(key);
+  if (hasReloaded && !unsaved.size) location.reload();
+}
+
+/* In another of the person's tabs. What this one has yet to save is newer. */
+function savedElsewhere(changes) {
+  const news = changes.filter(([key]) => !unsaved.has(key));
+  remember(news);
+  tellPage([{ t: "saved", values: Object.fromEntries(news) }]);
 }
 
 /* A page that reloads itself may be a newer version, and starts with the saved values of its first
    load. So it is no longer heard, and the shell starts afresh once the last save is safe. */
 function startAfresh() {
   hasReloaded = true;
-  if (unsaved) sendSave();
+  if (unsaved.size) sendSave();
   else location.reload();
 }
 
@@ -81,7 +98,11 @@ function welcome(message) {
   one("#name").textContent = message.me.name;
   one("#away").hidden = one("main").hidden = true;
   one("header").hidden = false;
-  if (frame) return tellPage([{ t: "connected" }]);
+  if (frame) {
+    savedElsewhere([...[...saved.keys()].map((key) => [key, null]), ...Object.entries(message.saved)]);
+    return tellPage([{ t: "connected" }]);
+  }
+  saved = new Map(Object.entries(message.saved));
   frame = one("template").content.firstElementChild.cloneNode();
   // The one way to give a sandboxed page something before its first script runs.
   frame.name = JSON.stringify({ me: message.me, saved: message.saved });
@@ -95,7 +116,7 @@ function lose({ code, reason }) {
   socket.close();
   socket = null;
   welcomed = false;
-  if (unsaved) unsaved.isSent = false;
+  for (const key of unsaved.keys()) unsaved.set(key, null);
   if (code === CLOSED_FOR_GOOD) {
     frame?.remove();
     frame = null;

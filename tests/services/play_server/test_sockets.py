@@ -77,6 +77,31 @@ def test_rows_are_their_authors_and_the_first_claim_of_a_key_wins(enter):
     assert ben.ask("remove", list="chores", id="c") is None and ada.rows("chores") == []
 
 
+@pytest.mark.parametrize("kind", ["add", "set"])
+def test_a_row_that_is_sent_again_after_its_removal_stays_removed(enter, kind):
+    ada, ben = watching(enter("Ada"), open=True), watching(enter("Ben"))
+    pie = {"list": "dishes", "id": "a", "fields": {"dish": "pie"}}
+    ada.ask(kind, **pie)
+    assert ben.ask("remove", list="dishes", id="a") is None
+    assert ada.ask(kind, **pie) is None and ada.rows("dishes") == []
+
+
+def test_a_save_reaches_only_that_persons_other_tabs_on_any_server(enter, jobs):
+    with PlayServer(jobs) as second:
+        ada, far, ben = enter("Ada"), enter("Ada", server=second), enter("Ben")
+
+        def is_heard():
+            ada.ask("save", values={"best": "9"})
+            far.ask("ping")
+            return any(message["t"] == "saved" for message in far.heard)
+
+        # The second server may not be listening yet.
+        eventually(is_heard)
+        assert far.latest("saved")["values"] == {"best": "9"}
+    ben.ask("ping")
+    assert "saved" not in [message["t"] for message in ada.heard + ben.heard]
+
+
 def test_each_persons_best_is_kept(enter):
     ada, ben = enter("Ada"), enter("Ben")
     for socket, value in ((ada, 30), (ada, 20), (ada, 25), (ben, 22)):

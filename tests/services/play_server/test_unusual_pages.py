@@ -9,8 +9,10 @@ from shared.site.page_lib.files import paths_named_in, with_dependencies
 from shared.site.plan import Look
 from tests.services.play_server.test_in_chromium import kit_page
 from tests.support.library_pages import THREE
+from tests.support.waiting import eventually
 
 PLAIN = '<main class="kit-page"><h1>Page</h1><p id="out"></p></main>'
+RED = '<svg xmlns="http://www.w3.org/2000/svg"><rect width="8" height="8" fill="red"/></svg>'
 COUNTER = """Kit.save("visits", Kit.load("visits", 0) + 1);
 Kit.text("out", `Visit ${Kit.load("visits")}, level ${Kit.load("level", 0)}.`);"""
 QUIZ = """const QUESTIONS = ["a", "b"];
@@ -55,6 +57,24 @@ def test_the_last_save_before_a_reload_is_kept(enter):
     ada.sees("Visit 3, level 3.")
 
 
+def test_two_tabs_of_one_person_keep_each_others_saves(enter, play_server, visit):
+    saved = "Object.entries(localStorage).sort().join(' ')"
+    first = enter("Kit.text('out', 'Ready')")
+    second = visit(first.tab.url)
+    second.sees("Ready")
+    first.run("Object.assign(localStorage, { a: 1, gone: 1 })")
+    eventually(lambda: second.run(saved) == "a,1 gone,1")
+
+    # Neither hears of the other until it has reconnected.
+    play_server.__exit__()
+    first.run("(localStorage.b = 2, delete localStorage.gone)")
+    second.run("localStorage.c = 3")
+    play_server.__enter__()
+    eventually(lambda: first.run(saved) == second.run(saved) == "a,1 b,2 c,3")
+    second.tab.reload()
+    assert second.run(saved) == "a,1 b,2 c,3"
+
+
 def test_a_room_whose_page_relies_on_constants_online_and_a_state_to_draw(enter):
     ada = enter(QUIZ)
     for _ in range(2):
@@ -83,8 +103,21 @@ def test_a_picture_that_a_script_loads_can_be_read_from_a_canvas(enter):
       Kit.text("out", `Pixel ${pen.getImageData(1, 1, 1, 1).data}`);
     };
     picture.src = "red.svg";"""
-    red = '<svg xmlns="http://www.w3.org/2000/svg"><rect width="8" height="8" fill="red"/></svg>'
-    enter(script, **{"src/red.svg": red}).sees("Pixel 255,0,0,255")
+    enter(script, **{"src/red.svg": RED}).sees("Pixel 255,0,0,255")
+
+
+def test_a_picture_that_is_written_in_html_can_be_read_from_a_canvas(enter):
+    script = """function pixel(picture) {
+      const pen = document.createElement("canvas").getContext("2d");
+      pen.drawImage(picture, 0, 0);
+      return pen.getImageData(1, 1, 1, 1).data[0];
+    }
+    document.body.insertAdjacentHTML("beforeend", '<p><img src="red.svg?later"></p>');
+    onload = () => Kit.text("out", `Pixels ${[...document.images].map(pixel)}`);"""
+    pictures = '<img src="red.svg"><img srcset="red.svg?set 1x">'
+    ada = enter("", **{"src/red.svg": RED, "src/page.html": kit_page(script, PLAIN + pictures)})
+    ada.sees("Pixels 255,255,255")
+    assert ada.run("Object.assign(document.images[0], { src: 'data:,' }).crossOrigin") is None
 
 
 def test_no_service_worker_can_stand_in_front_of_the_shell(publish, play_server):
