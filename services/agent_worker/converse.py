@@ -17,6 +17,7 @@ from shared.llm.errors import ModelError
 from shared.messages import say
 from shared.pages.files import files_leaving_with
 from shared.pages.store import pages_at
+from shared.pages.titles import names_in
 from shared.site.paths import is_page
 from shared.site.sharing import with_kit_version
 
@@ -83,7 +84,7 @@ def _draft(workspace: Workspace, ending: Ending, failed: set[str]) -> Outcome:
         text = say("agent.stopped_partway", limit=ending.limit)
         work.draft.add_caveats(Caveat(text=text, incomplete=True))
     elif failed:
-        names = ", ".join(sorted(name for name in failed if name)) or say("agent.unnamed_file")
+        names = names_in(workspace.site, sorted(filter(None, failed))) or say("agent.unnamed_file")
         text = say("agent.edit_failed", names=names)
         work.draft.add_caveats(Caveat(text=text, incomplete=True))
     elif len(ending.text) <= MAX_WORDS_SHOWN and not claims.ADMISSION.match(ending.text):

@@ -13,6 +13,7 @@ from shared.jobs.run import Outcome
 from shared.jobs.store import in_conversation
 from shared.jobs.undone import last_in_chain, origin_of, undone_since
 from shared.messages import say
+from shared.pages.titles import as_code
 
 MIN_HASH = 6
 
@@ -43,7 +44,8 @@ def undo(workspace: Workspace, commit: str | None, path: str | None) -> Outcome:
             return draft_commands.undo_waiting(workspace)
         if job and not path and _has_to_ask(workspace, job):
             run.work.agent.offers_undo = job.id
-            page = job.work.draft.page or say("command.the_site")
+            title = job.work.draft.title
+            page = as_code(title) if title else say("command.the_site")
             return answered(say("undo.after_failure", page=page))
 
     if job is None or not job.commit:

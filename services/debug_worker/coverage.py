@@ -9,6 +9,7 @@ from shared.messages import say
 from shared.pages.affected import affected_by
 from shared.pages.model import Editing
 from shared.pages.store import not_edited_by
+from shared.pages.titles import names_in
 from shared.site.findings import UNMET, blocking
 from shared.site.metadata import list_pages
 from shared.site.mirror import Snapshot, blob_hash
@@ -21,7 +22,7 @@ PATHS_NAMED = 5
 def pages_to_play(run: Run, site: Snapshot, editing: Editing) -> list[str]:
     """The drafted pages, then those that the draft affects. It starts the job's `coverage` anew."""
     work = run.work
-    outdated = _remarks(work.test.coverage)
+    outdated = _remarks(work.test.coverage, site)
     work.draft.caveats = [caveat for caveat in work.draft.caveats if caveat not in outdated]
     work.test.coverage, work.test.old_faults = Coverage(), []
     # Nobody may keep a page, or an id, on the site by linking to it.
@@ -84,19 +85,21 @@ def _digest_of(site: Snapshot, touched: set[str]) -> str:
     return digest({path: site.tree.get(path) for path in touched}, drafted)
 
 
-def say_what_was_missed(run: Run) -> None:
+def say_what_was_missed(run: Run, site: Snapshot) -> None:
     work = run.work
     # An undo puts back what the site has had, and is not kept waiting for a file.
     work.test.untested |= bool(work.test.coverage.unused) and not work.target.is_exact
-    work.draft.add_caveats(*_remarks(work.test.coverage))
+    work.draft.add_caveats(*_remarks(work.test.coverage, site))
 
 
-def _remarks(coverage: Coverage) -> list[Caveat]:
+def _remarks(coverage: Coverage, site: Snapshot) -> list[Caveat]:
     remarks = []
     if coverage.unreached:
         remarks.append(say("test.not_reached", paths=_listed(coverage.unreached)))
     if coverage.links_left:
-        remarks.append(say("test.links_left", paths=_listed(coverage.links_left)))
+        more = "…" if coverage.links_left[PATHS_NAMED:] else ""
+        names = names_in(site, coverage.links_left[:PATHS_NAMED])
+        remarks.append(say("test.links_left", paths=names + more))
     return [Caveat(text=text) for text in remarks]
 
 

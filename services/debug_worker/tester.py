@@ -44,6 +44,7 @@ from shared.site.page_checks import keep_report
 from shared.site.paths import is_page
 from shared.site.plan import Collection, ContentType, Share
 from shared.site.sharing import shares_in
+from shared.site.summary import name_of
 
 FINDINGS_IN_A_REPLY = 4
 # After so many pages a test lets another stage start, and they take turns at the browser.
@@ -111,7 +112,7 @@ def check_draft(
             if page == in_doubt and Gap.TOO_SLOW in report.gaps:
                 work.test.fault_unchecked = page
 
-    say_what_was_missed(run)
+    say_what_was_missed(run, site)
     say_what_was_proved(run, checker, site, pages)
     _say_what_was_shown(run)
     work.draft.changes = changes_in(site)
@@ -250,7 +251,7 @@ def _record(run: Run, findings: list[Finding], screenshot: bytes | None = None) 
 def _giving_up(run: Run, faults: list[Finding]) -> str:
     work = run.work
     what = "page" if work.plan else "undo" if work.target.undoes else "change"
-    name = work.plan.title if work.plan else work.test.faulty_page
+    name = work.plan.title if work.plan else name_of(work.test.faulty_page or "", work.draft.titles)
     rounds = say("test.after_repairs", count=work.repair.rounds) if work.repair.rounds else ""
     lines = [f"• {finding.for_a_member()}" for finding in faults[:FINDINGS_IN_A_REPLY]]
     if len(faults) > FINDINGS_IN_A_REPLY:

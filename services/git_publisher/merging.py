@@ -11,6 +11,7 @@ from shared.jobs.remixes import refusal_if_taken_down
 from shared.jobs.run import Outcome, Run
 from shared.messages import say
 from shared.pages.affected import affected_by
+from shared.pages.titles import names_in
 from shared.site.mirror import Draft, Snapshot
 from shared.site.names import used_slugs
 from shared.site.paths import METADATA
@@ -53,10 +54,11 @@ def sent_back(
         for path, blob in (work.draft.base | work.test.relies_on).items()
         if files.get(path) != blob and not is_as_tested(path, blob, files)
     ]
+    site = Snapshot(run.jobs.engine, files, draft)
     try:
         _check_paths(draft, work.draft.entries, files)
         if not moved:
-            return _newly_affected(run, Snapshot(run.jobs.engine, files, draft))
+            return _newly_affected(run, site)
         merged = {
             path: merge_file(repository, path, work.draft.base.get(path), content, files.get(path))
             for path, content in draft.items()
@@ -64,12 +66,13 @@ def sent_back(
     except Clash as clash:
         if work.publication.part:
             # The agent would make the whole change again, and only a part was confirmed.
-            return Outcome(Result.FAILED, say("publish.part_clash", path=clash))
+            name = names_in(site, [str(clash)])
+            return Outcome(Result.FAILED, say("publish.part_clash", path=name))
         work.publication.conflicts += 1
-        return _back(run, Result.CONFLICT, say("publish.clash", path=clash))
+        return _overtaken(run, Result.CONFLICT, site, str(clash))
     work.draft.base = {path: files.get(path) for path in merged}
     work.publication.returns += 1
-    return _back(run, Result.STALE, say("publish.stale", path=moved[0]), merged)
+    return _overtaken(run, Result.STALE, site, moved[0], merged)
 
 
 def _newly_affected(run: Run, site: Snapshot) -> Outcome | None:
@@ -77,7 +80,7 @@ def _newly_affected(run: Run, site: Snapshot) -> Outcome | None:
     work = run.work
     if new := affected_by(work, site).pages - {*work.test.coverage.affected, *site.draft}:
         work.publication.returns += 1
-        return _back(run, Result.STALE, say("publish.stale", path=min(new)))
+        return _overtaken(run, Result.STALE, site, min(new))
     return None
 
 
@@ -101,7 +104,18 @@ def _was_rewritten(run: Run) -> bool:
     return any(stage in (Stage.REPAIR, Stage.AGENT) for stage in stages)
 
 
-def _back(run: Run, result: Result, why: str, draft: Draft | None = None) -> Outcome:
-    run.record(Kind.NOTE, why)
+def _overtaken(
+    run: Run, result: Result, site: Snapshot, path: str, draft: Draft | None = None
+) -> Outcome:
+    def why(name: str) -> str:
+        return say("publish.clash" if result is Result.CONFLICT else "publish.stale", path=name)
+
+    return _back(run, result, why(names_in(site, [path])), draft, note=why(path))
+
+
+def _back(
+    run: Run, result: Result, why: str, draft: Draft | None = None, note: str | None = None
+) -> Outcome:
+    run.record(Kind.NOTE, note or why)
     what = say("publish.kept_changing", why=why)
     return Outcome(result, say("publish.kept", what_happened=what, job=run.job.id), draft=draft)

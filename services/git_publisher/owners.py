@@ -17,6 +17,7 @@ from shared.moderation.blocks import blocked_ids
 from shared.pages.consent import NO_PAGE, consent_for
 from shared.pages.model import Editing, Page
 from shared.pages.store import pages_with_ids
+from shared.pages.titles import quoted_title
 from shared.site.mirror import Snapshot
 
 
@@ -33,7 +34,8 @@ def held_for_owners(run: Run, site: Snapshot, default: Editing) -> Outcome | Non
     # Another member's page may load the person's own script, or link to the page that they rename.
     is_partly_own = any(page.is_managed_by(asker) for page in consent.changed)
     if consent.closed and is_partly_own:
-        return refuse(run, say("suggestion.closed_too", path=consent.closed.path))
+        title = quoted_title(site.engine, consent.closed)
+        return refuse(run, say("suggestion.closed_too", page=title))
     if consent.closed:
         return refuse_closed_page(run, consent.closed)
     if not consent.needed:

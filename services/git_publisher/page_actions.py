@@ -16,6 +16,7 @@ from shared.pages.files import files_leaving_with, used_by_no_other
 from shared.pages.model import Page, Version
 from shared.pages.saved_data import saved_as, saving_as
 from shared.pages.store import home_pages, pages_with_ids, update_page, versions_of
+from shared.pages.titles import names_in
 from shared.site.links import mend_links
 from shared.site.metadata import BadMetadata, entries_by_path
 from shared.site.mirror import Snapshot
@@ -38,9 +39,9 @@ def draft_page_action(run: Run, repository: Repository, head: str) -> Outcome:
     if page.deleted_at and action.kind == "take_down":
         # Otherwise its owner could delete it ahead of the admin, and bring it back afterwards.
         mark = partial(update_page, page_id=page.id, taken_down=True)
-        return Outcome(Result.ANSWERED, say("page_action.stays_down", path=page.path), also=mark)
+        return Outcome(Result.ANSWERED, say("page_action.stays_down"), also=mark)
     if page.deleted_at and action.kind != "restore":
-        return Outcome(Result.ANSWERED, say("page_action.is_deleted", path=page.path))
+        return Outcome(Result.ANSWERED, say("page_action.is_deleted"))
 
     # The same request may have changed who can edit the page, and said so.
     caveats = work.draft.caveats if action.kind in ("list", "unlist") else []
@@ -81,7 +82,7 @@ def _remove(run: Run, site: Snapshot, page: Page, versions: list[Version]) -> Fi
     gone = [page.path, *files_leaving_with(site, page.id, page.path), *filter(None, pictures)]
     run.work.draft.entries = [EntryChange(path=page.path, removed=True)]
     if linking := [path for path in site.mentioning(page.path) if path not in gone]:
-        paths = ", ".join(linking[:LINKS_NAMED]) + ("…" if linking[LINKS_NAMED:] else "")
+        paths = names_in(site, linking[:LINKS_NAMED]) + ("…" if linking[LINKS_NAMED:] else "")
         run.work.draft.add_caveats(Caveat(text=say("page_action.still_linked", paths=paths)))
     return dict.fromkeys(gone)
 

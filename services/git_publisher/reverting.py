@@ -12,12 +12,18 @@ from shared.jobs.run import Outcome, Run, StageFailed
 from shared.jobs.undone import origin_of
 from shared.llm.replies import one_line
 from shared.messages import say
+from shared.pages.titles import names_in
 from shared.site.metadata import BadMetadata, entries_by_path
+from shared.site.mirror import Snapshot
 from shared.site.page_lib.files import is_in_page_lib
 from shared.site.paths import INVENTORY, METADATA, is_page, may_change
 from shared.site.plan import EntryChange
 
 QUOTED_LENGTH = 80
+
+
+class EntryClash(Clash):
+    """It is the page's entry on the hub that has changed since."""
 
 
 def draft_revert(run: Run, repository: Repository, head: str) -> Outcome:
@@ -52,7 +58,10 @@ def draft_revert(run: Run, repository: Repository, head: str) -> Outcome:
             draft[path] = merge_file(repository, path, base, old, now.get(path))
         work.draft.entries = list(_revert_entries(repository, before, after, now))
     except Clash as clash:
-        raise StageFailed(say("undo.clash", what=clash)) from None
+        what = names_in(Snapshot(run.jobs.engine, now), [str(clash)])
+        if isinstance(clash, EntryClash):
+            what = say("undo.hub_entry", path=what)
+        raise StageFailed(say("undo.clash", what=what)) from None
     except BadMetadata as error:
         raise StageFailed(say("undo.bad_metadata", error=error)) from None
     work.draft.base = {path: now.get(path) for path in draft}
@@ -96,5 +105,5 @@ def _revert_entries(repository: Repository, *trees: Mapping[str, str]) -> Iterat
         elif current is not None:
             fields = {key: old.get(key) for key in {*old, *new} if old.get(key) != new.get(key)}
             if any(current.get(key) not in (new.get(key), old.get(key)) for key in fields):
-                raise Clash(say("undo.hub_entry", path=path))
+                raise EntryClash(path)
             yield EntryChange(path=path, fields=fields)

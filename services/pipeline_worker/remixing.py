@@ -19,6 +19,7 @@ from shared.pages.model import Page
 from shared.pages.saved_data import with_own_data
 from shared.pages.scenarios import handed_on
 from shared.pages.store import home_pages
+from shared.pages.titles import names_in
 from shared.prompts import prompt, quoted
 from shared.site.markup import title_of, with_head_tags, with_new_name
 from shared.site.metadata import list_pages
@@ -76,7 +77,7 @@ def copy_original(run: Run, mirror: Mirror) -> Outcome:
         _take_over(run)
         (site, path), also = _source(run, state, head, page), []
     if site.read(path) is None:
-        raise StageFailed(say("remix.too_large", path=path))
+        raise StageFailed(say("remix.too_large", page=names_in(site, [path])))
 
     def of_others(paths: list[str]) -> list[str]:
         with run.jobs.engine.connect() as connection:

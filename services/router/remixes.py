@@ -18,7 +18,7 @@ def choose_original(run: Run, conversation: Conversation) -> Outcome:
         with run.jobs.engine.connect() as connection:
             chosen = page_at(connection, work.target.pages[0])
         if chosen is None:
-            return Outcome(Result.ANSWERED, say("remix.not_published", path=work.target.pages[0]))
+            return Outcome(Result.ANSWERED, say("remix.not_published"))
         new.remix_of = chosen.id
         new.instead_of = replaced.id if (replaced := _replaced(run, conversation)) else None
     page = original_of(run)

@@ -20,6 +20,7 @@ from shared.site.metadata import list_pages
 from shared.site.mirror import Mirror, Snapshot
 from shared.site.paths import is_page, may_change
 from shared.site.sharing import shares_in
+from shared.site.summary import name_of
 
 MAX_CHOICES = 4
 
@@ -59,7 +60,8 @@ def find_page(run: Run, model: Model | None, mirror: Mirror, settings: Settings)
         waiting = [job for job in conversation.drafts_for(asker) if job.is_about(target.pages)]
         allowed = [job for job in waiting if not refusal_to_steer(asker, job.work.request.asker)]
         if waiting and not allowed and not page:
-            return refuse(run, say("router.draft_of_another", page=target.pages[0]))
+            name = name_of(target.pages[0], waiting[0].work.draft.titles)
+            return refuse(run, say("router.draft_of_another", page=name))
         if any(job.work.review.unsafe for job in allowed):
             return refuse(run, say("review.no_changes"))
         target.amends = next((job.id for job in allowed), None)

@@ -43,6 +43,12 @@ def job_with_key(store: Jobs, key: str) -> Job | None:
     return next(iter(store.find(jobs.c.key == key)), None)
 
 
+def title_in_job(connection: Connection, job_id: UUID, path: str) -> str | None:
+    """The title that a page had when the job tested it."""
+    title = jobs.c.work["draft"]["titles"][path].astext
+    return connection.scalar(select(title).where(jobs.c.id == job_id))
+
+
 def jobs_with_ids(store: Jobs, ids: Collection[UUID]) -> list[Job]:
     return store.find(jobs.c.id.in_(ids))
 

@@ -7,6 +7,7 @@ from shared.jobs.model import Intent, Job
 from shared.jobs.run import Outcome, Run
 from shared.messages import say
 from shared.pages.model import Page
+from shared.pages.titles import quoted_title
 
 
 def refusal_of_intent(asker: Asker | None, intent: Intent) -> str | None:
@@ -37,6 +38,7 @@ def refuse(run: Run, why: str, intent: Intent | None = None) -> Outcome:
 
 
 def refuse_closed_page(run: Run, page: Page) -> Outcome:
-    why = say("suggestion.taken_down" if page.taken_down else "suggestion.locked", path=page.path)
+    title = quoted_title(run.jobs.engine, page)
+    why = say("suggestion.taken_down" if page.taken_down else "suggestion.locked", page=title)
     run.work.target.locked = None if page.taken_down else page.id
     return refuse(run, why)

@@ -38,7 +38,7 @@ def page_shown_by(connection: Connection, job: Job) -> Page | None:
 
 def why_not_remixable(page: Page | None) -> str | None:
     if page and page.taken_down:
-        return say("remix.taken_down", path=page.path)
+        return say("remix.taken_down")
     return say("remix.gone") if page is None or page.deleted_at else None
 
 

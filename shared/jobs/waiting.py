@@ -44,7 +44,7 @@ def waiting_reply(work: Work, *, needs_an_owner: bool = False) -> str | None:
 
 def suggestion_reply(work: Work, pages: list[Page], *, is_partly_own: bool) -> str:
     owners = (
-        say("suggestion.owner_of", path=name_of(page.path, work.draft.titles))
+        say("suggestion.owner_of", page=name_of(page.path, work.draft.titles))
         if page.owner_id
         else say("suggestion.the_admins")
         for page in {page.owner_id: page for page in reversed(pages)}.values()

@@ -7,6 +7,7 @@ from shared.jobs.store import Conflict, Jobs, Recipient
 from shared.messages import say
 from shared.pages.model import Page
 from shared.pages.store import pages_with_ids
+from shared.pages.titles import quoted_title
 
 
 def submit_action(
@@ -32,7 +33,7 @@ def submit_action(
     request = Request(asker=asker, admin=asker is None or asker.level is Level.ADMIN, pressed=True)
     request.moderating = moderating
     return store.submit(
-        say(f"page_action_request.{action.kind}", path=pages[0].path),
+        say(f"page_action_request.{action.kind}", page=quoted_title(store.engine, pages[0])),
         key=key,
         conversation=conversation,
         intent=Intent.GIT,

@@ -12,6 +12,7 @@ from shared.jobs.store import Jobs
 from shared.messages import say
 from shared.pages.model import Page, Version
 from shared.pages.store import versions_of
+from shared.site.summary import name_of
 
 FILES_NAMED = 3
 
@@ -66,7 +67,7 @@ def _what(version: Version, before: Version | None, job: Job | None) -> str:
     if before.path != version.path:
         return say("history.moved", path=version.path)
     if job is None:
-        return say("history.changed", files=version.path)
+        return say("history.changed_by_hand")
     target = job.work.target
     if target.undoes:
         return say("history.undid")
@@ -74,5 +75,6 @@ def _what(version: Version, before: Version | None, job: Job | None) -> str:
         return say(f"history_action.{target.page_action.kind}")
     if not (files := [path for path in job.work.publication.files if path.startswith("src/")]):
         return say("history.card")
-    more = "…" if files[FILES_NAMED:] else ""
-    return say("history.changed", files=", ".join(files[:FILES_NAMED]) + more)
+    names = list(dict.fromkeys(name_of(path, job.work.draft.titles) for path in files))
+    more = "…" if names[FILES_NAMED:] else ""
+    return say("history.changed", files=", ".join(names[:FILES_NAMED]) + more)

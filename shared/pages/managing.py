@@ -13,6 +13,7 @@ from shared.jobs.store import Conflict, Jobs
 from shared.messages import and_list, say, speaking
 from shared.pages.model import Editing, Page
 from shared.pages.store import lock_page, update_page
+from shared.pages.titles import as_code, title_of
 
 MAX_EDITORS = 25
 
@@ -22,7 +23,7 @@ def refusal_to_manage(page: Page, asker: Asker | None) -> str | None:
     if page.is_managed_by(asker):
         return refusal(asker, Level.CHAT)
     if page.taken_down:
-        return say("suggestion.taken_down", path=page.path)
+        return say("manage.taken_down")
     if page.owner_id is None:
         return say("manage.admins_only")
     return say("manage.owner_only", owner=f"<@{page.owner_id}>")
@@ -52,7 +53,7 @@ def check_may_give(page: Page, to: Mentioned, asker: Asker | None) -> None:
     if why := refusal_to_manage(page, asker):
         raise Conflict(why)
     if page.deleted_at:
-        raise Conflict(say("page_action.is_deleted", path=page.path))
+        raise Conflict(say("page_action.is_deleted"))
     if page.owner_id == to.user_id:
         raise Conflict(say("manage.theirs_already", who=f"<@{to.user_id}>"))
 
@@ -65,7 +66,8 @@ def give(connection: Connection, page_id: UUID, to: Mentioned, asker: Asker) -> 
     editors = [user for user in page.editors if user != to.user_id]
     whose = {"owner_id": to.user_id, "owner_name": to.name, "guild_id": guild_id}
     update_page(connection, page.id, editors=editors, **whose)
-    names = {"who": f"<@{asker.user_id}>", "to": f"<@{to.user_id}>", "path": _as_code(page.path)}
+    title = as_code(title_of(connection.engine, page))
+    names = {"who": f"<@{asker.user_id}>", "to": f"<@{to.user_id}>", "page": title}
     for user_id, is_given in ((to.user_id, True), (page.owner_id, False)):
         if user_id not in (None, asker.user_id):
             with speaking(language_of_member(connection, user_id)):
@@ -107,7 +109,3 @@ def _managed(connection: Connection, page_id: UUID, asker: Asker | None) -> Page
     if why := refusal_to_manage(page, asker):
         raise Conflict(why)
     return page
-
-
-def _as_code(path: str) -> str:
-    return f"`{path.replace('`', '')}`"

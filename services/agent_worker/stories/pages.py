@@ -22,6 +22,7 @@ from shared.jobs.run import Outcome
 from shared.jobs.slugs import reserve_slug, slugify
 from shared.llm.replies import one_line
 from shared.messages import say
+from shared.pages.titles import names_in
 from shared.site.acceptance import Route
 from shared.site.paths import page_path
 from shared.site.plan import Collection, Entry, EntryChange
@@ -146,5 +147,6 @@ def _own_page(workspace: StoryWorkspace) -> str | None:
         if path and hashlib.sha256(workspace.site.read(path) or b"").hexdigest() == digest:
             return path
     if published and published[0][0] in workspace.site:
-        job.work.draft.add_caveats(Caveat(text=say("story.edited_since", path=published[0][0])))
+        name = names_in(workspace.site, [published[0][0] or ""])
+        job.work.draft.add_caveats(Caveat(text=say("story.edited_since", page=name)))
     return None

@@ -21,6 +21,7 @@ from shared.pages.actions import check_action
 from shared.pages.history import version_at
 from shared.pages.managing import check_may_give, refusal_to_manage, set_access, who_may_edit
 from shared.pages.model import Editing, Page
+from shared.pages.titles import as_code, title_of
 from shared.site.metadata import is_listed
 
 
@@ -74,7 +75,8 @@ class SetPageAccess(PageTool):
                     remove_all=self.remove_all_editors,
                 )
             rule = who_may_edit(page, workspace.settings.page_editing)
-            said = say("manage.access_set", path=page.path, rule=rule)
+            title = as_code(title_of(run.jobs.engine, page))
+            said = say("manage.access_set", page=title, rule=rule)
         if self.listed is not None and not (said and self._is_so(workspace, page)):
             run.work.draft.caveats = [Caveat(text=said)] if said else []
             return _drafted_by_code(workspace, page, action)
@@ -100,7 +102,8 @@ class GivePage(PageTool):
         to = _mentioned(workspace, self.to)
         check_may_give(page, to, work.request.asker)
         work.agent.gift = Gift(page_id=page.id, owner_id=page.owner_id, to=to)
-        return answered(say("manage.confirm_gift", path=page.path, to=f"<@{to.user_id}>"))
+        title = as_code(title_of(workspace.run.jobs.engine, page))
+        return answered(say("manage.confirm_gift", page=title, to=f"<@{to.user_id}>"))
 
 
 class DeletePage(PageTool):

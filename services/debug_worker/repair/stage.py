@@ -22,6 +22,7 @@ from shared.llm.errors import ModelError
 from shared.llm.types import Completion, Message
 from shared.messages import say
 from shared.pages.saved_data import with_own_data
+from shared.pages.titles import names_in
 from shared.prompts import section
 from shared.site.assets import used_in
 from shared.site.markup import add_page_metadata
@@ -45,7 +46,7 @@ def repair_draft(
     target, repairer = _set_up(
         run, state, site, page, Trial(work.test.findings, work.test.controls_used), checker
     )
-    name = work.plan.title if work.plan else page
+    name = f"“{work.plan.title}”" if work.plan else names_in(site, [page])
     failed = say("repair.test_failed", name=name, fault=repairer.faults[0])
 
     _try_known(run, repairer)

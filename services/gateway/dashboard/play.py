@@ -5,9 +5,10 @@ from sqlalchemy import Connection
 
 from services.gateway.dashboard.shell import Shell
 from services.gateway.dashboard.site import NO_SUCH_PAGE, Chosen, PathQuery
-from services.gateway.play.pages import sharing_paths, title_of
+from services.gateway.play.pages import sharing_paths
 from shared.pages.model import Page
 from shared.pages.store import page_at, pages_at, pages_with_ids
+from shared.pages.titles import title_of
 from shared.play.address import public_address
 from shared.play.data import reset
 from shared.play.model import TRIAL_GUILD, Space

@@ -12,7 +12,7 @@ from services.gateway.discord_bot.intake import Intake
 from services.gateway.discord_bot.remix_button import Remixes
 from services.gateway.discord_bot.report_button import ask_why, report_card
 from services.gateway.discord_bot.splitting import FENCE, MAX_CONTENT, shorten
-from services.gateway.discord_bot.text import plain
+from services.gateway.discord_bot.text import inert
 from services.gateway.progress import Action
 from services.gateway.proposal_buttons import settle
 from shared.access import Asker, Level, refusal, refusal_to_steer
@@ -27,6 +27,7 @@ from shared.jobs.suggestions import accept, decline, discard_draft, publish_draf
 from shared.messages import say, speaking
 from shared.moderation.closed_pages import taken_down_page_in_diff
 from shared.pages.managing import confirm_gift
+from shared.pages.titles import quoted_title
 
 log = structlog.get_logger()
 
@@ -145,7 +146,8 @@ class Presses:
     def _diff_for(self, asker: Asker, job: Job) -> str:
         with self._jobs.engine.connect() as connection:
             if page := taken_down_page_in_diff(connection, job, asker):
-                raise Conflict(say("suggestion.taken_down", path=plain(page.path)))
+                title = inert(quoted_title(self._jobs.engine, page))
+                raise Conflict(say("suggestion.taken_down", page=title))
         diff = diff_of(self._jobs.engine, job)
         return diff and heading_of(job) + diff
 

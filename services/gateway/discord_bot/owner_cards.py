@@ -12,7 +12,9 @@ from shared.jobs.waiting import why_held
 from shared.messages import say
 from shared.notices import Notice
 from shared.pages.store import pages_with_ids
+from shared.pages.titles import title_of
 from shared.settings import Settings
+from shared.site.summary import name_of
 
 # Reasons for a hold that say nothing about the change itself.
 ROUTINE = (HoldReason.ASKED, HoldReason.UNREAD, HoldReason.AMENDS, HoldReason.REVIEW)
@@ -29,7 +31,8 @@ def owner_card(jobs: Jobs, settings: Settings, notice: Notice) -> Card:
         pages = pages_with_ids(connection, [notice.page_id] if notice.page_id else [])
     path = pages[0].path if pages else work.draft.page or next(iter(work.draft.base), "")
     who = f"<@{asker.user_id}>" if asker else say("owner_notice.the_host")
-    page = plain(work.draft.title or path if path == work.draft.page else path)
+    title = work.draft.title if path == work.draft.page else None
+    page = plain(title or (title_of(jobs.engine, pages[0]) if pages else name_of(path, {})))
     heading = say(f"owner_notice.{_news(job, notice)}", who=who, page=page)
 
     controls: tuple[Control, ...]

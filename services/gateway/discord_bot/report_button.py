@@ -7,7 +7,7 @@ import discord
 from services.gateway.discord_bot.context import typed_in_modal
 from services.gateway.discord_bot.controls import Control
 from services.gateway.discord_bot.intake import Intake
-from services.gateway.discord_bot.text import plain
+from services.gateway.discord_bot.text import inert
 from shared.access import Asker
 from shared.jobs.model import Job
 from shared.jobs.remixes import page_shown_by
@@ -16,6 +16,7 @@ from shared.messages import say
 from shared.moderation.cases import report
 from shared.moderation.log import MAX_REASON
 from shared.pages.model import Page
+from shared.pages.titles import quoted_title
 
 
 async def ask_why(interaction: discord.Interaction, control: Control) -> None:
@@ -50,4 +51,5 @@ async def send_report(intake: Intake, jobs: Jobs, asker: Asker, page: Page, reas
     """Returns what to tell the person. Raises `Conflict`."""
     anonymous = page.owner_id is not None and await intake.is_admin(page.owner_id)
     await asyncio.to_thread(report, jobs, page.id, asker, reason, anonymous=anonymous)
-    return say("report.sent", page=plain(page.path))
+    title = await asyncio.to_thread(quoted_title, jobs.engine, page)
+    return say("report.sent", page=inert(title))

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection
 
-from services.gateway.discord_bot.text import listing, plain
+from services.gateway.discord_bot.text import inert, listing
 from services.gateway.moderation.wording import ROOM, Press, bulk_message, buttons, case_message
 from shared import notices
 from shared.jobs.languages import language_of_member
@@ -14,6 +14,7 @@ from shared.moderation.log import Act, Entry, Status, take_due_entries
 from shared.notices import Notice
 from shared.pages.model import Page
 from shared.pages.store import pages_changed_by, pages_with_ids
+from shared.pages.titles import title_of
 
 
 def write_notices(jobs: Jobs) -> None:
@@ -46,8 +47,9 @@ def _tell_of_page(connection: Connection, entry: Entry, page: Page) -> None:
     """It names neither who reported the page nor why: a reason can give its author away."""
     is_still_deleted = entry.action is Act.BRING_BACK and page.deleted_at
     news = "released" if is_still_deleted else entry.action
+    title = inert(title_of(connection.engine, page))
     with speaking(language_of_member(connection, page.owner_id)):
-        _tell_owner(connection, entry, page, say(f"to_owner.{news}", page=plain(page.path)))
+        _tell_owner(connection, entry, page, say(f"to_owner.{news}", page=title))
 
 
 def _tell_of_bulk_undo(jobs: Jobs, connection: Connection, entry: Entry) -> None:
@@ -76,7 +78,8 @@ def _tell_of_bulk_undo(jobs: Jobs, connection: Connection, entry: Entry) -> None
             heading = say(
                 "to_owner.own_undone" if owner_id == bulk.member_id else "to_owner.undone"
             )
-            lines = listing([f"• {plain(path)}" for path in sorted(pages)], ROOM - len(heading))
+            titles = sorted(title_of(jobs.engine, page) for page in pages.values())
+            lines = listing([f"• {inert(title)}" for title in titles], ROOM - len(heading))
         _tell_owner(connection, entry, pages[min(pages)], "\n".join([heading, *lines]))
 
 

@@ -8,7 +8,7 @@ from discord.utils import format_dt
 
 from services.gateway.discord_bot.cards import is_public
 from services.gateway.discord_bot.splitting import MAX_CONTENT
-from services.gateway.discord_bot.text import listing, plain
+from services.gateway.discord_bot.text import inert, listing, plain
 from shared.jobs.store import Jobs
 from shared.messages import say
 from shared.moderation.bulk_undo import BulkUndo, Phase, Step, StepResult
@@ -16,8 +16,10 @@ from shared.moderation.cases import Case, Report
 from shared.moderation.log import MAX_REASON, Act, Entry, Status
 from shared.moderation.member_changes import published_at, summary_of
 from shared.pages.model import Page
+from shared.pages.titles import quoted_title, title_of
 from shared.site.mirror import Mirror
 from shared.site.paths import link
+from shared.site.summary import name_of
 
 # A notice begins with mentions of those whom it is for.
 ROOM = MAX_CONTENT - 300
@@ -44,12 +46,13 @@ def buttons(subject: UUID, *presses: Press) -> Buttons:
 def case_message(jobs: Jobs, case: Case) -> tuple[str, Buttons]:
     page, site = case.page, Mirror(jobs.engine).state()
     owner = f"<@{page.owner_id}>" if page.owner_id else say("case.the_admins")
-    heading = say(
-        "case.reported" if case.reports else "case.unreported", page=plain(page.path), owner=owner
-    )
-    lines = [heading]
+    title = inert(title_of(jobs.engine, page))
+    lines = [say("case.reported" if case.reports else "case.unreported", page=title, owner=owner)]
     if site and is_public(site.url) and not page.deleted_at:
         lines.append(f"<{link(site.url, page.path)}>")
+    else:
+        # Two pages may have one title.
+        lines.append(plain(page.path))
     if case.answer:
         lines.append(outcome_of(jobs, case.answer, page))
     reported = [_report_line(each) for each in reversed(case.reports)]
@@ -61,13 +64,14 @@ def outcome_of(jobs: Jobs, entry: Entry, page: Page) -> str:
     who = f"<@{entry.actor_id}>" if entry.actor_id else say("case.the_host")
     if entry.action is Act.DISMISS:
         return say("case.dismissed", who=who)
+    title = inert(quoted_title(jobs.engine, page))
     if entry.action is Act.BRING_BACK and entry.status is Status.DONE and page.deleted_at:
-        return say("case.released", who=who, page=plain(page.path))
+        return say("case.released", who=who, page=title)
     why = jobs.get(entry.job_id).reply if entry.job_id and entry.status is Status.FAILED else ""
     return say(
         f"page_act.{entry.action}_{entry.status}",
         who=who,
-        page=plain(page.path),
+        page=title,
         why=plain(why or "", WHY_LENGTH),
     )
 
@@ -122,7 +126,8 @@ def bulk_as_file(steps: list[Step]) -> str:
 def _step_line(step: Step) -> str:
     verb, path = summary_of(step.change)
     when = format_dt(published_at(step.change), "R")
-    change = f"• {say(f'change.{verb}', path=plain(path))}, {when}"
+    name = inert(name_of(path, step.change.work.draft.titles))
+    change = f"• {say(f'change.{verb}', path=name)}, {when}"
     return _with_result(change, step, plain(_why_not(step), WHY_LENGTH))
 
 

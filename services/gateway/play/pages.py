@@ -1,12 +1,10 @@
 """Which pages share something. Their code decides, however it got onto the site."""
 
 from functools import lru_cache
-from pathlib import PurePosixPath
 
 from sqlalchemy import Engine
 
 from shared.pages.model import Page
-from shared.site.metadata import list_pages
 from shared.site.mirror import Mirror
 from shared.site.paths import is_member_page
 from shared.site.references import pages_loading
@@ -22,12 +20,6 @@ def is_playable(engine: Engine, page: Page) -> bool:
     return not (page.deleted_at or page.taken_down) and page.path in sharing_paths(engine)
 
 
-def title_of(engine: Engine, page: Page) -> str:
-    state = None if page.deleted_at else Mirror(engine).state()
-    titles = _titles(engine, state.head) if state else {}
-    return titles.get(page.path, "").strip() or PurePosixPath(page.path).stem
-
-
 @lru_cache(maxsize=1)
 def _sharing_paths(engine: Engine, commit: str) -> frozenset[str]:
     site = Mirror(engine).at(commit)
@@ -38,8 +30,3 @@ def _sharing_paths(engine: Engine, commit: str) -> frozenset[str]:
     # A copy of the kit defines these calls, and makes none.
     scripts = [path for path in calling - pages if not can_share(sources[path])]
     return frozenset(pages.union(*pages_loading(site, scripts).values()))
-
-
-@lru_cache(maxsize=1)
-def _titles(engine: Engine, commit: str) -> dict[str, str]:
-    return {page.path: page.title for page in list_pages(Mirror(engine).at(commit))}

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from sqlalchemy import Engine
 
 from services.gateway.discord_bot.text import inert
-from services.gateway.play.pages import title_of
 from shared.messages import say
 from shared.pages.store import pages_with_ids
+from shared.pages.titles import title_of
 from shared.play.games import Game, Phase, Seat, games_with_ids
 from shared.play.lists import Row
 from shared.play.model import MAX_NAME

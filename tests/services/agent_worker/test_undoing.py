@@ -105,6 +105,6 @@ def test_undo_asks_after_a_request_that_came_to_nothing(workshop, model, arcade,
         workshop.jobs.cancel(workshop.say("make a kite", until="architect").id)
     else:
         edit(workshop, model, "NO CHANGE: it is fine.")
-    assert said(workshop.say("undo").reply, "undo.after_failure", page="src/owl-quiz.html")
+    assert said(workshop.say("undo").reply, "undo.after_failure", page="`Hoot`")
     assert FIRST in titles(arcade)
     assert workshop.say("undo").commit and FIRST not in titles(arcade)

@@ -118,7 +118,7 @@ def test_someone_elses_link_is_named_and_stops_nothing(workshop, model, arcade, 
     job = does(workshop, model, SHASTA, change, text=text, conversation="a")
     does(workshop, model, DENIS, write("reader.html", READER), text="add a file", conversation="b")
     job = workshop.run(workshop.jobs.confirm(job.id))
-    assert job.commit and said(job.reply, "test.links_left", paths="src/reader.html")
+    assert job.commit and said(job.reply, "test.links_left", paths="“Wave Counter”")
 
 
 @pytest.mark.parametrize(

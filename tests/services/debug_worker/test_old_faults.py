@@ -55,4 +55,4 @@ def test_another_page_may_not_be_broken_again(workshop, model, arcade):
     mend = replace("rol(", "roll(", "src/dice.js")
     job = edit(workshop, model, mend, text="a.html is broken", intent="fix")
     undo = workshop.run(workshop.jobs.undo(job.id))
-    assert said(undo.reply, "test_failed.undo", name="src/b.html")
+    assert said(undo.reply, "test_failed.undo", name="“Wave Counter”")

@@ -73,7 +73,7 @@ def test_every_kind_of_change_by_another_member_waits_for_the_owner(workshop, ar
 
 def test_only_the_owner_or_an_admin_accepts(workshop, arcade, change):
     job = change(DENIS, HIGHER)
-    assert said(job.reply, "suggestion.owner_of", path="“Wave Counter”")
+    assert said(job.reply, "suggestion.owner_of", page="“Wave Counter”")
     for member in (DENIS, SAUNCHO):
         with pytest.raises(NotAllowed):
             publish_draft(workshop.jobs, job.id, member)
@@ -192,7 +192,9 @@ def test_a_locked_page_takes_no_suggestion(workshop, model, arcade, change):
     assert not model.asked("edit")
     late = change(DENIS, HIGHER, text="add a file", conversation=None)
     for job in (early, late):
-        assert job.state is State.DONE and said(job.reply, "suggestion.locked", path=TIDES)
+        assert job.state is State.DONE and said(
+            job.reply, "suggestion.locked", page="“Wave Counter”"
+        )
     assert not told(workshop) and change(SHASTA, HIGHER).commit
 
 
@@ -250,7 +252,7 @@ def test_an_owner_whose_file_was_borrowed_is_told_the_way_out(workshop, change):
     assert said(own().reply, "suggestion.waiting_too")
     with workshop.jobs.engine.begin() as connection:
         update_page(connection, row(workshop, "src/surf.html").id, editing=Editing.LOCKED)
-    assert said(own().reply, "suggestion.closed_too", path="src/surf.html")
+    assert said(own().reply, "suggestion.closed_too", page="“Wave Counter”")
 
 
 def test_an_editor_cannot_unlist_a_page_by_undoing_its_listing(workshop, arcade):

@@ -53,7 +53,7 @@ def test_a_delete_spares_what_others_load_and_is_undone(workshop, model, arcade,
     job = act(workshop, "delete", tide)
     assert before - arcade.files() == {TIDE, "src/tide.js", "thumbs/tide.jpg"}
     assert "tide" not in arcade.projects() and not model.requests
-    assert said(job.reply, "page_action.still_linked", paths="src/fan.html")
+    assert said(job.reply, "page_action.still_linked", paths="“Wave Counter”")
 
     workshop.run(workshop.jobs.undo(job.id, asker=SHASTA))
     assert arcade.files() == before and "tide" in arcade.projects()
@@ -65,7 +65,9 @@ def test_only_an_admin_takes_a_page_down_or_brings_it_back(workshop, arcade, tid
         act(workshop, "take_down", tide)
     job = act(workshop, "take_down", tide, BIGFOOT)
     assert now(workshop, tide).taken_down
-    assert said(act(workshop, "restore", tide).reply, "suggestion.taken_down")
+    assert said(
+        act(workshop, "restore", tide).reply, "suggestion.taken_down", page="“Wave Counter”"
+    )
     assert TIDE not in arcade.files()
     back = workshop.run(workshop.jobs.undo(job.id, asker=BIGFOOT))
     assert row(workshop, TIDE) == tide

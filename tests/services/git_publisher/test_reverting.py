@@ -25,7 +25,7 @@ def test_undo_explains_a_conflict_and_changes_nothing(workshop, model, arcade):
     job = edit(workshop, model, replace("Eat.", "Munch."))
     theirs = arcade.push({"src/snake.html": SNAKE.replace("Eat.", "Gulp.")})
     undone = workshop.run(workshop.jobs.undo(job.id))
-    assert undone.state == "failed" and said(undone.reply, "undo.clash", what="src/snake.html")
+    assert undone.state == "failed" and said(undone.reply, "undo.clash", what="“Snake”")
     assert arcade.head() == theirs
 
 

@@ -48,7 +48,7 @@ def test_drafts_go_with_the_page_and_its_owner_cannot_bring_it_back(workshop, mo
     assert [jobs.get(job.id).work.cancellation for job in drafts] == ["taken_down"] * 2
     assert jobs.get(unrelated.id).state == "waiting"
     [notice] = told(jobs, SHASTA.user_id)
-    assert said(notice, "to_owner.take_down")
+    assert said(notice, "to_owner.take_down", page="Wave Counter")
 
     tries = [
         workshop.run(jobs.retry(drafts[0].id)),

@@ -14,7 +14,6 @@ from services.gateway.discord_bot.cards import is_public
 from services.gateway.discord_bot.commands import page_views
 from services.gateway.discord_bot.commands.command_handler import Call, CommandHandler, Refused
 from services.gateway.discord_bot.controls import CUSTOM_ID, Control, view_of
-from services.gateway.discord_bot.text import plain
 from services.gateway.progress import Action, preview_link
 from shared.access import Asker, Level, Mentioned
 from shared.jobs.lookups import job_with_key, suggestions_for
@@ -125,14 +124,16 @@ async def _act(
             await _submit(handler, call, page, PageAction(kind=verb, page_id=page.id))
         case "delete":
             if page.deleted_at:
-                raise Refused(say("page_action.is_deleted", path=plain(page.path)))
-            await _ask(call, say("manage.confirm_delete", path=plain(page.path)), verb, page, 0)
+                raise Refused(say("page_action.is_deleted"))
+            title = await asyncio.to_thread(page_views.shown_title, handler, page)
+            await _ask(call, say("manage.confirm_delete", page=title), verb, page, 0)
         case "give":
             if member is None:
                 raise Refused(say("page_command.needs_member"))
             to = await _member(call, member.id)
             check_may_give(page, to, call.asker)
-            question = say("manage.confirm_gift", path=plain(page.path), to=member.mention)
+            title = await asyncio.to_thread(page_views.shown_title, handler, page)
+            question = say("manage.confirm_gift", page=title, to=member.mention)
             await _ask(call, question, verb, page, member.id)
         case _:
             # Someone who has left the server can still be taken off the list.
@@ -159,7 +160,8 @@ def _set_access(
             page = set_access(
                 connection, page.id, asker, editing=editing, remove_all=verb == "close"
             )
-    return say("manage.access_set", path=plain(page.path), rule=who_may_edit(page, default))
+    title = page_views.shown_title(handler, page)
+    return say("manage.access_set", page=title, rule=who_may_edit(page, default))
 
 
 async def _show(handler: CommandHandler, call: Call, page: Page) -> None:
@@ -204,7 +206,8 @@ async def _submit(
     await handler.check_limits(call, Level.CHAT, free=True)
     if call.interaction.message:
         await call.reply.instead(say("card.on_it"))
-    what = say(f"page_action_request.{action.kind}", path=plain(page.path))
+    title = await asyncio.to_thread(page_views.shown_title, handler, page)
+    what = say(f"page_action_request.{action.kind}", page=title)
     asked = say("page_command.asked", who=call.interaction.user.mention, what=what)
     recipient = call.recipient(await call.reply.publicly(asked))
     await asyncio.to_thread(

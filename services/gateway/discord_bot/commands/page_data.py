@@ -25,12 +25,12 @@ from services.gateway.discord_bot.controls import view_of
 from services.gateway.discord_bot.splitting import MAX_CONTENT
 from services.gateway.discord_bot.text import inert, listing
 from services.gateway.play.export import csv_files, zipped
-from services.gateway.play.pages import title_of
 from services.gateway.play.wording import amount, row_text, score_line
 from shared.access import Asker, Level
 from shared.messages import say
 from shared.pages.managing import refusal_to_manage
 from shared.pages.model import Page
+from shared.pages.titles import title_of
 from shared.play.data import Data, data_of, delete_row, delete_score, reset
 from shared.play.model import Space
 

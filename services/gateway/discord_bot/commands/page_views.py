@@ -1,14 +1,13 @@
 """What /page shows: the pages to choose from, how one stands, and its history."""
 
 import contextlib
-from pathlib import PurePosixPath
 from uuid import UUID
 
 import discord
 
 from services.gateway.discord_bot.commands.command_handler import CommandHandler, Refused, matching
 from services.gateway.discord_bot.owner_cards import details_for_owner
-from services.gateway.discord_bot.text import listing, plain
+from services.gateway.discord_bot.text import inert, listing, plain
 from shared.access import Asker
 from shared.jobs.model import Job
 from shared.messages import say
@@ -16,6 +15,7 @@ from shared.pages.history import history_of, owner_of
 from shared.pages.managing import who_may_edit
 from shared.pages.model import Page
 from shared.pages.store import deleted_pages, pages_at, pages_with_ids
+from shared.pages.titles import quoted_title, title_of
 from shared.site.metadata import is_listed, list_pages
 from shared.site.mirror import Snapshot
 
@@ -71,17 +71,19 @@ def page_with_id(handler: CommandHandler, page_id: UUID) -> Page:
     raise Refused(say("page_action.no_such_page"))
 
 
+def shown_title(handler: CommandHandler, page: Page) -> str:
+    return inert(quoted_title(handler.jobs.engine, page))
+
+
 def overview(handler: CommandHandler, page: Page, suggestions: int) -> str:
     site = _site(handler)
-    titles = {each.path: each.title for each in list_pages(site) if not page.deleted_at}
-    title = titles.get(page.path) or PurePosixPath(page.path).stem
     with handler.jobs.engine.connect() as connection:
         originals = pages_with_ids(connection, [page.remixed_from] if page.remixed_from else [])
     lines = [
-        f"**{plain(title)}** {plain(page.path)}",
+        f"**{plain(title_of(handler.jobs.engine, page))}** {plain(page.path)}",
         say("page_info.owner", owner=plain(owner_of(page))),
         who_may_edit(page, handler.settings.page_editing),
-        *(say("page_info.remix_of", path=plain(original.path)) for original in originals),
+        *(say("page_info.remix_of", page=shown_title(handler, original)) for original in originals),
     ]
     if page.deleted_at:
         lines.append(say("page_info.taken_down" if page.taken_down else "page_info.deleted"))
@@ -111,7 +113,7 @@ def history(handler: CommandHandler, page: Page, start: int | None) -> tuple[str
         )
         for step in steps
     ]
-    text = "\n".join([say("page_info.history", path=plain(page.path)), *lines])
+    text = "\n".join([say("page_info.history", page=shown_title(handler, page)), *lines])
     return text, steps[-1].place - 1 if steps else 0
 
 

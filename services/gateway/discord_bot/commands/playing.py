@@ -15,7 +15,7 @@ from services.gateway.discord_bot.commands.command_handler import Call, CommandH
 from services.gateway.discord_bot.commands.page_views import page_named, page_with_id, pages_for
 from services.gateway.discord_bot.controls import MAX_LABEL, MAX_LINK, PlayButton, view_of
 from services.gateway.discord_bot.text import fit, inert
-from services.gateway.play.pages import is_playable, sharing_paths, title_of
+from services.gateway.play.pages import is_playable, sharing_paths
 from services.gateway.play.wording import score_line
 from shared.access import Asker, Level, refusal
 from shared.jobs.lookups import last_published
@@ -23,6 +23,7 @@ from shared.jobs.remixes import page_shown_by
 from shared.jobs.store import in_conversation
 from shared.messages import say
 from shared.pages.model import Page
+from shared.pages.titles import title_of
 from shared.play.address import public_address
 from shared.play.model import MAX_NAME, Space
 from shared.play.posts import Kind, note_press

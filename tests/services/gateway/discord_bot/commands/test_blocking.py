@@ -98,7 +98,7 @@ def test_undo_all_from_its_list_to_its_report_across_restarts(
         assert said(told(undo_all(since="a while")), "undo_all.bad_time")
         assert said(told(undo_all(member=admin)), "undo_all.nothing")
         called_off, listed = (shown(undo_all(), private=True) for _ in range(2))
-        assert all(said(listed.content, "change.made", path=path) for path in paths)
+        assert said(listed.content, "change.made", path="“Wave Counter”")
         assert said(discord.press(admin, called_off, "Cancel").text, "undo_all.cancelled")
 
     with online(discord, jobs):

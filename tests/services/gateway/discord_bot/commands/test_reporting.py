@@ -123,7 +123,7 @@ def test_the_button_on_a_card_asks_why_and_works_after_a_restart(
         card = scene.card(request, "button.report")
         opened = discord.press(denis, card, "Report")
     with online(discord, jobs):
-        assert said(send(opened), "report.sent", page=path)
+        assert said(send(opened), "report.sent", page="“Wave Counter”")
         assert said(send(discord.press(denis, card, "Report")), "report.already")
         assert said(send(discord.press(jade, card, "Report")), "block.you_are_blocked")
         do_chores(jobs)
