@@ -146,7 +146,7 @@ def _join_a_long_game(stack):
             phone = Phone(browser, "about:blank")
             began = time.monotonic()
             phone.tab.goto(link)
-            phone.tab.frame_locator("body > iframe").get_by_text(f"{ENTRIES} moves").wait_for()
+            phone.tab.frame_locator("main > iframe").get_by_text(f"{ENTRIES} moves").wait_for()
             times.append(time.monotonic() - began)
             phone.context.close()
         browser.close()

@@ -131,7 +131,7 @@ class Phone:
         self.tab, self.errors = self.context.new_page(), []
         self.tab.on("pageerror", lambda error: self.errors.append(error.message))
         self.tab.goto(url)
-        self.page = self.tab.frame_locator("body > iframe") if "#" in url else self.tab
+        self.page = self.tab.frame_locator("main > iframe") if "#" in url else self.tab
 
     def tap(self, name):
         self.page.get_by_role("button", name=name, exact=True).tap()

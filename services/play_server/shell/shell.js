@@ -96,7 +96,7 @@ function welcome(message) {
   failures = 0;
   version ??= message.version;
   one("#name").textContent = message.me.name;
-  one("#away").hidden = one("main").hidden = true;
+  one("#away").hidden = one("#status").hidden = true;
   one("header").hidden = false;
   if (frame) {
     savedElsewhere([...[...saved.keys()].map((key) => [key, null]), ...Object.entries(message.saved)]);
@@ -108,7 +108,7 @@ function welcome(message) {
   frame.name = JSON.stringify({ me: message.me, saved: message.saved });
   frame.src = message.frame;
   frame.onload = () => frame.focus();
-  document.body.append(frame);
+  one("main").append(frame);
 }
 
 function lose({ code, reason }) {
@@ -120,8 +120,8 @@ function lose({ code, reason }) {
   if (code === CLOSED_FOR_GOOD) {
     frame?.remove();
     frame = null;
-    one("main").textContent = reason;
-    one("main").hidden = false;
+    one("#status").textContent = reason;
+    one("#status").hidden = false;
     one("header").hidden = true;
     return;
   }
@@ -148,7 +148,7 @@ addEventListener("message", ({ source, data }) => {
     if (frame.dataset.loaded) return startAfresh();
     frame.dataset.loaded = true;
     if (welcomed) tellPage([{ t: "connected" }]);
-  } else if (data.t === "title") document.title = data.title;
+  } else if (data.t === "title") document.title = frame.title = one("h1").textContent = data.title || document.title;
   else if (data.t === "save") save(data.values);
   else if (data.t === "link") offerLink(data.href);
   else if (data.t === "send" && welcomed) socket.send(String(data.text));

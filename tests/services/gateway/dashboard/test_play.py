@@ -41,7 +41,7 @@ def test_two_players_try_a_page_apart_from_the_members(page, gateway, jobs, spac
         page.goto("/site/page?path=src/taps.html")
         page.get_by_role("link", name="Try it as two players").click()
         one, two = (
-            page.frame_locator(f"[title='Player {n}']").frame_locator("body > iframe")
+            page.frame_locator(f"[title='Player {n}']").frame_locator("main > iframe")
             for n in (1, 2)
         )
         one.get_by_role("button", name="Tap").click()
