@@ -262,7 +262,7 @@ def test_the_limits_are_those_of_the_code(slash_commands):
     }
     listed = {
         next((start for start in limits if what.startswith(start)), what): numbers(most)
-        for what, most, _ in table("limits.md", "Size and pace")
+        for what, most in table("limits.md", "Size and pace")
     }
     assert listed == limits
 

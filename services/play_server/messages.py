@@ -1,4 +1,4 @@
-"""The shape of all that a browser may send. `docs/together.md` describes the protocol."""
+"""The shape of all that a browser may send."""
 
 import json
 from typing import Annotated, Any, Literal
