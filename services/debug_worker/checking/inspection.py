@@ -75,8 +75,6 @@ class Inspection:
     def hear(self, said: dict[str, Any]) -> None:
         suspects, texts = self._found.suspects, self._found.texts
         match said["kind"]:
-            case "suspect" | "withdrawn" | "texts" if self._is_over:
-                pass
             case "suspect" if len(suspects) < MAX_SUSPECTS and said["key"] not in self._withdrawn:
                 told = said | {"text": storable(said["text"]), "steps": self._steps()}
                 suspects.setdefault(said["key"], Suspect.model_validate(told))

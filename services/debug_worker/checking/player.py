@@ -45,6 +45,8 @@ class Player:
         self._until = tab.meter.used + PLAY_SECONDS
         self.screenshot: bytes | None = None
         self.cut_short = False
+        # Inspect the rendered page after each move. That waits for an `Inspection` to answer.
+        self.inspects = False
         # Why moves could not be made.
         self.failures: list[str] = []
         # Times that the page reloaded itself as soon as it had loaded.
@@ -198,6 +200,7 @@ class Player:
         state = self._state | {
             "seconds": self._tab.allow(min(MOVE_SECONDS, self._until - meter.used)),
             "slowdown": meter.slowdown,
+            "inspects": self.inspects,
             "reloads": self._reloads < MAX_RELOADS,
         }
         try:

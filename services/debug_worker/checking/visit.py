@@ -131,6 +131,7 @@ class Visit:
     ) -> None:
         player = self.player
         await self.tab.inspect_with(self._inspection)
+        player.inspects = True
         for number, each in enumerate(scenarios, 1):
             if isinstance(each, str):
                 if finding := (await self.follow(each)).finding(number):
@@ -140,6 +141,7 @@ class Visit:
         await player.play()
         # An apology is right while an outside service is down, so that visit is not inspected.
         self._inspection.finish()
+        player.inspects = False
         if self.network.live_data.answered and not any_broken(self._findings.values()):
             self.network.live_data.is_down = True
             await player.try_again("come back while the outside service is down")

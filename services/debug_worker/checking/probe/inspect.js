@@ -32,6 +32,7 @@ const FINDERS = [
 ];
 const [MAX_GLANCES, MAX_PHOTOS, MAX_TRIALS, MAX_PER_FINDER] = [16, 8, 3, 12];
 const inspection = {
+  isOn: false,
   count: 0,
   glances: 0,
   changes: 0,
@@ -159,7 +160,7 @@ function review(found, { texts }) {
 }
 
 async function inspect({ last = false } = {}) {
-  if (guest || hands.mouse || reporting.quiet || rehearsal.isOn || !document.body || clock.stopped) return;
+  if (!inspection.isOn || hands.mouse || reporting.quiet || !document.body || clock.stopped) return;
   const view = viewOfThePage();
   const found = suspectsIn(view);
   const texts = newTexts(view);

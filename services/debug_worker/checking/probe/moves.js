@@ -279,6 +279,7 @@ window.__probe = {
     ({ memory, mouse: hands.mouse, reloads: outside.reloads, skip: painting.skipped } = state);
     values.fair = state.fair && !memory.keypad;
     clock.slowdown = state.slowdown;
+    inspection.isOn = state.inspects;
     deadline = realNow() + state.seconds * 1000;
     tasks.sparing = /^(play|idle|type|rehearse)$/.test(name);
     const answer = await moves[name](options);

@@ -105,3 +105,9 @@ def test_a_place_on_a_canvas_and_a_cell_of_a_table_can_be_tapped(checker):
 def test_a_kit_that_cannot_expose_holds_no_page_back(checker):
     [followed] = follow(checker, QUIZ, IT_ENDS, files={"page-kit.js": "window.Kit = {};"})
     assert followed.verdict is Verdict.NOT_RUN and followed.finding(1).severity == "hint"
+
+
+def test_text_that_the_tester_would_photograph_holds_up_neither_a_scenario_nor_a_look(checker):
+    html = page('<h1>Fog</h1><p style="color: #fff; background: #fff">It came in early.</p>')
+    assert verdicts(checker, html, "the page shows Fog") == [Verdict.PASSED]
+    assert len(checker.look(Site({PAGE: html}), PAGE)) >= 2
