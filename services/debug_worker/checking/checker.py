@@ -187,7 +187,7 @@ class Checker:
             while not playing.done() and not crashed.is_set():
                 waiting = self._patience * PATIENCE_BY_THE_CLOCK
                 hung = tab.is_silent(working=self._patience, waiting=waiting)
-                if hung or tab.meter.age > MAX_SECONDS:
+                if hung or visit.network.failure or tab.meter.age > MAX_SECONDS:
                     break
                 await asyncio.wait([playing], timeout=0.25)
                 if not playing.done():
@@ -199,6 +199,8 @@ class Checker:
         finally:
             finished = playing.done()
             playing.cancel()
+        if visit.network.failure:
+            raise visit.network.failure
         where = [] if finished or crashed.is_set() else await visit.tab.stuck_at()
         if crashed.is_set() or (not finished and await visit.tab.heap_bytes() > FULL_HEAP_BYTES):
             message = "The page used memory without end, or crashed the browser"

@@ -51,6 +51,8 @@ class Network:
         # Site files that the verdict depends on, whether or not they exist.
         self.touched: set[str] = set()
         self.script_undelivered = False
+        # Why a site file could not be read, which is no fault of the page.
+        self.failure: Exception | None = None
         self._undelivered: set[str] = set()
         self.live_data = LiveData(apis, report)
         self.served: dict[str, bytes] = {}
@@ -100,7 +102,13 @@ class Network:
         url = route.request.url
         # The browser asks for this by itself.
         path = None if url == f"https://{HOST}/favicon.ico" else self._locate(url, "MISSING_FILE")
-        body = await asyncio.to_thread(self._files.read, path) if path else None
+        try:
+            body = await asyncio.to_thread(self._files.read, path) if path else None
+        except Exception as error:
+            # Playwright would raise it from its next call, which may be another check's.
+            self.failure = error
+            await route.abort()
+            return
         if path is None or body is None:
             await route.fulfill(status=404)
         else:

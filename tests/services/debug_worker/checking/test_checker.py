@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import httpx
 import pytest
 
@@ -8,7 +10,7 @@ from services.pipeline_worker.builder import shell_for
 from shared.site.findings import blocking, score
 from shared.site.limits import MAX_PAGE_BYTES
 from shared.site.plan import Pattern
-from tests.support.checking import button, check, faults
+from tests.support.checking import PAGE, Site, button, check, faults
 from tests.support.pages import BROKEN_COUNTER, COUNTER, NEEDS_LIBRARY, page
 
 TEXT = "<h1>Waves</h1>"
@@ -295,3 +297,18 @@ def test_a_page_that_is_too_large_is_refused_unplayed(checker, body, cause):
     [finding] = report.findings
     assert (finding.code, finding.severity, report.untested) == ("TOO_LARGE", "broken", True)
     assert cause in finding.message
+
+
+def test_a_file_that_cannot_be_read_gives_no_verdict_and_spoils_no_other_check(checker):
+    class Unreadable(Site):
+        def read(self, path):
+            if path == "src/late.js":
+                raise ConnectionError("the database has gone")
+            return self.get(path)
+
+    site = Unreadable({PAGE: page(TEXT + '<script src="late.js"></script>'), "src/late.js": ""})
+    with ThreadPoolExecutor() as pool:
+        other = pool.submit(faults, checker, COUNTER)
+        with pytest.raises(ConnectionError):
+            checker.check(site, PAGE)
+    assert other.result() == set()
