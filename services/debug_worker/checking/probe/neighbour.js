@@ -2,9 +2,15 @@
 
 // As `Kit.save` would have left it.
 const NEIGHBOURS_KEY = "kit:/site/src/another-page:best";
+// Asks the next visit to begin with nothing stored, since a page may save as it is left.
+const FORGET = "probe:forget";
 let sharedStorage = null;
 try {
   sharedStorage = guest ? null : window.localStorage;
+  if (sharedStorage && FORGET in window.sessionStorage) {
+    sharedStorage.clear();
+    window.sessionStorage.clear();
+  }
   if (sharedStorage) sharedStorage[NEIGHBOURS_KEY] = "12";
 } catch {
   // The page has filled it.

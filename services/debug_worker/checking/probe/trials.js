@@ -149,4 +149,5 @@ window.__probe.forget = () => {
   reporting.quiet = true;
   sharedStorage?.clear();
   window.sessionStorage.clear();
+  window.sessionStorage[FORGET] = "";
 };

@@ -58,6 +58,16 @@ def test_each_scenario_has_a_fresh_page(checker):
     assert found == [Verdict.PASSED] * 2
 
 
+def test_what_a_page_saves_as_it_is_left_does_not_reach_the_next_scenario(checker):
+    html = page(
+        '<p id="taps"></p><button id="more">More</button>',
+        "taps.textContent = localStorage.taps ?? 0; more.onclick = () => taps.textContent++;"
+        "onpagehide = () => (localStorage.taps = taps.textContent);",
+    )
+    found = verdicts(checker, html, "tap More 3 times; taps shows 3", "tap More; taps shows 1")
+    assert found == [Verdict.PASSED] * 2
+
+
 @pytest.mark.parametrize(
     ("html", "scenario", "why"),
     [
