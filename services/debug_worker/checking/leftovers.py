@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from html import unescape
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -203,9 +204,7 @@ def _in_the_text(played: Played) -> Iterator[Finding]:
                 yield found("PLACEHOLDER", shown, "An unfilled placeholder", slot[0], sure=sure)
         elif markup := _MARKUP.search(text):
             # An author who escapes a tag means it to be read.
-            if not teaches and markup[0].replace("<", "&lt;")[:8] not in source.html.replace(
-                "<", ""
-            ):
+            if not teaches and markup[0][:8] not in unescape(source.html.replace("<", "")):
                 sure = not shown.in_control and not any(step.types for step in shown.steps)
                 yield found("LEAKED_SOURCE", shown, "HTML, as text,", markup[0], sure=sure)
         elif _MOJIBAKE.search(text):
