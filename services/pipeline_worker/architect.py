@@ -33,6 +33,8 @@ from shared.site.sharing import site_can_share
 Choice = TypeVar("Choice", bound=StrEnum)
 
 MAX_CALLS = 2
+# One may list every upgrade or level, which the scenarios then rely on.
+MAX_FEATURE = 2000
 ASK_AGAIN = 'That was not a plan. Reply with one valid JSON object, with a "title", and no more.'
 LIKELY_TYPE = {
     Pattern.FORM_BASED: ContentType.UTILITY,
@@ -108,7 +110,7 @@ def read_plan(answer: dict[str, Any]) -> Plan | None:
     content_type = content_type or LIKELY_TYPE.get(pattern, ContentType.ARCADE_GAME)
     if pattern.has_dpad and content_type in ONLY_READ:
         pattern = Pattern.PASSIVE_SCROLL
-    lines = [one_line(item, 400) for item in _listed(answer.get("features"))]
+    lines = [one_line(item, MAX_FEATURE) for item in _listed(answer.get("features"))]
     named = {_choice(Share, item) for item in _listed(answer.get("shares"))}
     libraries = {_choice(Library, item) for item in _listed(answer.get("libraries"))}
     features = [line for line in lines if line][:12]

@@ -25,6 +25,7 @@ from tests.support.pages import PLAN, script_a_build
         ({"title": " Two\nlines\0"}, "title", "Two lines"),
         ({"title": None}, "title", "Wave Counter"),
         ({"features": ["a", 3, {"b": 1}, ""]}, "features", ["a"]),
+        ({"features": ["Honk 10, " * 99 + "Coup"]}, "features", ["Honk 10, " * 99 + "Coup"]),
     ],
 )
 def test_a_sloppy_plan_is_made_valid(given, field, value):
