@@ -8,7 +8,12 @@ from shared.messages import and_list, say
 from shared.pages.model import Page
 from shared.site.summary import name_of
 
-_ABOUT_A_FILE = (HoldReason.DELETES, HoldReason.REMOVES_MOST, HoldReason.TOO_LARGE)
+_ABOUT_A_FILE = (
+    HoldReason.DELETES,
+    HoldReason.REMOVES_MOST,
+    HoldReason.TOO_LARGE,
+    HoldReason.FAULT_UNCHECKED,
+)
 
 
 def why_held(hold: Hold, titles: Mapping[str, str] | None = None) -> str:
