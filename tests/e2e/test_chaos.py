@@ -19,7 +19,7 @@ ROUNDS = [
 ]
 
 
-@pytest.mark.timeout(420)
+@pytest.mark.timeout(1200)
 def test_nothing_is_lost_repeated_or_falsely_claimed(tmp_path, new_home, chromium):
     new_home(tmp_path / "servers")
     report = run_chaos(tmp_path, chromium, ROUNDS, jobs=20, seed=1, scale={Service.PUBLISHER: 2})

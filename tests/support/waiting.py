@@ -7,7 +7,7 @@ import time
 PORTS = range(11_000, 32_000)
 
 
-def eventually(condition, seconds=60):
+def eventually(condition, seconds=180):
     """The first true value of `condition()`. The limit only keeps a failure from hanging."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):

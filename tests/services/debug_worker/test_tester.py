@@ -128,7 +128,7 @@ def test_a_change_waits_if_a_page_that_it_reaches_is_too_large_to_play(workshop,
     user = page('<script src="a.js"></script>' + "<b>" * 3_000)
     arcade.push({"src/a.js": "let a = 1;", "src/deep.html": user})
     job = edit(workshop, model, replace("1", "2", "src/a.js"), text="change a.js")
-    assert job.state == "waiting" and said(job.reply, "hold.too_large", subject="“deep”")
+    assert job.state == "waiting" and said(job.reply, "hold.too_large", subject="“Wave Counter”")
 
 
 def test_a_fix_is_not_blocked_by_a_fault_that_the_error_had_hidden(workshop, model, arcade):

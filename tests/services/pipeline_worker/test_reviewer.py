@@ -278,7 +278,8 @@ def test_the_reviewer_reads_a_long_game_to_its_end_and_none_of_its_data(workshop
 def test_a_page_that_is_repaired_after_its_review_is_graded_again(workshop, model):
     model.always("repair", REPAIR)
     job = build(workshop, model, graded(10), graded(8, "No sound."), until="publisher")
-    put_in_the_draft(workshop, job, BROKEN_COUNTER)
+    # The very same page would get the answer that was paid for already.
+    put_in_the_draft(workshop, job, BROKEN_COUNTER.replace("<h1>Waves", "<h1>Swell"))
     workshop.jobs.hold(job.id)
     assert workshop.run(job).work.review.verdict.model_dump() == graded(8, "No sound.")
 

@@ -14,7 +14,7 @@ from shared.messages import catalogue
 from shared.models import menu_of, offer_menu
 from shared.settings import Settings
 from tests.fakes.model import Held, HttpError
-from tests.support.asking import ASK, button, job_at_work, say
+from tests.support.ask_view import ASK, button, job_at_work, say
 from tests.support.dashboard import MARKUP, PHONE, overflows
 from tests.support.editing import replace
 from tests.support.records import ended

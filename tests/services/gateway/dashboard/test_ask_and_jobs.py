@@ -12,7 +12,7 @@ from services.gateway.dashboard import ask
 from services.gateway.uploads.accepting import MAX_FILE, MAX_FILES, UNSAID
 from services.pipeline_worker import stock_pages
 from shared.jobs.model import Stage
-from tests.support.asking import ASK, button, job_at_work, say
+from tests.support.ask_view import ASK, button, job_at_work, say
 from tests.support.dashboard import MARKUP, PHONE, overflows, texts
 from tests.support.editing import edit, replace
 from tests.support.messages import said

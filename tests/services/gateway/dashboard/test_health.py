@@ -28,7 +28,11 @@ def test_jobs_and_cost_add_up_by_day_model_and_person(web, jobs):
 
     assert rows(web, "by-model") == [["glm", "2", "$2.00"], [MARKUP, "1", "$1.00"]]
     assert rows(web, "by-person") == [[MARKUP, "2", "$2.00"], ["The operator", "1", "$1.00"]]
-    assert rows(web, "errors") == [["timeout", "2"], ["tester stopped", "1"]]
+    assert rows(web, "errors") == [
+        ["timeout", "2"],
+        ["tester stopped", "1"],
+        ["router failed", "1"],
+    ]
     today, earlier = ["1", "1", "0", "0", "240", "$1.00"], ["1", "0", "0", "0", "240", "$2.00"]
     assert rows(web, "days") == [today, earlier]
     assert rows(web, "days", days=7) == [today]

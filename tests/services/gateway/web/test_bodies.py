@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from services.gateway.web.bodies import MAX_ASK_BYTES
 from tests.support.dashboard import submit
 
 JSON = {"Content-Type": "application/json"}
@@ -19,15 +20,15 @@ async def in_chunks(*chunks):
         yield chunk
 
 
-@pytest.mark.parametrize("door", DOORS)
-async def test_a_large_body_is_refused_whether_or_not_it_declares_its_length(api, door):
+@pytest.mark.parametrize(("door", "most"), [(DOORS[0], 1_000_000), (DOORS[1], MAX_ASK_BYTES)])
+async def test_a_large_body_is_refused_whether_or_not_it_declares_its_length(api, door, most):
     async def endless():
         while True:
             yield b" " * 100_000
 
-    for content in (b" " * 1_000_001, endless()):
+    for content in (b" " * (most + 1), endless()):
         refused = await api.post(door, content=content, headers=JSON)
-        assert refused.status_code == 413 and "1,000,000 bytes" in refused.json()["detail"]
+        assert refused.status_code == 413 and f"{most:,} bytes" in refused.json()["detail"]
     body = nested(2)
     taken = await api.post(door, content=in_chunks(body[:9], body[9:]), headers=JSON)
     assert taken.status_code == 202

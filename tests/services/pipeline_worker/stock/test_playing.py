@@ -96,12 +96,14 @@ class TestSnake:
 
     def test_running_into_itself_ends_the_game(self, site):
         page = start(site, "snake")
-        for key in ["ArrowDown", "ArrowLeft", "ArrowUp"]:
-            page.keyboard.press(key)
-            page.clock.run_for(200)
-        page.clock.run_for(800)
+        page.keyboard.press("ArrowDown")
+        page.clock.run_for(100)
+        page.keyboard.press("ArrowLeft")
+        page.keyboard.press("ArrowUp")
+        page.clock.run_for(2000)
 
         expect(heading(page)).to_have_text("Game over")
+        assert page.evaluate("snake[0]") == {"x": 6, "y": 5}
 
     def test_a_perfect_player_speeds_up_fills_the_board_and_wins(self, site):
         page = start(site, "snake")

@@ -119,7 +119,7 @@ def test_the_button_on_a_card_asks_why_and_works_after_a_restart(
     with online(discord, jobs):
         script_a_build(model)
         request, job = scene.ask(Intent.CREATE)
-        path = workshop.run(job).work.draft.page
+        workshop.run(job)
         card = scene.card(request, "button.report")
         opened = discord.press(denis, card, "Report")
     with online(discord, jobs):
