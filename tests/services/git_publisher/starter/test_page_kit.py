@@ -38,6 +38,18 @@ def test_every_shell_runs_before_it_is_filled_in(site):
         expect(page.locator("a.home-link").first).to_have_attribute("href", "../index.html")
 
 
+def test_a_title_with_no_button_beside_it_is_centred(site):
+    site.write(
+        "src/page.html",
+        '<meta name="viewport" content="width=device-width">'
+        '<link rel="stylesheet" href="../page-kit.css"><main class="kit-page">'
+        '<header class="kit-bar"><a class="home-link" href="/">Home</a><h1>Waves</h1></header>',
+    )
+    page = site.open("src/page.html")
+    box = page.locator("h1").bounding_box()
+    assert box["x"] + box["width"] / 2 == pytest.approx(page.viewport_size["width"] / 2, abs=4)
+
+
 def test_the_reference_names_only_what_exists(site):
     reference = (ROOT / "shared/prompts/kit.md").read_text(encoding="utf-8")
     css = (site.root / "page-kit.css").read_text(encoding="utf-8")
