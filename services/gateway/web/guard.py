@@ -79,7 +79,7 @@ class Guard:
             return await _signed_in(logins, _without_token(request))
         if logins.is_token(request.headers.get("authorization", "").partition(" ")[2]):
             return None
-        if cookies and await asyncio.to_thread(logins.is_signed_in, cookies):
+        if bool(cookies) and await asyncio.to_thread(logins.is_signed_in, cookies):
             request.state.signed_in = True
             return None
         if is_page and self._has_dashboard and "text/html" in request.headers.get("accept", ""):
