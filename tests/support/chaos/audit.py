@@ -9,13 +9,14 @@ from dataclasses import dataclass, field
 
 from tests.support.chaos.scene import MODEL_FAULTS
 from tests.support.chaos.traffic import call, is_refused
+from tests.support.messages import said
 from tests.support.stories import WHOLE
 from tests.support.waiting import eventually
 
 ENDINGS = ("done", "failed", "cancelled")
 ONLY_ANSWERED = ("chat", "read", "search", "lesson", "proposal", "git", "config")
 # The failures that people changing the same lines at once can rightly cause.
-EXCUSED = re.compile(r"site kept changing|later work would be lost")
+EXCUSED = ("publish.kept_changing", "undo.clash")
 # A refusal is reported only after the remote has been looked at once more.
 REFUSAL_SECONDS = 10
 
@@ -86,7 +87,7 @@ def _check_errand(scene, errand, events, site, report):
     if errand.kind in ONLY_ANSWERED:
         as_hoped = job["state"] == "done" and job["proposes"] == (errand.kind == "proposal")
     elif errand.kind == "hopeless":
-        as_hoped = "failed its test in the browser" in job["reply"]
+        as_hoped = said(job["reply"], "test_failed.page")
     else:
         as_hoped = bool(job["commit"])
     outcome = "published" if job["commit"] else "answered"
@@ -112,12 +113,12 @@ def _check_story(scene, errand):
 def _excuse(scene, errand, job, events):
     reply, (since, until) = job["reply"] or "", scene.rejecting
     # A report is not bought a second time.
-    if errand.kind == "research" and "failed to give a whole answer" in reply:
+    if errand.kind == "research" and said(reply, "model_failure.unavailable"):
         return "a report that the model broke off"
     ended = events[-1].at.timestamp()
-    if "push was rejected" in reply and since <= ended <= until + REFUSAL_SECONDS:
+    if said(reply, "publish.push_rejected") and since <= ended <= until + REFUSAL_SECONDS:
         return "rejected by the remote"
-    return "given up after conflicts" if EXCUSED.search(reply) else None
+    return "given up after conflicts" if any(said(reply, key) for key in EXCUSED) else None
 
 
 def _check_job(scene, job, events, retries, report):

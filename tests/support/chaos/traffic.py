@@ -92,7 +92,11 @@ def finish(scene, errand):
         errand.waits += 1
         call(scene, "POST", f"/{job['id']}/confirm")
         job = result(scene, errand.job_id)
-    if job["state"] == "failed" and "rejected" in job["reply"] and not errand.on_discord:
+    if (
+        job["state"] == "failed"
+        and said(job["reply"], "publish.push_rejected")
+        and not errand.on_discord
+    ):
         eventually(lambda: not (scene.folder / "reject").exists(), PATIENCE)
         errand.retries += 1
         call(scene, "POST", f"/{job['id']}/retry")
