@@ -275,12 +275,21 @@ class Jobs:
                 return undone
             job = redone
         admin, key = asker is None or asker.level is Level.ADMIN, f"undo:{job.id}"
-        # An undo that was refused, or found nothing to do, must not answer for later ones.
-        came_to_nothing = (jobs.c.state == State.DONE) & jobs.c.commit.is_(None)
-        for earlier in self.find(jobs.c.key == key, came_to_nothing):
+        for earlier in self.find(jobs.c.key == key):
             with self.changing(earlier.id) as change:
-                change.set(key=f"job:{earlier.id}")
-        undoing = self.submit(
+                offered = change.job.work.suggestion if change.job.is_suggestion else None
+                if offered and (admin or (asker and asker.user_id in offered.owners)):
+                    # Someone else has suggested the same, and this person need not ask.
+                    change.cancel(Cancellation.REPLACED)
+                if change.job.state in OPEN or change.job.commit:
+                    continue
+                if change.job.may_be_pushed:
+                    # Only that job can find its commit.
+                    _retry(change)
+                else:
+                    # It came to nothing, and stays its own asker's.
+                    change.set(key=f"job:{earlier.id}")
+        return self.submit(
             f"Undo commit {job.commit:.7}",
             key=key,
             conversation=conversation or job.conversation,
@@ -288,28 +297,6 @@ class Jobs:
             recipient=recipient,
             work=Work(target=Target(undoes=job.id), request=Request(asker=asker, admin=admin)),
         )
-        with self.changing(undoing.id) as change:
-            offered = change.job.work.suggestion if change.job.is_suggestion else None
-            if offered and (admin or (asker and asker.user_id in offered.owners)):
-                # Someone else has suggested the same, and this person need not ask.
-                change.cancel(Cancellation.REPLACED)
-            if change.job.state in (State.FAILED, State.CANCELLED):
-                # It gave up before, and is now the job of whoever asks again.
-                work = change.job.work
-                work.request.asker, work.request.admin = asker, admin
-                change.set(
-                    work=work.model_dump(mode="json"),
-                    user_id=asker and asker.user_id,
-                    guild_id=asker and asker.guild_id,
-                    forgotten=False,
-                )
-                if recipient:
-                    change.connection.execute(delete(outbox).where(outbox.c.job_id == undoing.id))
-                    change.connection.execute(
-                        insert(outbox).values(job_id=undoing.id, **asdict(recipient))
-                    )
-                _retry(change)
-        return change.job
 
     def _undone_by(self, job: Job) -> Job | None:
         undoes = jobs.c.work["target"]["undoes"].astext == str(job.id)

@@ -62,6 +62,7 @@ def suggestion_reply(work: Work, pages: list[Page], *, is_partly_own: bool) -> s
             ),
             *(caveat.text for caveat in work.draft.caveats),
             *work.draft.summary(),
-            say("suggestion.what_next"),
+            # A page that is to go has nothing to remix.
+            *([say("suggestion.what_next")] if work.draft.page else []),
         ]
     )

@@ -6,6 +6,7 @@ from functools import partial
 import pytest
 
 from shared import notices
+from shared.forgetting import forget
 from shared.jobs.model import Cancellation, State
 from shared.jobs.parts import PageAction
 from shared.jobs.store import Conflict
@@ -18,7 +19,7 @@ from shared.pages.store import update_page
 from tests.support.editing import call, does, replace, says
 from tests.support.messages import said
 from tests.support.owning import HIGHER, TIDES, TIDES_PAGE, make_tides, row
-from tests.support.pages import page
+from tests.support.pages import page, script_a_build
 from tests.support.people import BIGFOOT, DENIS, SHASTA, but, by
 from tests.support.stories import SCENES, WHOLE, Writers, save
 
@@ -204,6 +205,28 @@ def test_an_admins_change_is_published_and_the_owner_can_undo_it(workshop, arcad
     assert workshop.run(workshop.jobs.undo(job.id, asker=DENIS)).is_suggestion
     assert workshop.run(workshop.jobs.undo(job.id, asker=SHASTA)).commit
     assert b"Way in." not in arcade.read(TIDES)
+
+
+@pytest.mark.parametrize("is_forgotten", [False, True])
+def test_a_declined_undo_stays_declined_when_the_owner_undoes(
+    workshop, arcade, change, is_forgotten
+):
+    jobs, job = workshop.jobs, change(SHASTA, HIGHER)
+    declined = workshop.run(jobs.undo(job.id, asker=DENIS))
+    discard_draft(jobs, declined.id, SHASTA)
+    if is_forgotten:
+        forget(jobs.engine, DENIS.user_id)
+    assert workshop.run(jobs.undo(job.id, asker=SHASTA)).commit
+    assert b"Way in." not in arcade.read(TIDES)
+    assert jobs.get(declined.id).state is State.CANCELLED
+
+
+def test_a_suggestion_to_remove_a_page_offers_no_remix(workshop, model):
+    script_a_build(model)
+    built = workshop.say("count the waves", intent="create", work=by(SHASTA))
+    undo = workshop.run(workshop.jobs.undo(built.id, asker=DENIS))
+    assert undo.is_suggestion and not undo.can_become_a_remix
+    assert not said(undo.reply, "suggestion.what_next")
 
 
 def test_nobody_else_brings_a_deleted_page_back(workshop, arcade, change):

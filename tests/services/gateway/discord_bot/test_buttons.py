@@ -70,7 +70,7 @@ def test_buttons_outlive_a_restart_and_check_who_pressed(discord, jobs, scene):
         assert said(scene.told(member, retry, "Retry").content, "admission.rate_limit")
 
 
-def test_an_undo_that_failed_becomes_the_job_of_whoever_asks_again(jobs, scene):
+def test_whoever_asks_again_after_a_failed_undo_gets_a_job_of_their_own(jobs, scene):
     _, job = scene.ask(Intent.EDIT)
     scene.publish(job)
     first = jobs.undo(job.id, asker=job.work.request.asker, recipient=Recipient(1, 2, 3))
@@ -82,7 +82,8 @@ def test_an_undo_that_failed_becomes_the_job_of_whoever_asks_again(jobs, scene):
         True,
         State.QUEUED,
     )
-    assert scene.sql(select(outbox.c.request_id).where(outbox.c.job_id == first.id)) == [4]
+    assert scene.sql(select(outbox.c.request_id).where(outbox.c.job_id == second.id)) == [4]
+    assert jobs.get(first.id).state is State.FAILED
 
 
 def test_any_writer_may_press_publish_on_a_story_as_they_may_type_it(discord, jobs, bot, scene):
