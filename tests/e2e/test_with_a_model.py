@@ -149,7 +149,7 @@ def test_no_secret_reaches_an_event_a_prompt_a_reply_or_a_commit(stack, model, d
     discord.say(member, f"are these yours? {pasted}", channel)
     attached = [("keys.txt", pasted.encode(), "text/plain")]
     discord.say(member, f"@Sportello make a wave page with {pasted}", channel, attachments=attached)
-    eventually(lambda: any("pushed" in message.text for message in discord.bot_messages()))
+    eventually(lambda: any(said(m.text, "published.pending_page") for m in discord.bot_messages()))
     assert b"Waves Bearer [hidden]" in github.remote.read("src/echo.html")
     assert "keys.txt" in model.asked("builder")[0].text
 
