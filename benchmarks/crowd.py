@@ -34,6 +34,7 @@ class Crowd:
 
     async def join_play_server(self, url, tickets):
         """One at a time, so that each four fill a table."""
+        assert len(tickets) % SEATS == 0
         for ticket in tickets:
             socket = await self._session.ws_connect(f"{url}/.play/socket")
             await socket.send_json({"ticket": ticket})

@@ -26,7 +26,8 @@ from tests.support.playing import ARGUMENTS, Phone, Socket
 from tests.support.stack import Stack
 from tests.support.waiting import free_ports
 
-PLAYERS, MORE_PLAYERS = 100, (150, 200, 250, 300, 400)
+# Whole tables of four: those left over would wait in a lobby, and their actions be refused.
+PLAYERS, MORE_PLAYERS = 100, (120, 160, 200, 240, 300, 400)
 TARGET_MS, ROUNDS, ENTRIES = 50, 6, 10_000
 SETTLE_SECONDS = 5
 PATH = "src/tally.html"
