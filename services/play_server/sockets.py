@@ -165,11 +165,11 @@ class Sockets:
         )
         board = await self._database.run(scores.leaderboard, holder.space)
         shown = [
-            {"by": score.person.shown(), "value": score.value, "place": score.place}
-            for index, score in enumerate(board)
-            if index < SCORES_SHOWN or score.person.id == holder.person.id
+            {"by": person.shown(), "value": value, "unit": unit, "place": place}
+            for index, (person, value, unit, place) in enumerate(board)
+            if index < SCORES_SHOWN or person.id == holder.person.id
         ]
-        visitor.send(outgoing("scores", scores=shown, count=len(board), unit=message.unit))
+        visitor.send(outgoing("scores", scores=shown, count=len(board)))
 
     async def _check_tickets(self) -> None:
         """Drop whoever's ticket has ended, and tell the others if their page has changed."""

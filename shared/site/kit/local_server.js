@@ -18,11 +18,11 @@ function localServer(kept = {}, keep = () => {}) {
   function reportScore({ who, tell }, { value, lowest, unit }) {
     const isBetter = (a, b) => (lowest ? a < b : a > b);
     const best = scores.find((each) => each.by.id === who.id);
-    if (!best) scores.push({ by: who, value, lowest });
-    else if (best.lowest !== lowest || isBetter(value, best.value)) Object.assign(best, { value, lowest });
+    if (!best) scores.push({ by: who, value, lowest, unit });
+    else if (best.lowest !== lowest || isBetter(value, best.value)) Object.assign(best, { value, lowest, unit });
     save();
     const placed = scores.map((each) => ({ ...each, place: 1 + scores.filter((o) => isBetter(o.value, each.value)).length }));
-    tell({ t: "scores", scores: placed.sort((a, b) => a.place - b.place), count: scores.length, unit });
+    tell({ t: "scores", scores: placed.sort((a, b) => a.place - b.place), count: scores.length });
   }
 
   function watch(visitor, { list, open }) {

@@ -16,10 +16,10 @@ function score(value, options) {
   request({ ...message, unit }, { patient: true }).then(() => scoresOnTheirWay.delete(message.value));
 }
 
-onMessage.scores = ({ scores, count, unit }) => {
-  const shown = (value) => `${value.toLocaleString(undefined, { maximumFractionDigits: 3 })} ${unit.trim()}`.trim();
-  const rows = scores.map(({ by, value, place }) =>
-    element("li", by.id === me().id ? "kit-mine" : "", element("span", "", `${place}.`), nameTag(person(by)), shown(value)),
+onMessage.scores = ({ scores, count }) => {
+  const shown = ({ value, unit = "" }) => `${value.toLocaleString(undefined, { maximumFractionDigits: 3 })} ${unit.trim()}`.trim();
+  const rows = scores.map(({ by, place, ...result }) =>
+    element("li", by.id === me().id ? "kit-mine" : "", element("span", "", `${place}.`), nameTag(person(by)), shown(result)),
   );
   const board = element("div", "kit-scores", element("ol", "", ...rows), aloneNote());
   board.setAttribute("aria-label", say("kit.leaderboard"));
@@ -35,6 +35,6 @@ onMessage.scores = ({ scores, count, unit }) => {
   const own = scores.find(({ by }) => by.id === me().id);
   if (!own || !playing()) return;
   setTimeout(() => {
-    if (board.isConnected && playing()) notify(say("kit.your_place", { best: shown(own.value), place: own.place, count }));
+    if (board.isConnected && playing()) notify(say("kit.your_place", { best: shown(own), place: own.place, count }));
   }, OVERLAY_PATIENCE_MS);
 };

@@ -42,7 +42,7 @@ window.dishes = Kit.list("dishes", (rows) => {
   Kit.text("out", `${rows.length} rows: ` + rows.map((row) => `${row.by.name} ${row.mine}`));
 });"""
 SCORED = """Kit.onStart(() => {});
-go.onclick = () => { Kit.score(window.points, { unit: "pts" });
+go.onclick = () => { Kit.score(window.points, { unit: window.points === 1 ? "pt" : "pts" });
   Kit.showOverlay("Game over", "Well played."); };"""
 
 
@@ -130,14 +130,16 @@ def test_a_list_with_a_contested_key(enter):
 
 
 def test_a_leaderboard(enter):
-    for name, points in (("Ada", 7), ("Ben", 1200), (None, 3), ("Cy", 9)):
+    for name, points in (("Ada", 1), ("Ben", 1200), (None, 3), ("Cy", 9)):
         phone = enter("scored", name)
         phone.tap("Play")
         phone.run(f"window.points = {points}")
         phone.tap("Go")
-        phone.sees(f"{points:,} pts")
+        phone.sees(f"{points:,} pt")
     rows = phone.page.locator(".kit-scores li")
-    assert rows.all_text_contents() == ["1.Ben1,200 pts", "2.Cy9 pts", "3.Ada7 pts"]
+    assert rows.all_text_contents() == ["1.Ben1,200 pts", "2.Cy9 pts", "3.Ada1 pt"]
+    behind = phone.run("getComputedStyle(document.querySelector('.kit-overlay')).backgroundColor")
+    assert behind.startswith("rgb("), "the page shows through"
     phone.tap("Play again")
     assert rows.count() == 0
 
