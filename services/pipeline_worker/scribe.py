@@ -12,6 +12,7 @@ from shared.jobs.waiting import waiting_reply
 from shared.llm.calls import Model
 from shared.llm.errors import ModelError
 from shared.llm.replies import object_in, one_line
+from shared.pages.titles import free_title
 from shared.prompts import prompt
 from shared.settings import Settings
 from shared.site.assets import used_in
@@ -49,6 +50,8 @@ def describe_page(run: Run, model: Model | None, settings: Settings) -> Outcome:
     screenshot = run.jobs.screenshot(run.job.id)
     if screenshot:
         draft[thumbnail_path(run.slug)] = thumbnail(screenshot)
+    run.work.draft.title = plan.title = free_title(run.jobs.engine, plan.title)
+    run.work.draft.titles[page_path(run.slug)] = plan.title
     run.work.new_page.entry = Entry(
         title=plan.title,
         description=one_line(card.get("description"), 200) or plan.description,

@@ -12,6 +12,7 @@ from shared.jobs.store import Jobs
 from shared.messages import say
 from shared.pages.model import Page, Version
 from shared.pages.store import versions_of
+from shared.pages.titles import titles_now
 from shared.site.summary import name_of
 
 FILES_NAMED = 3
@@ -43,7 +44,7 @@ def history_of(store: Jobs, page_id: UUID, count: int, start: int | None = None)
     for place, version in reversed(shown):
         job = jobs.get(version.job_id) if version.job_id else None
         before = versions[place - 2] if place > 1 else None
-        steps.append(Step(place, version, job, _what(version, before, job)))
+        steps.append(Step(place, version, job, _what(store, version, before, job)))
     return steps
 
 
@@ -57,7 +58,7 @@ def owner_of(page: Page) -> str:
     return (page.owner_name or say("history.a_member")) if page.owner_id else say("history.admins")
 
 
-def _what(version: Version, before: Version | None, job: Job | None) -> str:
+def _what(store: Jobs, version: Version, before: Version | None, job: Job | None) -> str:
     if before is None:
         return say("history.made" if job else "history.found")
     if not version.exists:
@@ -75,6 +76,8 @@ def _what(version: Version, before: Version | None, job: Job | None) -> str:
         return say(f"history_action.{target.page_action.kind}")
     if not (files := [path for path in job.work.publication.files if path.startswith("src/")]):
         return say("history.card")
-    names = list(dict.fromkeys(name_of(path, job.work.draft.titles) for path in files))
+    # An erased job has no titles.
+    titles = job.work.draft.titles or titles_now(store.engine)
+    names = list(dict.fromkeys(name_of(path, titles) for path in files))
     more = "…" if names[FILES_NAMED:] else ""
     return say("history.changed", files=", ".join(names[:FILES_NAMED]) + more)

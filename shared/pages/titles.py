@@ -1,5 +1,6 @@
 """What members call a page. They know it by its title, and not by its path."""
 
+import itertools
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import PurePosixPath
@@ -16,7 +17,7 @@ from shared.site.summary import name_of
 
 
 def title_of(engine: Engine, page: Page) -> str:
-    title = _last_title(engine, page) if page.deleted_at else _titles_now(engine).get(page.path, "")
+    title = _last_title(engine, page) if page.deleted_at else titles_now(engine).get(page.path, "")
     return " ".join(title.split()) or PurePosixPath(page.path).stem
 
 
@@ -35,6 +36,13 @@ def names_in(site: Snapshot, paths: Iterable[str]) -> str:
     return and_list(dict.fromkeys(name_of(path, titles) for path in paths))
 
 
+def free_title(engine: Engine, wish: str) -> str:
+    """`wish`, or the first of "wish 2", "wish 3"… that no page on the site has."""
+    taken = {title.casefold() for title in titles_now(engine).values()}
+    titles = itertools.chain([wish], (f"{wish} {number}" for number in itertools.count(2)))
+    return next(title for title in titles if title.casefold() not in taken)
+
+
 def _last_title(engine: Engine, page: Page) -> str:
     """The site no longer has it, but the jobs that changed the page do."""
     with engine.connect() as connection:
@@ -43,7 +51,7 @@ def _last_title(engine: Engine, page: Page) -> str:
         return next(filter(None, titles), "")
 
 
-def _titles_now(engine: Engine) -> dict[str, str]:
+def titles_now(engine: Engine) -> dict[str, str]:
     state = Mirror(engine).state()
     return _titles_at(engine, state.head) if state else {}
 

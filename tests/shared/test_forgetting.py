@@ -22,6 +22,7 @@ from shared.jobs.leases import claim
 from shared.jobs.model import Stage, State
 from shared.jobs.store import Conflict
 from shared.moderation.cases import report
+from shared.pages.history import history_of
 from shared.pages.store import page_at, update_page
 from shared.play.model import Space
 from shared.play.tickets import save_for
@@ -29,9 +30,9 @@ from shared.settings import Settings
 from shared.spending import usage_today
 from sportello.backup.saving import back_up
 from tests.fakes.model import Held, HttpError, Say
-from tests.support.editing import call, replace
+from tests.support.editing import call, does, replace
 from tests.support.messages import said
-from tests.support.owning import TIDES, make_tides
+from tests.support.owning import HIGHER, TIDES, make_tides, row
 from tests.support.pages import BROKEN_COUNTER, COUNTER, REPAIR, script_a_build
 from tests.support.people import BIGFOOT, DENIS, SHASTA, but, by
 from tests.support.players import Player
@@ -316,6 +317,17 @@ def test_a_name_from_a_pages_history_leaves_other_peoples_replies(workshop, mode
     forget(jobs.engine, MEMBER.user_id)
     assert places_with(jobs.engine, "zqx") == set()
     assert jobs.get(asked[0].id).reply.startswith("[…] made it.")
+
+
+def test_a_forgotten_members_change_still_names_the_page_by_its_title(
+    workshop, model, jobs, arcade
+):
+    make_tides(workshop, model, MEMBER)
+    does(workshop, model, MEMBER, HIGHER, text="change tides.html")
+    [before] = history_of(jobs, row(workshop).id, 1)
+    forget(jobs.engine, MEMBER.user_id)
+    [after] = history_of(jobs, row(workshop).id, 1)
+    assert after.job.text != before.job.text and after.what == before.what
 
 
 def test_a_players_row_goes_from_the_answers_that_read_it(workshop, model, jobs, arcade):

@@ -43,3 +43,14 @@ def test_anything_else_gets_the_offer_and_no_page(workshop, remote):
     job = workshop.ask("make a pinball game")
     assert said(job.reply, "no_model.stock_pages") and job.url is None
     assert remote.projects() == {}
+
+
+def test_a_page_that_is_asked_for_again_can_be_told_from_the_first(workshop, remote):
+    workshop.use_model(None)
+    *_, last = (workshop.ask("make a poll") for _ in range(3))
+    assert sorted(entry["title"] for entry in remote.projects().values()) == [
+        "Poll",
+        "Poll 2",
+        "Poll 3",
+    ]
+    assert said(last.reply, "published.local", what="“Poll 3”")
