@@ -59,7 +59,7 @@ def _after_writing(workspace: Workspace, loop: Loop, ending: Ending) -> Outcome:
         try:
             ending = loop.run()
         except ModelError as error:
-            return answered(say("agent.only_talked_then_failed", error=error))
+            raise StageFailed(say("agent.only_talked_then_failed", error=error)) from error
         if workspace.outcome:
             return workspace.outcome
     if workspace.changed:

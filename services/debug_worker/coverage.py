@@ -95,16 +95,14 @@ def say_what_was_missed(run: Run, site: Snapshot) -> None:
 def _remarks(coverage: Coverage, site: Snapshot) -> list[Caveat]:
     remarks = []
     if coverage.unreached:
-        remarks.append(say("test.not_reached", paths=_listed(coverage.unreached)))
+        remarks.append(say("test.not_reached", paths=_named(site, coverage.unreached)))
     if coverage.links_left:
-        more = "…" if coverage.links_left[PATHS_NAMED:] else ""
-        names = names_in(site, coverage.links_left[:PATHS_NAMED])
-        remarks.append(say("test.links_left", paths=names + more))
+        remarks.append(say("test.links_left", paths=_named(site, coverage.links_left)))
     return [Caveat(text=text) for text in remarks]
 
 
-def _listed(paths: list[str]) -> str:
-    return ", ".join(paths[:PATHS_NAMED]) + ("…" if paths[PATHS_NAMED:] else "")
+def _named(site: Snapshot, paths: list[str]) -> str:
+    return names_in(site, paths[:PATHS_NAMED]) + ("…" if paths[PATHS_NAMED:] else "")
 
 
 def name_the_page(run: Run, site: Snapshot, played: list[str]) -> None:

@@ -27,7 +27,7 @@ def published(work: Work, status: Status, detail: str | None = None) -> str:
     lines += work.remarks
     if not work.plan:
         lines += [work.draft.said] if work.draft.said else []
-        lines += work.draft.summary()
+        lines += work.draft.summary(published=True)
     return "\n".join([*lines, *work.new_page.next_steps])
 
 

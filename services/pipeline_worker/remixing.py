@@ -27,6 +27,7 @@ from shared.site.mirror import Mirror, SiteState, Snapshot
 from shared.site.own_storage import own_storage_tags
 from shared.site.paths import is_page, page_path
 from shared.site.plan import Collection, ContentType, Entry, Original, Plan
+from shared.site.summary import name_of
 
 MAX_TITLE = 80
 # A remix of a featured page, or of one on a shelf of the site's own, is unsorted.
@@ -109,7 +110,7 @@ def card_of_remix(run: Run) -> dict[str, object]:
     loaded = (path for path, blob in sorted(work.test.relies_on.items()) if blob)
     of_the_site = (path for path in loaded if path.startswith("src/") and not is_page(path))
     if shared := next(of_the_site, None):
-        work.draft.add_caveats(Caveat(text=say("remix.shares_files", path=shared)))
+        work.draft.add_caveats(Caveat(text=say("remix.shares_files", path=name_of(shared, {}))))
     return work.new_page.entry.model_dump()
 
 

@@ -23,7 +23,7 @@ KEPT_IN_MODE = (Intent.CHAT, Intent.READ, Intent.EDIT, Intent.FIX, Intent.GIT)
 GOING_BY = {
     Basis.COMMAND: "its exact words",
     Basis.MODEL: "the model",
-    Basis.UNREAD: "no reading of it",
+    Basis.UNREAD: "where it was asked, as no model read it",
 }
 
 

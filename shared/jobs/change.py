@@ -141,6 +141,8 @@ class Change:
         self.job.work.confirmation.accepted = []
         with speaking(self.job.work.language):
             reply = say("cancelled.replaced_by" if by else f"cancelled.{why}", job=by)
+            if why is Cancellation.DECLINED and self.job.can_become_a_remix:
+                reply += " " + say("suggestion.remix_is_open")
         self.move(Result.CANCELLED, reply, work=self.job.work.model_dump(mode="json"))
 
     def _replace(self, amended_id: UUID, why: Cancellation = Cancellation.REPLACED) -> None:

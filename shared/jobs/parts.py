@@ -230,8 +230,15 @@ class Draft(BaseModel, extra="forbid"):
     said: str | None = None
     caveats: list[Caveat] = []
 
-    def summary(self) -> list[str]:
-        return summarise(self.changes, self.entries, self.titles)
+    @property
+    def subject(self) -> str | None:
+        """The title of the page that it is about, even if it removes that page."""
+        return self.title or next(
+            filter(None, (self.titles.get(c.path) for c in self.changes)), None
+        )
+
+    def summary(self, *, published: bool) -> list[str]:
+        return summarise(self.changes, self.entries, self.titles, published=published)
 
     def add_caveats(self, *caveats: Caveat) -> None:
         self.caveats = list(dict.fromkeys([*self.caveats, *caveats]))

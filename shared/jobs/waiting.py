@@ -39,7 +39,7 @@ def waiting_reply(work: Work, *, needs_an_owner: bool = False) -> str | None:
             if new
             else say("waiting.change", why=why),
             *work.remarks,
-            *([] if work.plan else work.draft.summary()),
+            *([] if work.plan else work.draft.summary(published=False)),
             *([work.draft.said] if work.story.rendered and work.draft.said else []),
             *([say("suggestion.will_ask")] if needs_an_owner else []),
             *([say("review.waits_for_admin")] if unsafe else what_next),
@@ -61,7 +61,7 @@ def suggestion_reply(work: Work, pages: list[Page], *, is_partly_own: bool) -> s
                 owners=and_list(owners),
             ),
             *(caveat.text for caveat in work.draft.caveats),
-            *work.draft.summary(),
+            *work.draft.summary(published=False),
             # A page that is to go has nothing to remix.
             *([say("suggestion.what_next")] if work.draft.page else []),
         ]

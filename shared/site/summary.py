@@ -14,29 +14,37 @@ _QUOTED_FIELDS = ("title", "description", "icon", "collection")
 
 
 def summarise(
-    files: Iterable[FileChange], entries: list[EntryChange], titles: Mapping[str, str]
+    files: Iterable[FileChange],
+    entries: list[EntryChange],
+    titles: Mapping[str, str],
+    *,
+    published: bool,
 ) -> list[str]:
+    state = "published" if published else "drafted"
+
+    def line(news: str, path: str, value: object = "") -> str:
+        return say(f"summary_{state}.{news}", what=name_of(path, titles), value=value)
+
     moves = {entry.path: entry.moved_to for entry in entries if entry.moved_to}
-    lines = [say("summary.moved", page=name_of(new, titles)) for new in moves.values()]
+    lines = [line("moved", new) for new in moves.values()]
     whole_files = {*moves, *moves.values()}
     others: Counter[str] = Counter()
     for file in files:
         if is_generated(file.path) or file.path in whole_files:
             continue
-        line = say(f"changed.{file.how}", what=name_of(file.path, titles))
         if is_page(file.path):
-            lines.append(line)
+            lines.append(line(file.how, file.path))
         else:
-            others[line] += 1
+            others[line(file.how, file.path)] += 1
         if file.how != "edited":
             whole_files.add(file.path)
     lines += [
-        line if count == 1 else say("summary.several", line=line, count=count)
-        for line, count in others.items()
+        each if count == 1 else say("summary.several", line=each, count=count)
+        for each, count in others.items()
     ]
     for entry in entries:
         if entry.path not in whole_files:
-            lines += dict.fromkeys(_card_lines(entry, name_of(entry.path, titles)))
+            lines += dict.fromkeys(line(news, entry.path, value) for news, value in _news(entry))
     return bullets(lines)
 
 
@@ -51,13 +59,14 @@ def name_of(path: str, titles: Mapping[str, str]) -> str:
     return say("file_kind.code" if path.endswith(_CODE) else "file_kind.other")
 
 
-def _card_lines(entry: EntryChange, page: str) -> Iterator[str]:
+def _news(entry: EntryChange) -> Iterator[tuple[str, object]]:
+    """The names of the messages about its card on the hub, each with the value that it quotes."""
     if not entry.fields:
-        yield say("summary.unlisted", page=page)
+        yield "unlisted", ""
     for name, value in entry.fields.items():
         if name == "hidden":
-            yield say("summary.unlisted" if value else "summary.listed", page=page)
+            yield "unlisted" if value else "listed", ""
         elif name in _QUOTED_FIELDS and value:
-            yield say(f"card_field.{name}", page=page, value=value)
+            yield name, value
         elif name != "thumbnail" or len(entry.fields) == 1:
-            yield say("summary.card", page=page)
+            yield "card", ""

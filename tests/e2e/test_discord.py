@@ -86,7 +86,7 @@ def test_a_change_ends_as_a_card_with_its_facts_and_can_be_undone(discord, model
     model.will("edit", replace("<h1>Waves", "<h1>Tides", "src/tides.html"), "Renamed, man.")
     change = discord.say(user, "@Sportello change the heading to Tides", request.id)
     card, _ = replies(discord, change, 2)
-    assert said(card.content, "changed.edited")
+    assert said(card.content, "summary_published.edited")
     assert "Renamed, man." in card.content
     assert card.embeds[0]["url"].startswith(f"{SITE}/src/tides.html?v=") and card.files
 

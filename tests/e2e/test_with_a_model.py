@@ -99,7 +99,7 @@ def test_a_page_is_changed_held_published_and_undone_from_the_terminal(stack, mo
     assert "Munch." in httpx.get(held.stdout.splitlines()[-1]).text
     assert github.remote.read("src/snake.html").decode() == SNAKE
 
-    assert said(stack.command("ask", "publish it").stdout, "changed.edited")
+    assert said(stack.command("ask", "publish it").stdout, "summary_published.edited")
     job_id = git(github.remote.path, "log", "-1", "--format=%(trailers:valueonly)").decode().strip()
     assert b"Munch." in github.remote.read("src/snake.html")
     assert stack.command("undo", job_id).returncode == 0

@@ -17,7 +17,7 @@ from services.gateway.discord_bot.controls import (
 )
 from services.gateway.discord_bot.results import Result
 from services.gateway.discord_bot.splitting import MAX_CONTENT, closed, shorten, split
-from services.gateway.discord_bot.text import escaped, plain
+from services.gateway.discord_bot.text import escaped, inert, plain
 from services.gateway.progress import rating_of, shows_steps, steps_of
 from shared.jobs.events import Event
 from shared.jobs.model import CHANGES_SITE, STORIES, Job, Stage, State
@@ -122,7 +122,10 @@ def result_card(job: Job, result: Result, may: discord.Permissions, *, listens: 
 def ping_card(job: Job, user_id: int, url: str | None, play: PlayButton | None = None) -> Card:
     """It carries a summary, because a phone's notification shows this and not the card."""
     link = f"\n<{url}>" if url and is_public(url) and not play else ""
-    return Card(f"<@{user_id}> {shorten(_gist(job), '…', MAX_GIST)}{link}", play=play)
+    # A new page's reply begins with its title.
+    title = None if job.work.plan or job.work.new_page.entry else job.work.draft.subject
+    about = f"**{inert(title)}**: " if title else ""
+    return Card(f"<@{user_id}> {about}{shorten(_gist(job), '…', MAX_GIST)}{link}", play=play)
 
 
 def is_public(url: str) -> bool:

@@ -67,7 +67,8 @@ class NoticeSender:
         if notice.job_id:
             card = await asyncio.to_thread(owner_card, self._jobs, self._settings, notice)
         mention, pings = self._addressee(notice, guild)
-        card = replace(card, content=f"{mention} {card.content}")
+        # The notice may begin with someone else's mention.
+        card = replace(card, content=f"{mention}: {card.content}")
         if notice.channel_id:
             with _unless_refused():
                 channel = await self._channel(notice.channel_id)

@@ -69,7 +69,7 @@ def _unsafe_card(jobs: Jobs, job: Job, notice: Notice) -> Card:
 def details_for_owner(job: Job) -> list[str]:
     """Lines that are yet to be escaped."""
     draft, hold = job.work.draft, job.work.confirmation.hold
-    details = [*filter(None, [draft.said]), *draft.summary()]
+    details = [*filter(None, [draft.said]), *draft.summary(published=bool(job.commit))]
     if hold and hold.reason not in ROUTINE and not job.commit:
         details.insert(0, say("suggestion.careful", why=why_held(hold, draft.titles)))
     return details

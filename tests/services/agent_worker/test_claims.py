@@ -12,7 +12,7 @@ from tests.support.records import sql
 def test_the_facts_of_a_reply_come_from_the_commit(workshop, model, arcade):
     boast = "Changed 40 files as at https://docs.example/a: https://arcade.example/site/up.html"
     job = edit(workshop, model, replace("<p>Eat.</p>", "<p>Munch.</p>\n<p>Gulp.</p>"), boast)
-    assert said(job.reply, "changed.edited", what="“Snake”")
+    assert said(job.reply, "summary_published.edited", what="“Snake”")
     assert job.commit[:7] not in job.reply and "src/" not in job.reply
     heading = heading_of(job)
     assert said(heading, "changed_file.edited", path="src/snake.html", added=2, removed=1)
@@ -47,7 +47,7 @@ def test_a_model_that_only_talked_gets_one_chance_to_act(workshop, model, arcade
 
 def test_a_model_that_fails_on_that_chance_still_changed_nothing(workshop, model, arcade):
     job = edit(workshop, model, "Done!", HttpError(400))
-    assert job.state == "done" and said(job.reply, "agent.only_talked_then_failed")
+    assert job.state == "failed" and said(job.reply, "agent.only_talked_then_failed")
 
 
 @pytest.mark.parametrize("words", ["NO CHANGE: No hay ningún botón.", "Which heading do you mean?"])

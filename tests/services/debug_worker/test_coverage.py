@@ -6,6 +6,7 @@ from services.git_publisher.publisher import Submission
 from shared.jobs.leases import claim
 from shared.jobs.model import Stage
 from shared.jobs.parts import HoldReason
+from shared.messages import say
 from shared.site.findings import Finding, Gap
 from shared.site.page_checks import Report
 from tests.support.editing import call, does, edit, replace
@@ -144,7 +145,7 @@ def test_a_file_that_play_does_not_reach_is_not_called_tested(workshop, model, a
     late = page("<h1>Late</h1>", 'window.later = () => fetch("credits.txt");')
     arcade.push({"src/late.html": late, "src/credits.txt": "Doc"})
     job = edit(workshop, model, replace("Doc", "Shasta", "src/credits.txt"), text="credits.txt")
-    assert job.commit and said(job.reply, "test.not_reached", paths="src/credits.txt")
+    assert job.commit and said(job.reply, "test.not_reached", paths=say("file_kind.other"))
     assert not said(job.reply, "publish.passed")
 
 
@@ -215,7 +216,7 @@ def test_a_level_whose_play_was_cut_short_is_not_called_tested(workshop, model, 
     arcade.push({"src/maze.html": fetching("n ? `maps/map${n}.json` : 'maps/map1.json'"), **maps})
     plays.find = lambda files, _: [CUT_SHORT] if b"3" in files.read(MAP_1) else []
     job = edit(workshop, model, replace("2", "3", "src/maps/map2.json"), text="map2.json")
-    assert said(job.reply, "test.not_reached", paths="src/maps/map2.json")
+    assert said(job.reply, "test.not_reached", paths=say("file_kind.other"))
 
 
 def test_a_fault_is_not_cleared_by_a_play_that_was_cut_short(workshop, model, arcade, plays):

@@ -99,7 +99,7 @@ def test_deleting_a_page_must_not_leave_a_dead_link(workshop, model, arcade):
         workshop, model, call("delete_file", path="owl-dash.html"), text="delete owl-dash.html"
     )
     assert job.state == "waiting"
-    assert said(job.reply, "changed.edited", what="“Owl Quiz”")
+    assert said(job.reply, "summary_drafted.edited", what="“Owl Quiz”")
 
 
 def test_moving_a_broken_page_does_not_fix_it(workshop, model, arcade):

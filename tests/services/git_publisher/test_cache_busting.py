@@ -184,7 +184,9 @@ def tagged(workshop, model, arcade, ask_pages):
 
 
 def test_the_tag_is_in_no_reply_and_no_model_sees_it(workshop, model, tagged):
-    assert tagged.work.draft.summary() == ["• " + say("changed.edited", what=say("file_kind.code"))]
+    assert tagged.work.draft.summary(published=True) == [
+        "• " + say("summary_published.edited", what=say("file_kind.code"))
+    ]
     job = edit(workshop, model, call("read_file", path=PAGE), replace("page old", "page new"))
     assert "page old" in results(model)[0] and "revalidate" not in results(model)[0]
     with workshop.jobs.engine.connect() as connection:

@@ -31,7 +31,7 @@ def test_a_held_draft_is_published_when_the_person_says_so(workshop, model, arca
     assert (job.state, snake(arcade)) == ("waiting", SNAKE)
     assert (
         said(job.reply, "waiting.change")
-        and said(job.reply, "changed.edited")
+        and said(job.reply, "summary_drafted.edited")
         and "live" not in job.reply
     )
     assert tell(workshop, "publish it").id == job.id

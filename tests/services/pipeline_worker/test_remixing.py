@@ -7,6 +7,7 @@ import pytest
 from shared.jobs.model import Cancellation, State
 from shared.jobs.pruning import prune
 from shared.jobs.suggestions import discard_draft, publish_draft
+from shared.messages import say
 from shared.pages.model import Editing
 from tests.fakes.model import Say
 from tests.support.editing import SNAKE, call, does, replace, results, says
@@ -148,7 +149,7 @@ def test_a_file_that_could_not_be_followed_is_owned_up_to(remote, remix):
     html = page("<h1>Words</h1>", 'fetch(["words", "json"].join("."))')
     remote.push({"src/words.html": html, "src/words.json": "[]"})
     job = remix(page="src/words.html")
-    assert job.commit and said(job.reply, "remix.shares_files", path="src/words.json")
+    assert job.commit and said(job.reply, "remix.shares_files", path=say("file_kind.other"))
 
 
 def test_it_asks_which_page_and_goes_on_with_the_answer(workshop, remote, tides, remix, text):

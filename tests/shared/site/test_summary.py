@@ -1,3 +1,5 @@
+import pytest
+
 from services.debug_worker.changes import changes_in
 from shared.messages import say
 from shared.site.changes import FileChange, describe
@@ -11,14 +13,17 @@ def edited(path):
     return FileChange(path=path, added=3, removed=731, existed=True, exists=True)
 
 
-def test_pages_go_by_their_titles_and_other_files_by_their_kind():
+@pytest.mark.parametrize(
+    ("published", "tense"), [(True, "summary_published"), (False, "summary_drafted")]
+)
+def test_pages_go_by_their_titles_and_other_files_by_their_kind(published, tense):
     paths = ("src/a.html", "src/a/x.jpg", "src/a/y.png", "thumbs/a.jpg", "projectmetadata.json")
     entries = [EntryChange(path="src/b.html", fields={"hidden": True})]
-    picture = say("changed.edited", what=say("file_kind.picture"))
-    assert summarise(map(edited, paths), entries, {"src/a.html": "Tides"}) == [
-        "• " + say("changed.edited", what="“Tides”"),
+    picture = say(f"{tense}.edited", what=say("file_kind.picture"))
+    assert summarise(map(edited, paths), entries, {"src/a.html": "Tides"}, published=published) == [
+        "• " + say(f"{tense}.edited", what="“Tides”"),
         "• " + say("summary.several", line=picture, count=2),
-        "• " + say("summary.unlisted", page="“b”"),
+        "• " + say(f"{tense}.unlisted", what="“b”"),
     ]
 
 

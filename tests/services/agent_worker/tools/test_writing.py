@@ -73,7 +73,7 @@ def test_a_move_mends_links_and_keeps_the_whole_entry(workshop, model, arcade):
     move = call("move_file", old_path="owl-dash.html", new_path="src/night flight.html")
     job = edit(workshop, model, move, text="rename owl-dash.html")
     assert job.url.partition("?v=")[0].endswith("/src/night%20flight.html") and said(
-        job.reply, "summary.moved", page="“Owl Dash”"
+        job.reply, "summary_published.moved", what="“Owl Dash”"
     )
     assert "src/owl-dash.html" not in arcade.files()
     assert b'href="night%20flight.html#top"' in arcade.read("src/owl-quiz.html")
@@ -99,7 +99,7 @@ def test_a_card_can_be_changed_without_touching_the_page(workshop, model, arcade
         "collection": "featured",
         "stars": 5,
     }
-    assert said(job.reply, "card_field.title", value="Fang") and not said(
+    assert said(job.reply, "summary_published.title", value="Fang") and not said(
         job.reply, "publish.passed"
     )
 

@@ -65,6 +65,8 @@ def test_the_owner_is_pinged_once_and_accepts_after_a_restart(
         assert said(notice.content, "owner_notice.changed") and ACCEPT not in notice.buttons
         pinged = [user for message in discord.bot_messages() for user in message.pinged]
         assert pinged == [shasta.id, denis.id]
+        [ping] = (message for message in discord.bot_messages() if denis.id in message.pinged)
+        assert job.work.draft.title in ping.content and f"> <@{denis.id}>" not in notice.content
         server.presses(shasta, notice, UNDO)
     assert b"Way in." not in arcade.read(TIDES)
 
@@ -78,6 +80,7 @@ def test_declining_withdrawing_and_accepting_in_words(server, discord, jobs, arc
         withdrawn = server.asks(denis, "change tides.html", HIGHER)
         server.presses(denis, server.card(withdrawn), WITHDRAW)
         assert said(server.card(declined).content, "cancelled.declined")
+        assert said(server.card(declined).content, "suggestion.remix_is_open")
         for job, key in ((declined, "declined"), (withdrawn, "dropped")):
             [notice] = server.notices(job)
             assert said(notice.content, f"owner_notice.{key}") and not notice.buttons
@@ -86,6 +89,20 @@ def test_declining_withdrawing_and_accepting_in_words(server, discord, jobs, arc
         third = server.asks(denis, "change tides.html", HIGHER)
         server.asks(shasta, "publish it", reply_to=server.notices(third)[0])
     assert b"Way in." in arcade.read(TIDES)
+
+
+def test_a_suggested_removal_does_not_read_as_done(server, discord, jobs, members):
+    shasta, denis, _ = members
+    with online(discord, jobs, **SETTINGS):
+        add_tides(server, shasta)
+        job = server.asks(denis, "delete tides.html", call("delete_file", path=TIDES))
+        [notice] = server.notices(job)
+        for message in (notice, server.card(job)):
+            assert said(message.content, "summary_drafted.deleted")
+            assert not said(message.content, "summary_published.deleted")
+        server.presses(shasta, notice, DECLINE)
+    assert said(server.card(job).content, "cancelled.declined")
+    assert not said(server.card(job).content, "suggestion.remix_is_open")
 
 
 def test_the_diff_button_does_not_show_a_page_that_is_taken_down(server, discord, jobs, members):
