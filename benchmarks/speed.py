@@ -9,6 +9,7 @@ import itertools
 import json
 import os
 import platform
+import re
 import statistics
 import sys
 import tempfile
@@ -82,8 +83,9 @@ class Bench:
         assert any(event["message"].startswith("Pushing") for event in events), events[-1]
         in_browser = sum(event["data"].get("played_seconds", 0) for event in events)
         assert in_browser, "the Tester says how long it played"
-        sent = sum(len(json.dumps(r.body["messages"])) for r in self.model.requests)
-        return took, took - in_browser, sent
+        sent = json.dumps([request.body["messages"] for request in self.model.requests])
+        # A number counts as one character: a larger site's pages have longer ones in their names.
+        return took, took - in_browser, len(re.sub(r"\d+", "0", sent))
 
     async def medians(self, texts):
         results = []
@@ -185,9 +187,7 @@ async def size():
     figures = {}
     for pages in (160, 1600):
         async with running(pages) as bench:
-            # Tags of one length, so that the prompts can be compared.
-            texts = [understudy.change(f"q{n}", n) for n in range(100, 111)]
-            figures[pages] = await bench.medians(texts)
+            figures[pages] = await bench.medians(edits(11))
     yield "Edit on 1,600 pages against 160", figures[1600][0] / figures[160][0], "×", "≤", 1.5
     yield "Its prompts", figures[1600][2], "characters", "≤", figures[160][2]
 
