@@ -69,6 +69,8 @@ class Cancellation(StrEnum):
     # An admin blocked the person who asked, or took down the page that it would change.
     BLOCKED = "blocked"
     TAKEN_DOWN = "taken_down"
+    # The page that it would change was deleted while it waited.
+    PAGE_DELETED = "page_deleted"
     # Its change has been published in a remix instead.
     REMIXED = "remixed"
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from sqlalchemy import ARRAY, ColumnElement, Uuid, any_, exists, func, literal, select, update
 
-from shared.db.tables import jobs
+from shared.db.tables import jobs, pages
 from shared.jobs.change import Change
 from shared.jobs.model import Cancellation, Stage, State
 from shared.jobs.runner import try_again
@@ -32,6 +32,16 @@ def sweep(store: Jobs) -> None:
     )
     for change in _each(store, forgotten):
         change.cancel(Cancellation.EXPIRED)
+
+    # Its preview would go on showing the page. A take-down calls its drafts off itself.
+    draft = jobs.c.work["draft"]
+    orphaned = (jobs.c.state == State.WAITING) & exists().where(
+        (draft["page"].astext == pages.c.path) | draft["base"].bool_op("?")(pages.c.path),
+        pages.c.deleted_at > jobs.c.stopped_at,
+        ~pages.c.taken_down,
+    )
+    for change in _each(store, orphaned):
+        change.cancel(Cancellation.PAGE_DELETED)
 
     for service in Service:
         if stages := [stage for stage in Stage if stage.service is service]:

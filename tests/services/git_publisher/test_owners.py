@@ -285,3 +285,19 @@ def test_an_editor_cannot_unlist_a_page_by_undoing_its_listing(workshop, arcade)
     listing = PageAction(kind="list", page_id=row(workshop).id)
     listed = workshop.run(submit_action(workshop.jobs, listing, BIGFOOT))
     assert workshop.run(workshop.jobs.undo(listed.id, asker=DENIS)).is_suggestion
+
+
+def test_what_waits_to_change_a_page_ends_when_the_page_is_deleted(workshop, change):
+    drafts = [change(DENIS, wish, conversation=None) for wish in (HIGHER, REMOVALS[0])]
+    page_id = row(workshop).id
+
+    def act(kind, asker):
+        action = PageAction(kind=kind, page_id=page_id)
+        return workshop.run(submit_action(workshop.jobs, action, asker))
+
+    assert act("delete", SHASTA).commit
+    wish_to_restore = act("restore", DENIS)
+    sweep(workshop.jobs)
+    for draft in (workshop.jobs.get(each.id) for each in drafts):
+        assert said(draft.reply, "cancelled.page_deleted") and not draft.has_a_preview
+    assert workshop.jobs.get(wish_to_restore.id).is_suggestion
