@@ -36,12 +36,12 @@ def undo(workspace: Workspace, commit: str | None, path: str | None) -> Outcome:
     elif run.work.request.about and not path:
         job = run.jobs.get(run.work.request.about)
         if draft and not job.commit:
-            return draft_commands.undo_waiting(workspace)
+            return _undo_waiting(workspace, draft)
     else:
         job = _latest(workspace, path, standing=True)
         is_newer = draft and (job is None or job.number < draft.number)
         if draft and is_newer and (not path or draft.is_about([path])):
-            return draft_commands.undo_waiting(workspace)
+            return _undo_waiting(workspace, draft)
         if job and not path and _has_to_ask(workspace, job):
             run.work.agent.offers_undo = job.id
             title = job.work.draft.title
@@ -53,6 +53,14 @@ def undo(workspace: Workspace, commit: str | None, path: str | None) -> Outcome:
     if job.id in undone_since(run.jobs.engine, job.number):
         return answered(say("undo.done_already"))
     return _take_back(workspace, job)
+
+
+def _undo_waiting(workspace: Workspace, draft: Job) -> Outcome:
+    work = workspace.run.work
+    if work.request.about != draft.id and _has_to_ask(workspace, draft):
+        work.agent.offers_undo = draft.id
+        return answered(say("draft.undo_after_failure"))
+    return draft_commands.undo_waiting(workspace)
 
 
 def _has_to_ask(workspace: Workspace, older: Job) -> bool:

@@ -45,6 +45,14 @@ def test_a_held_draft_can_be_thrown_away(workshop, model, arcade, words):
     assert (workshop.jobs.get(job.id).state, snake(arcade)) == ("cancelled", SNAKE)
 
 
+def test_undo_after_an_amendment_that_came_to_nothing_asks_first(workshop, model, arcade):
+    draft = edit(workshop, model, replace("Eat.", "Munch."), text=HOLD)
+    edit(workshop, model, "NO CHANGE: no.")
+    assert said(tell(workshop, "undo").reply, "draft.undo_after_failure")
+    assert workshop.jobs.get(draft.id).state == "waiting"
+    assert said(tell(workshop, "undo").reply, "draft.discarded")
+
+
 def test_undo_and_redo_go_through_a_new_page_s_amendments_one_at_a_time(workshop, model, remote):
     def waits_after(words):
         draft = workshop.run(workshop.jobs.get(workshop.say(words).work.agent.follows))
