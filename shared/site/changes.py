@@ -56,7 +56,8 @@ def describe(files: Iterable[FileChange], entries: Iterable[EntryChange]) -> lis
         if file.how != "edited":
             whole_files.add(file.path)
     for entry in entries:
-        if entry.path not in whole_files:
+        # Erasing a job empties its entries.
+        if entry.path not in whole_files and (entry.fields or entry.removed):
             fields = ", ".join(
                 f"{k} “{v}”" if v else say("changes.field_removed", name=k)
                 for k, v in entry.fields.items()

@@ -61,7 +61,7 @@ def name_of(path: str, titles: Mapping[str, str]) -> str:
 
 def _news(entry: EntryChange) -> Iterator[tuple[str, object]]:
     """The names of the messages about its card on the hub, each with the value that it quotes."""
-    if not entry.fields:
+    if entry.removed:
         yield "unlisted", ""
     for name, value in entry.fields.items():
         if name == "hidden":

@@ -27,6 +27,13 @@ def test_pages_go_by_their_titles_and_other_files_by_their_kind(published, tense
     ]
 
 
+def test_an_erased_entry_is_not_said_to_have_left_the_hub():
+    for removed in (True, False):
+        entries = [EntryChange(path="src/a.html", removed=removed)]
+        assert bool(describe([], entries)) is removed
+        assert bool(summarise([], entries, {}, published=True)) is removed
+
+
 def test_a_binary_file_has_no_lines(jobs):
     tree = mirrored(jobs, {"src/cat.jpg": "\0\n" * 731})
     [change] = changes_in(Snapshot(jobs.engine, tree, {"src/cat.jpg": b"\xff\xd8\0\n"}))
