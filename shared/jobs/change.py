@@ -149,7 +149,9 @@ class Change:
         """So a confirmation names the revision that it saw: the old job's id confirms nothing."""
         amended = Change(self.connection, load(self.connection, amended_id, lock=True))
         if amended.job.state is State.WAITING:
-            amended.cancel(why, by=self.job.id if why is Cancellation.REPLACED else None)
+            # Only the host has a use for a job's id.
+            is_named = why is Cancellation.REPLACED and not amended.job.work.request.asker
+            amended.cancel(why, by=self.job.id if is_named else None)
 
     def _wake_next_in_conversation(self) -> None:
         """In the job's own, and in the thread that was opened from its request."""

@@ -66,7 +66,7 @@ def _what(store: Jobs, version: Version, before: Version | None, job: Job | None
     if not before.exists:
         return say("history.brought_back")
     if before.path != version.path:
-        return say("history.moved", path=version.path)
+        return say("history.moved")
     if job is None:
         return say("history.changed_by_hand")
     target = job.work.target

@@ -6,9 +6,10 @@ from shared.jobs.model import Work
 from shared.jobs.parts import Request
 from shared.jobs.store import Conflict
 from shared.messages import say
-from tests.support.editing import SNAKE, call, edit, replace
+from tests.support.editing import SNAKE, call, does, edit, replace
 from tests.support.messages import said
 from tests.support.pages import page, script_a_build
+from tests.support.people import BIGFOOT
 
 HOLD = "change snake.html, but don't publish yet"
 MUNCH = SNAKE.replace("Eat.", "Munch.")
@@ -51,6 +52,12 @@ def test_undo_after_an_amendment_that_came_to_nothing_asks_first(workshop, model
     assert said(tell(workshop, "undo").reply, "draft.undo_after_failure")
     assert workshop.jobs.get(draft.id).state == "waiting"
     assert said(tell(workshop, "undo").reply, "draft.discarded")
+
+
+def test_a_member_is_told_of_the_later_draft_without_its_id(workshop, model, arcade):
+    first = does(workshop, model, BIGFOOT, replace("Eat.", "Munch."), text=HOLD)
+    does(workshop, model, BIGFOOT, replace("Grow.", "Swell."))
+    assert workshop.jobs.get(first.id).reply == say("cancelled.replaced")
 
 
 def test_undo_and_redo_go_through_a_new_page_s_amendments_one_at_a_time(workshop, model, remote):

@@ -80,7 +80,7 @@ def overview(handler: CommandHandler, page: Page, suggestions: int) -> str:
     with handler.jobs.engine.connect() as connection:
         originals = pages_with_ids(connection, [page.remixed_from] if page.remixed_from else [])
     lines = [
-        f"**{plain(title_of(handler.jobs.engine, page))}** {plain(page.path)}",
+        f"**{plain(title_of(handler.jobs.engine, page))}**",
         say("page_info.owner", owner=plain(owner_of(page))),
         who_may_edit(page, handler.settings.page_editing),
         *(say("page_info.remix_of", page=shown_title(handler, original)) for original in originals),

@@ -15,7 +15,6 @@ from services.gateway.discord_bot.commands.command_handler import (
 from services.gateway.discord_bot.text import listing, plain
 from shared.access import Asker, Level
 from shared.jobs.commits import paths_of
-from shared.jobs.draft_parts import revision_of
 from shared.jobs.lookups import (
     asked_by,
     changing_what_is_called,
@@ -28,11 +27,12 @@ from shared.jobs.lookups import (
 )
 from shared.jobs.model import ACTIVE, Job, State
 from shared.jobs.store import in_conversation
-from shared.messages import is_singular, say
+from shared.messages import and_list, is_singular, say
 from shared.secrets import Secrets
 from shared.site.metadata import Listed, list_pages
 from shared.site.mirror import SiteState
 from shared.site.paths import link
+from shared.site.summary import name_of
 
 
 def add_commands(tree: app_commands.CommandTree, handler: CommandHandler) -> None:
@@ -92,17 +92,14 @@ def _status(handler: CommandHandler, asker: Asker) -> str:
     lines = [say("status.no_repository")]
     if state := handler.mirror.state():
         address = _address(handler, state)
-        lines = [
-            say("status.branch", branch=plain(state.branch), commit=state.head[:7]),
-            say("status.live_at", address=address) if address else say("status.no_address"),
-        ]
+        lines = [say("status.live_at", address=address) if address else say("status.no_address")]
     waiting, running = [], []
     for job in open_jobs_near(handler.jobs, asker):
         owner = job.work.request.asker
         whose = say("status.whose", user=owner.user_id) if owner else ""
         if job.state is State.WAITING:
-            paths = plain(", ".join(paths_of(job)), 150)
-            waiting.append(say("status.draft", revision=revision_of(job), whose=whose, paths=paths))
+            names = dict.fromkeys(name_of(path, job.work.draft.titles) for path in paths_of(job))
+            waiting.append(say("status.draft", what=plain(and_list(names), 150), whose=whose))
         elif job.state in ACTIVE:
             doing, when = job.stage.doing, discord.utils.format_dt(job.created_at, "R")
             running.append(

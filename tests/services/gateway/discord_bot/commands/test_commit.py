@@ -21,7 +21,7 @@ def test_commit_in_parts_across_a_restart_and_undo(discord, jobs, workshop, mode
 
     with online(discord, jobs):
         status = told(discord.command(member, "status"))
-        assert all(fact in status for fact in ("main", "arcade.example", "src/snake.html"))
+        assert "arcade.example" in status and "“Snake”" in status and "src/" not in status
         assert said(told(commit(stranger)), "commit_command.no_draft")
         assert "Job-Id" in told(commit(message=f"x\n\nJob-Id: {draft.id}"))
         assert said(told(commit(message="x [skip ci]")), "bad_subject.skips_build")
@@ -33,7 +33,6 @@ def test_commit_in_parts_across_a_restart_and_undo(discord, jobs, workshop, mode
         asked = shown(commit(message="Munch\nmore", files=choice["value"]), private=False)
         assert said(asked.content, "changed_file.edited", path="src/snake.html", added=1)
         assert not said(asked.content, "changed_file.edited", path="src/owl-dash.html")
-        assert asked.content.split("`")[1] in status
 
     with online(discord, jobs):
         assert said(told(discord.press(stranger, asked, "Confirm")), "permission.not_yours")
