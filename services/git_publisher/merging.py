@@ -118,4 +118,10 @@ def _back(
 ) -> Outcome:
     run.record(Kind.NOTE, note or why)
     what = say("publish.kept_changing", why=why)
-    return Outcome(result, say("publish.kept", what_happened=what, job=run.job.id), draft=draft)
+    return Outcome(result, draft_is_kept(run, what), draft=draft)
+
+
+def draft_is_kept(run: Run, what_happened: str) -> str:
+    """A member has no command line."""
+    key = "publish.kept_for_member" if run.work.request.asker else "publish.kept"
+    return say(key, what_happened=what_happened, job=run.job.id)

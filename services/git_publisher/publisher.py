@@ -16,7 +16,7 @@ from services.git_publisher.branches import BRANCH_GONE
 from services.git_publisher.cache_busting import first_link, tagged_page
 from services.git_publisher.inventory import inventory
 from services.git_publisher.lock import advisory_lock
-from services.git_publisher.merging import sent_back
+from services.git_publisher.merging import draft_is_kept, sent_back
 from services.git_publisher.metadata import apply_change
 from services.git_publisher.mirroring import mirror, mirror_blobs, mirror_old_version, recall_branch
 from services.git_publisher.owners import held_for_owners, telling_owners
@@ -408,4 +408,4 @@ def _give_up(batch: list[Submission], error: GitFailed) -> None:
 
 
 def _kept(run: Run, what_happened: str) -> Outcome:
-    return Outcome(Result.FAILED, say("publish.kept", what_happened=what_happened, job=run.job.id))
+    return Outcome(Result.FAILED, draft_is_kept(run, what_happened))

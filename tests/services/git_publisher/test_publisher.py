@@ -8,8 +8,10 @@ from services.git_publisher.lock import advisory_lock
 from services.git_publisher.repository import GitFailed, Repository
 from shared.db.engine import Lock
 from shared.jobs.model import Stage
+from tests.support.editing import does, replace
 from tests.support.messages import said
 from tests.support.pages import COUNTER, script_a_build
+from tests.support.people import BIGFOOT
 from tests.support.waiting import eventually
 
 PAGE = "src/wave-counter.html"
@@ -259,3 +261,9 @@ def test_a_stopping_publisher_hands_back_a_draft_that_waits_for_the_lock(
     workshop.publisher.sync()
     job = jobs.get(job.id)
     assert (job.state, job.tries, remote.commits_of(job.id)) == ("queued", 0, [])
+
+
+def test_a_member_whose_push_is_rejected_is_given_no_command_to_run(workshop, model, arcade):
+    arcade.hook("pre-receive", REFUSE)
+    job = does(workshop, model, BIGFOOT, replace("Eat.", "Munch."))
+    assert said(job.reply, "publish.kept_for_member") and str(job.id) not in job.reply
