@@ -178,6 +178,12 @@ class TestTowerDefence:
         assert act("wave") > before
         assert page.evaluate("[wave, lives]") == [2, 10]
 
+    def test_start_is_in_view_where_the_instructions_do_not_fit(self, site):
+        page = site.open("src/tower-defence.html")
+        for width, height in ((568, 320), (320, 460)):
+            page.set_viewport_size({"width": width, "height": height})
+            expect(page.get_by_role("button", name="Start")).to_be_in_viewport(ratio=0.99)
+
     def test_the_furthest_wave_is_the_best_result_until_a_win(self, site):
         page = start(site, "tower-defence")
         for wave in (7, 2):
