@@ -123,5 +123,6 @@ def _back(
 
 def draft_is_kept(run: Run, what_happened: str) -> str:
     """A member has no command line."""
-    key = "publish.kept_for_member" if run.work.request.asker else "publish.kept"
-    return say(key, what_happened=what_happened, job=run.job.id)
+    if run.work.request.asker:
+        return say("publish.kept_for_member", what_happened=what_happened)
+    return say("publish.kept", what_happened=what_happened, job=run.job.id)
