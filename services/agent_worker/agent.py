@@ -83,7 +83,7 @@ def _with_no_model(workspace: Workspace) -> str:
         links = [workspace.link(path) for path in work.target.pages if path in workspace.site.tree]
         return "\n".join([say("no_model.read"), *(links or [workspace.state.url, offer])])
     if intent.mode.writes_files:
-        faults = [say("no_model.found_fault", fault=f.for_a_member()) for f in work.test.reproduced]
+        faults = [say("no_model.found_fault", fault=work.in_words(f)) for f in work.test.reproduced]
         return with_how_to_add_a_model(
             workspace.run, "\n".join([say("no_model.edit"), *faults[:3]])
         )

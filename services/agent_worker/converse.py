@@ -104,17 +104,15 @@ def _remove_orphans(workspace: Workspace) -> None:
 
 
 def _why_nothing_changed(workspace: Workspace, ending: Ending) -> str:
-    reason = claims.owned_up(ending.text)
+    work, reason = workspace.run.work, claims.owned_up(ending.text)
     if ending.limit:
         reason = say("agent.stopped", limit=ending.limit)
     elif reason is None:
         reason = say("agent.only_talked")
-    verdict = say("remix.not_made" if workspace.run.work.remix else "agent.nothing_changed")
+    verdict = say("remix.not_made" if work.remix else "agent.nothing_changed")
     lines = [f"{verdict} {claims.with_true_links(workspace, reason)}".strip()]
-    lines += [
-        say("agent.still_broken", fault=f.for_a_member())
-        for f in workspace.run.work.test.reproduced[:3]
-    ]
+    faults = dict.fromkeys(map(work.in_words, work.test.reproduced[:3]))
+    lines += [say("agent.still_broken", fault=fault) for fault in faults]
     return "\n".join(lines)
 
 

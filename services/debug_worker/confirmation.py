@@ -19,7 +19,7 @@ def reason_to_hold(run: Run, site: Snapshot, *, review: bool) -> Hold | None:
     if work.review.unsafe:
         return Hold(reason=HoldReason.UNSAFE, subject=work.review.unsafe)
     if work.test.old_faults:
-        faults = dict.fromkeys(fault.for_a_member() for fault in work.test.old_faults)
+        faults = dict.fromkeys(map(work.in_words, work.test.old_faults))
         subject = "; ".join(list(faults)[:FAULTS_NAMED]).removesuffix(".")
         return Hold(reason=HoldReason.OLD_FAULT, subject=subject)
     if work.test.fault_unchecked:

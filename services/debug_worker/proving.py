@@ -130,7 +130,7 @@ def _about_the_fix(run: Run, checker: Checker, site: Snapshot, played: list[str]
     named = test.complained_of if test.complained_of in cleared else None
     gone = []
     if is_gone and not test.gaps:
-        gone = [say("test.fault_gone", fault=(named or cleared[0]).for_a_member())]
+        gone = [say("test.fault_gone", fault=run.work.in_words(named or cleared[0]))]
     if Proof.STILL_FAILS in outcomes:
         return [*gone, say("proof.still_fails")]
     if Proof.CONFIRMED in outcomes:

@@ -253,7 +253,7 @@ def _giving_up(run: Run, faults: list[Finding]) -> str:
     what = "page" if work.plan else "undo" if work.target.undoes else "change"
     name = work.plan.title if work.plan else name_of(work.test.faulty_page or "", work.draft.titles)
     rounds = say("test.after_repairs", count=work.repair.rounds) if work.repair.rounds else ""
-    lines = [f"• {finding.for_a_member()}" for finding in faults[:FINDINGS_IN_A_REPLY]]
-    if len(faults) > FINDINGS_IN_A_REPLY:
-        lines.append(say("list.more", count=len(faults) - FINDINGS_IN_A_REPLY))
+    lines = [f"• {fault}" for fault in dict.fromkeys(map(work.in_words, faults))]
+    if more := lines[FINDINGS_IN_A_REPLY:]:
+        lines[FINDINGS_IN_A_REPLY:] = [say("list.more", count=len(more))]
     return "\n".join([say(f"test_failed.{what}", name=name, after_repairs=rounds), *lines])

@@ -65,7 +65,7 @@ def commit_subject(run: Run, files: Draft) -> str:
 
 def _test(work: Work) -> str | None:
     if work.test.old_faults:
-        return say("publish.old_fault", fault=work.test.old_faults[0].for_a_member())
+        return say("publish.old_fault", fault=work.in_words(work.test.old_faults[0]))
     if work.test.untested:
         return say("publish.untested")
     if any(finding.code == UNMET for finding in work.test.findings):

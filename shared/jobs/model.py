@@ -26,6 +26,7 @@ from shared.jobs.understanding import Understanding
 from shared.messages import say
 from shared.modes import Intent as Intent
 from shared.services import Service
+from shared.site.findings import Finding
 from shared.site.plan import Plan
 
 MAX_REQUEST_LENGTH = 20_000
@@ -164,6 +165,9 @@ class Work(BaseModel, extra="forbid"):
             *([say("review.nobody_looked")] if self.review.failed else []),
             *(caveat.text for caveat in self.draft.caveats),
         ]
+
+    def in_words(self, fault: Finding) -> str:
+        return fault.for_a_member() if self.request.asker else fault.for_the_host()
 
     def start_over(self) -> None:
         """Forget the draft, because it is about to be made again."""

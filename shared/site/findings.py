@@ -5,12 +5,13 @@ from enum import StrEnum, auto
 
 from pydantic import BaseModel
 
-from shared.messages import say
+from shared.messages import and_list, say
 
 # The page runs, but not as an acceptance step says.
 UNMET = "ACCEPTANCE_FAILED"
+_CONTROLS_NAMED = 3
 
-# Codes whose message only a programmer could read, by the `symptom` that a member is told.
+# Codes by the `symptom` that a member is told. A finding's own message is technical, and English.
 _SYMPTOMS = {
     "error": ("JS_ERROR", "UNHANDLED_REJECTION", "CAUGHT_ERROR"),
     "syntax": ("SYNTAX_ERROR",),
@@ -19,6 +20,10 @@ _SYMPTOMS = {
     "other_site": ("HOST_NOT_ALLOWED", "API_NOT_ALLOWED", "OUTSIDE_MEDIA"),
     "dead_link": ("DEAD_LINK",),
     "blank": ("BLANK_CANVAS",),
+    "blank_page": ("BLANK_PAGE",),
+    "hangs": ("HANG", "RUNAWAY_MEMORY"),
+    "bad_value": ("BAD_VALUE",),
+    "covered": ("COVERED_CONTROL",),
     "stray_marks": ("MARKDOWN_FENCE", "LEAKED_SOURCE"),
     "unseen": ("UNSEEN_CONTENT",),
     "too_soon": ("NOT_HIDDEN",),
@@ -27,14 +32,14 @@ _SYMPTOMS = {
     "unfilled": ("PLACEHOLDER",),
     "broken_picture": ("BROKEN_PICTURE",),
     "bad_data": ("BAD_DATA",),
-    "inert": ("INERT_CONTROL",),
+    "inert": ("INERT_CONTROL", "DEAD_CONTROL"),
     "not_steered": ("NOT_STEERED",),
     "frozen": ("FROZEN_GAME", "IGNORED_STYLE"),
     "too_wide": ("MISSING_VIEWPORT", "SIDEWAYS_SCROLL", "OFF_SCREEN"),
     "no_theme": ("MISSING_THEME",),
     "no_home_link": ("MISSING_HOME_LINK",),
     "no_touch": ("MISSING_DPAD", "MISSING_TOUCH_HANDLERS"),
-    "unwanted_dpad": ("UNWANTED_DPAD",),
+    "unwanted_dpad": ("UNWANTED_DPAD", "UNWANTED_GAME_CONTROLS"),
     "unmet_plan": (UNMET,),
     "too_fast": ("SPEED_DEPENDS_ON_SCREEN",),
     "tap_twice": ("TAP_ACTS_TWICE",),
@@ -93,16 +98,30 @@ class Finding(BaseModel, frozen=True):
         return f"{self.message}{where}{after}"
 
     def for_a_member(self) -> str:
+        """What a visitor would notice, with the page's own labels and nothing of its code."""
+        what = self._symptom() or self.message
+        if self.controls:
+            labels = and_list(f"“{label}”" for label in self.controls[:_CONTROLS_NAMED])
+            return say("finding.controls", what=what, labels=labels)
+        if self.last_used:
+            return say("finding.after_using", what=what, label=self.last_used)
+        return what
+
+    def for_the_host(self) -> str:
         """The symptom in plain words, followed by the technical detail in brackets."""
-        symptom = next((name for name, codes in _SYMPTOMS.items() if self.code in codes), None)
-        if self.code.endswith("_NOT_FOUND"):
-            symptom = "missing_part"
-        what, detail = say(f"symptom.{symptom}") if symptom else self.message, self.message
+        symptom = self._symptom()
+        what, detail = symptom or self.message, self.message
         if self.steps:
             what = say("finding.after", what=what, step=self.steps[-1])
         if self.file and self.line:
             detail = say("finding.at_line", message=detail, line=self.line, file=self.file)
         return f"{what} ({detail})" if symptom else what
+
+    def _symptom(self) -> str | None:
+        if self.code.endswith("_NOT_FOUND"):
+            return say("symptom.missing_part")
+        name = next((name for name, codes in _SYMPTOMS.items() if self.code in codes), None)
+        return name and say(f"symptom.{name}")
 
     def as_hint(self) -> "Finding":
         return self.model_copy(update={"severity": Severity.HINT})

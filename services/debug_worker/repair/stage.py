@@ -47,12 +47,12 @@ def repair_draft(
         run, state, site, page, Trial(work.test.findings, work.test.controls_used), checker
     )
     name = f"“{work.plan.title}”" if work.plan else names_in(site, [page])
-    failed = say("repair.test_failed", name=name, fault=repairer.faults[0])
+    failed = say("repair.test_failed", name=name, fault=work.in_words(repairer.faults[0]))
 
     _try_known(run, repairer)
     if repairer.faults and model:
         if not target.sources(repairer.faults):
-            raise StageFailed(say("repair.not_allowed", test_failed=failed, page=page))
+            raise StageFailed(say("repair.not_allowed", test_failed=failed, page=name))
         turn = work.repair.rounds if work.plan else None
 
         def ask(messages: Sequence[Message]) -> Completion:

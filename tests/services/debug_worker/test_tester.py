@@ -1,9 +1,10 @@
 """What an edit or a fix has to answer for."""
 
 from shared.messages import say
-from tests.support.editing import SNAKE, call, edit, replace
+from tests.support.editing import SNAKE, call, does, edit, replace
 from tests.support.messages import said
 from tests.support.pages import BROKEN_COUNTER, REPAIR, page
+from tests.support.people import BIGFOOT
 
 COUNTER = "src/counter.html"
 
@@ -90,6 +91,14 @@ def test_a_fix_that_changes_nothing_says_what_is_still_broken(workshop, model, a
     assert said(reply, "agent.nothing_changed")
     symptom = say("finding.after", what=say("symptom.error"), step="tap “One more”")
     assert said(reply, "agent.still_broken", fault=f"{symptom} (ReferenceError")
+
+
+def test_a_member_is_told_the_symptom_and_nothing_of_the_code(workshop, model, arcade):
+    arcade.push({COUNTER: BROKEN_COUNTER})
+    job = does(workshop, model, BIGFOOT, "Fixed it!", text="counter.html is broken", intent="fix")
+    symptom = say("finding.after_using", what=say("symptom.error"), label="One more")
+    assert said(job.reply, "agent.still_broken", fault=symptom)
+    assert "ReferenceError" not in job.reply and COUNTER not in job.reply
 
 
 def test_deleting_a_page_must_not_leave_a_dead_link(workshop, model, arcade):

@@ -18,6 +18,7 @@ from shared.pages.store import deleted_pages, pages_at, pages_with_ids
 from shared.pages.titles import quoted_title, title_of
 from shared.site.metadata import is_listed, list_pages
 from shared.site.mirror import Snapshot
+from shared.site.paths import is_page
 
 VERSIONS_SHOWN = 10
 CHOICES_NAMED = 5
@@ -53,8 +54,12 @@ def page_named(
     found = [
         (label, page)
         for label, page in options
-        if page.path in paths or label.casefold() == f"{wish} ({page.path})".casefold()
-    ] or matching(wish, options, lambda option: option[0])
+        if page.path.casefold() in map(str.casefold, paths)
+        or label.casefold() == f"{wish} ({page.path})".casefold()
+    ]
+    # A file's name is meant exactly, even if that file has gone.
+    if not (found or is_page(wish)):
+        found = matching(wish, options, lambda option: option[0])
     found = [each for each in found if not each[1].deleted_at] or found
     if not found:
         raise Refused(say("pages.no_match", wish=plain(wish)))

@@ -71,6 +71,8 @@ def test_only_the_owner_chooses_who_may_edit(server, up, discord, workshop, memb
         answer = server.page(shasta, action="lock", member=denis).content
         assert said(answer, "page_command.member_unused")
         assert said(server.page(shasta, "owl").content, "page_info.which")
+        assert said(server.page(shasta, "dash.html").content, "pages.no_match")
+        assert "Owl Dash" in server.page(shasta, "Owl-dash.html").content
         assert row(workshop) == before
 
         server.page(shasta, action="open", member=denis)
