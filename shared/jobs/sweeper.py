@@ -5,13 +5,14 @@ from datetime import timedelta
 
 from sqlalchemy import ARRAY, ColumnElement, Uuid, any_, exists, func, literal, select, update
 
-from shared.db.tables import jobs, pages
+from shared.db.tables import jobs
 from shared.jobs.change import Change
 from shared.jobs.model import Cancellation, Stage, State
 from shared.jobs.runner import try_again
 from shared.jobs.store import Jobs
 from shared.messages import say, speaking
 from shared.reservations import settle_abandoned
+from shared.pages.store import DELETIONS
 from shared.services import Service
 
 SWEEP_SECONDS = 2
@@ -34,11 +35,10 @@ def sweep(store: Jobs) -> None:
         change.cancel(Cancellation.EXPIRED)
 
     # Its preview would go on showing the page. A take-down calls its drafts off itself.
-    draft = jobs.c.work["draft"]
+    draft, gone = jobs.c.work["draft"], DELETIONS.c
     orphaned = (jobs.c.state == State.WAITING) & exists().where(
-        (draft["page"].astext == pages.c.path) | draft["base"].bool_op("?")(pages.c.path),
-        pages.c.deleted_at > jobs.c.stopped_at,
-        ~pages.c.taken_down,
+        (draft["page"].astext == gone.path) | draft["base"].bool_op("?")(gone.path),
+        gone.deleted_at > jobs.c.stopped_at,
     )
     for change in _each(store, orphaned):
         change.cancel(Cancellation.PAGE_DELETED)

@@ -11,6 +11,10 @@ from shared.db.tables import page_files, page_versions, pages
 from shared.pages.model import Editing, Page, Version
 
 ON_THE_SITE = pages.c.deleted_at.is_(None)
+# For other tables' queries to join.
+DELETIONS = (
+    select(*pages.c["path", "deleted_at"]).where(~ON_THE_SITE, ~pages.c.taken_down).subquery()
+)
 
 
 def find_pages(connection: Connection, *where: ColumnElement[bool]) -> list[Page]:
