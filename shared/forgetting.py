@@ -12,6 +12,7 @@ from sqlalchemy.exc import OperationalError
 
 from shared import debug_protocol, protocol_cases, stories
 from shared.db.engine import Lock
+from shared.erasures import due_erasures, note_erasure
 from shared.jobs import copies, erasing
 from shared.jobs.copies import Member
 from shared.jobs.erasing import BeingPublished
@@ -70,6 +71,7 @@ def forget(
             with engine.begin() as connection:
                 newest = copies.newest_number(connection)
                 member, quotes, pages = _erase(connection, user_id, name, public)
+                note_erasure(connection, user_id, deletes_pages=deleting_pages is not None)
                 # Before the commit, after which nothing says whose they were.
                 if deleting_pages:
                     _delete(deleting_pages, pages)
@@ -83,6 +85,14 @@ def forget(
         late = copies.lock_exposed(connection, member, after=newest)
         copies.erase_copies(connection, member, [job for job in late if not job.publishing], quotes)
     return held
+
+
+def forget_again(store: Jobs) -> None:
+    """Those whom a restored backup has brought back."""
+    with store.engine.connect() as connection:
+        due = due_erasures(connection)
+    for user_id, _, deletes_pages in due:
+        forget(store.engine, user_id, deleting_pages=store if deletes_pages else None)
 
 
 def _may_pass(error: Exception) -> bool:

@@ -829,3 +829,13 @@ logins = Table(
     Column("digest", Text, primary_key=True),
     Column("expires_at", DateTime(timezone=True), nullable=False),
 )
+
+erasures = Table(
+    "erasures",
+    metadata,
+    Column("user_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("at", DateTime(timezone=True), primary_key=True, server_default=func.now()),
+    Column("deletes_pages", Boolean, nullable=False),
+    # A backup from before it has been restored, and it has not been done again yet.
+    Column("due", Boolean, nullable=False, server_default="false"),
+)

@@ -16,6 +16,7 @@ from services.gateway.discord_bot.first_start import forget_first_start
 from services.git_publisher.bundles import has_commit, read_bundle
 from services.git_publisher.remote import Remote, choose_remote
 from shared.db.engine import APPLICATION_NAME, Lock
+from shared.erasures import all_erasures, due_erasures, make_due
 from shared.errors import SetupError
 from shared.play.pruning import forget_presence
 from shared.settings import Settings
@@ -61,7 +62,7 @@ def restore(settings: Settings, source: Path, *, replace: bool) -> None:
                 if has_rows:
                     _keep(connection, site if remote.embedded else None, kept)
                 _replace_tables(connection, archive)
-                known = state_of(connection)
+                known, due = state_of(connection), due_erasures(connection)
                 if new_site:
                     if site.exists():
                         kept.mkdir(mode=0o700, exist_ok=True)
@@ -71,6 +72,8 @@ def restore(settings: Settings, source: Path, *, replace: bool) -> None:
 
     held = "the database and the site" if archive.has_site else "the database"
     say(f"Restored {held} as of {archive.manifest.taken_at:%Y-%m-%d %H:%M %Z}.")
+    if due:
+        say(f"Members forgotten since then: {len(due)}. The next start erases them again.")
     if kept.exists():
         say(f"What was there before is in {kept}.")
     if known and (warning := _other_site(archive, known.remote, remote, site)):
@@ -147,6 +150,7 @@ def _keep(connection: Connection, site: Path | None, folder: Path) -> None:
 
 
 def _replace_tables(connection: Connection, archive: Archive) -> None:
+    erased = all_erasures(connection)
     drop(connection)
     load(connection, archive)
     upgrade(connection, "head")
@@ -154,6 +158,8 @@ def _replace_tables(connection: Connection, archive: Archive) -> None:
     # have been answered, and the database no longer knows.
     forget_first_start(connection)
     forget_presence(connection)
+    # The gateway does them, since one can wait for a push or order a page's deletion.
+    make_due(connection, erased)
 
 
 def _other_site(archive: Archive, then: str, now: Remote, site: Path) -> str | None:

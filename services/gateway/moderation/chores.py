@@ -1,9 +1,10 @@
-"""The gateway's repeating work for moderation. It needs no connection to Discord."""
+"""The gateway's repeating work for moderation and erasure. It needs no connection to Discord."""
 
 import threading
 from functools import partial
 
 from services.gateway.moderation.announcing import write_notices
+from shared.forgetting import forget_again
 from shared.jobs.store import Jobs
 from shared.moderation.blocks import stop_blocked_jobs
 from shared.moderation.bulk_undo import advance_bulk_undos
@@ -17,6 +18,7 @@ CHORES = {
     "Logging reversed take-downs": (log_what_undos_did, 5),
     "Undoing a member's changes": (advance_bulk_undos, 1),
     "Writing moderation's notices": (write_notices, 1),
+    "Forgetting members again after a restore": (forget_again, 10),
 }
 
 

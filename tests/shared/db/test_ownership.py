@@ -14,6 +14,7 @@ OWNERS = {
     "bulk_undo_steps",
     "shared/play/": "play_people play_tickets play_scores play_lists play_rows play_games "
     "play_additions play_log play_presence play_posts",
+    "shared/erasures.py": "erasures",
     "shared/notices.py": "notices",
     "shared/model_calls.py": "model_calls",
     "shared/reservations.py": "reservations",

@@ -12,6 +12,7 @@ from sqlalchemy import select, text
 from shared.db.engine import connect, known_revisions, open_database, revision_of
 from shared.db.tables import metadata
 from shared.errors import SetupError
+from shared.forgetting import forget, forget_again
 from shared.jobs.attachments import Attachment
 from shared.jobs.leases import claim
 from shared.jobs.model import Stage
@@ -27,8 +28,11 @@ from tests.shared.db.test_migrations import FIRST_RELEASE
 from tests.support.databases import new_database
 from tests.support.discord import column, job_of, online
 from tests.support.git import SiteRemote, git
+from tests.support.owning import make_tides
 from tests.support.pages import script_a_build
+from tests.support.people import SHASTA, but, by
 from tests.support.play_data import play_on
+from tests.support.searching import places_with
 from tests.support.stack import SPORTELLO
 from tests.support.workshop import Workshop
 
@@ -116,6 +120,31 @@ def test_a_round_trip_keeps_play_and_its_links_but_not_who_was_there(
     assert after == before | {"play_presence": []}
     with there.running() as jobs:
         play_on(jobs, "src/owl-dash.html")
+
+
+@pytest.mark.parametrize("deletes_pages", [False, True])
+def test_an_older_backup_does_not_bring_a_forgotten_member_back(
+    here, there, workshop, model, arcade, tmp_path, deletes_pages
+):
+    member = but(SHASTA, name="Zqxname")
+    make_tides(workshop, model, member)
+    back_up(here.settings, older := tmp_path / "older.zip")
+    restore(there.settings, older, replace=False)
+    with there.running() as jobs:
+        forget(jobs.engine, member.user_id, deleting_pages=jobs if deletes_pages else None)
+        later = jobs.submit("back again", work=by(SHASTA))
+    back_up(there.settings, newer := tmp_path / "newer.zip")
+
+    restore(there.settings, older, replace=True)
+    with there.running() as jobs:
+        forget_again(jobs)
+        assert places_with(jobs.engine, "zqx") == set()
+        assert sum(job.work.target.removes_page for job in jobs.find()) == deletes_pages
+
+    restore(there.settings, newer, replace=True)
+    with there.running() as jobs:
+        forget_again(jobs)
+        assert jobs.get(later.id).text == "back again"
 
 
 def test_a_round_trip_keeps_every_row_and_commit_and_the_jobs_go_on(
