@@ -11,8 +11,8 @@ from shared.jobs.model import Cancellation, Stage, State
 from shared.jobs.runner import try_again
 from shared.jobs.store import Jobs
 from shared.messages import say, speaking
-from shared.reservations import settle_abandoned
 from shared.pages.store import DELETIONS
+from shared.reservations import settle_abandoned
 from shared.services import Service
 
 SWEEP_SECONDS = 2
