@@ -106,4 +106,5 @@ def play_routes(jobs: Jobs, settings: Settings) -> list[Route]:
 
 def _words() -> dict[str, str]:
     names = "title connecting playing_as private report how_to_report reconnecting updated reload"
-    return {name: say(f"play_shell.{name}") for name in (*names.split(), "leads_to", "close")}
+    words = {name: say(f"play_shell.{name}") for name in (*names.split(), "leads_to", "close")}
+    return words | {"too_fast": say("play.too_fast")}

@@ -8,10 +8,8 @@ from services.play_server.database import Database
 from services.play_server.messages import WatchList, WriteRow, json_object, outgoing
 from services.play_server.peers import Peers
 from services.play_server.visitor import Visitor
-from shared.messages import say
 from shared.play import lists
 from shared.play.lists import Row
-from shared.play.model import Refused
 
 
 @dataclass(eq=False)
@@ -35,18 +33,15 @@ class LiveLists:
 
     async def watch(self, visitor: Visitor, message: WatchList) -> None:
         version = visitor.version if visitor.is_current else ""
-        list_id = await self._database.transact(
-            lists.open_list, visitor.holder.space, message.list, version, message.open
-        )
-        live = self._lists.setdefault(list_id, LiveList(list_id, message.list))
-        self._watched.setdefault(visitor, {})[message.list] = live
+        live = await self._open(visitor, message.list, version, message.open)
         await self._refresh(live)
         live.watchers.add(visitor)
         visitor.send(_rows_message(live, list(live.rows.values()), whole=True))
 
     async def write(self, visitor: Visitor, message: WriteRow) -> None:
         if not (live := self._watched.get(visitor, {}).get(message.list)):
-            raise Refused(say("play.row_gone"))
+            # Watching it was refused, for the pace or for the number of lists.
+            live = await self._open(visitor, message.list, "", False)
         transact, row = self._database.transact, (live.id, visitor.holder.person, message.id)
         if message.t == "remove":
             await transact(lists.remove_row, *row)
@@ -68,6 +63,13 @@ class LiveLists:
             for live in watched:
                 if revisions.get(live.id) != live.revision:
                     await self._refresh(live)
+
+    async def _open(self, visitor: Visitor, name: str, version: str, is_open: bool) -> LiveList:
+        space = visitor.holder.space
+        list_id = await self._database.transact(lists.open_list, space, name, version, is_open)
+        live = self._lists.setdefault(list_id, LiveList(list_id, name))
+        self._watched.setdefault(visitor, {})[name] = live
+        return live
 
     def _hear(self, list_id: int) -> None:
         if live := self._lists.get(list_id):

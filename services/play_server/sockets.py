@@ -27,7 +27,7 @@ from shared.site.mirror import Mirror
 CLOSE_SECONDS = 3
 MAX_SOCKETS_OF_A_PERSON = 8
 SCORES_SHOWN = 10
-# Of any kind, refused or not. No kit comes near it, and a socket that passes it is closed.
+# Of any kind, refused or not. The shell keeps under it, and a socket that passes it is closed.
 MESSAGES_A_SECOND, MESSAGES_AT_ONCE = 100, 500
 
 
@@ -86,7 +86,8 @@ class Sockets:
     async def _converse(self, socket: WebSocket, visitor: Visitor) -> None:
         async def write() -> None:
             while True:
-                await socket.send_text(await visitor.next_batch())
+                for frame in await visitor.next_batch():
+                    await socket.send_text(frame)
 
         async def read() -> None:
             flood = RateLimit(MESSAGES_A_SECOND, MESSAGES_AT_ONCE)
@@ -127,6 +128,8 @@ class Sockets:
                 visitor.send(outgoing("done", ref=message.ref))
 
     async def _handle(self, visitor: Visitor, message: messages.Incoming) -> None:
+        if isinstance(message, messages.WatchList | messages.Join):
+            await visitor.catch_up()
         match message:
             case messages.Ping():
                 visitor.send(outgoing("pong"))

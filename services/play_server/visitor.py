@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from uuid import UUID, uuid4
 
@@ -9,6 +10,10 @@ from shared.play.tickets import Holder
 
 # A phone that has fallen this far behind is dropped, and catches up when it reconnects.
 MAX_UNSENT = 16 * 1024 * 1024
+# A browser hears nothing of a frame until it has all of it, and gives up on a silent socket.
+MAX_FRAME = 64 * 1024
+# Starts each frame of a batch that needs several.
+MORE, LAST = "+", "."
 
 
 class RateLimit:
@@ -41,6 +46,7 @@ class Visitor:
     _unsent: list[str] = field(default_factory=list)
     _unsent_size: int = 0
     _woken: asyncio.Event = field(default_factory=asyncio.Event)
+    _taken: asyncio.Event = field(default_factory=asyncio.Event)
 
     def send(self, message: str) -> None:
         if self._unsent_size > MAX_UNSENT:
@@ -54,9 +60,22 @@ class Visitor:
         """Close the socket. The browser reconnects, and sends again what was not confirmed."""
         self.dropped.set()
 
-    async def next_batch(self) -> str:
-        """All that waits to be sent, as one JSON array."""
+    async def catch_up(self) -> None:
+        """Before a whole list or log is sent, so that asking for several drops nobody."""
+        while self._unsent_size > MAX_FRAME:
+            self._taken.clear()
+            await self._taken.wait()
+
+    async def next_batch(self) -> Iterator[str]:
+        """All that waits to be sent, as the frames of one JSON array."""
         await self._woken.wait()
         self._woken.clear()
+        self._taken.set()
         batch, self._unsent, self._unsent_size = self._unsent, [], 0
-        return f"[{','.join(batch)}]"
+        return _frames(f"[{','.join(batch)}]")
+
+
+def _frames(text: str) -> Iterator[str]:
+    *starts, last = range(0, len(text), MAX_FRAME)
+    yield from (MORE + text[start : start + MAX_FRAME] for start in starts)
+    yield LAST + text[last:] if starts else text

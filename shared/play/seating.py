@@ -57,15 +57,13 @@ def join(
     )
     if game and moves_on:
         _leave(connection, game, person)
-    if game is None or moves_on or game.version != rules.version:
+    if game is None or moves_on or game.version != rules.version or _is_crowded(game, person):
         game = _choose(connection, space, person, rules, may_watch=not moves_on)
     game = game or _open_table(connection, space, rules)
 
     number = game.seat_of(person.id)
     if game.phase is Phase.LOBBY:
         _sit_down(connection, game, person)
-    elif number is None and len(game.online) >= len(game.seats) + MAX_WATCHERS:
-        raise Refused(say("play.too_many_watchers"))
     elif number is not None and game.seats[number].away:
         _set_away(connection, game, number, away=False)
     mark_present(connection, [(socket_id, person.id, game.id)])
@@ -125,7 +123,13 @@ def _choose(
     if not may_watch or (lobby and (lobby.online or lobby.seat_of(person.id) is not None)):
         return lobby
     to_watch = (g for g in begun if g.phase is Phase.PLAYING and g.seat_of(person.id) is None)
-    return next(to_watch, lobby)
+    return next((game for game in to_watch if not _is_crowded(game, person)), lobby)
+
+
+def _is_crowded(game: Game, person: Person) -> bool:
+    """Whether they would be one watcher too many."""
+    watchers = set(game.online) - {person.id.hex, *(seat.id for seat in game.seats)}
+    return game.seat_of(person.id) is None and len(watchers) >= MAX_WATCHERS
 
 
 def _open_table(connection: Connection, space: Space, rules: Rules) -> Game:

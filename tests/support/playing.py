@@ -10,6 +10,7 @@ from websockets.sync.client import connect
 
 from services.debug_worker.checking.browser import FEATURES_OFF
 from services.play_server.main import create_server
+from services.play_server.visitor import MORE
 from shared.pages.store import page_at
 from shared.play.model import Space
 from shared.play.tickets import issue_ticket, play_link
@@ -77,7 +78,13 @@ class Socket:
                 if message["t"] in kind.split() and "taken" not in message and where(message):
                     message["taken"] = True
                     return message
-            self.heard += json.loads(self.socket.recv(20))
+            self.heard += self._next_batch()
+
+    def _next_batch(self):
+        parts = ""
+        while (frame := self.socket.recv(20)).startswith(MORE):
+            parts += frame[1:]
+        return json.loads(parts + frame[1:] if parts else frame)
 
     def ask(self, kind, **values):
         """Why it was refused, or None."""

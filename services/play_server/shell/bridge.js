@@ -9,13 +9,31 @@
   const tellShell = (message) => parent.postMessage(message, "*");
   const send = (text) => tellShell({ t: "send", text });
 
+  const encoder = new TextEncoder();
+  const bytesOf = (key, value) => (value === undefined ? 0 : encoder.encode(JSON.stringify({ [key]: value })).length - 1);
+
+  /* It keeps count of its size as JSON, so that a write costs no more when it is full. */
+  class Values extends Map {
+    bytes = 1;
+    bytesWith(key, value) {
+      return this.bytes - bytesOf(key, this.get(key)) + bytesOf(key, value);
+    }
+    set(key, value) {
+      this.bytes = this.bytesWith(key, value);
+      return super.set(key, value);
+    }
+    delete(key) {
+      this.bytes = this.bytesWith(key, undefined);
+      return super.delete(key);
+    }
+  }
+
   function storage(values, changed) {
     const remove = (key) => values.delete(key) && changed(key, null);
     return storageLike({
       get: (key) => values.get(key),
       set(key, value) {
-        const after = JSON.stringify(Object.fromEntries([...values, [key, value]]));
-        if (new Blob([after]).size > MAX_SAVED) throw new DOMException("Storage is full.", "QuotaExceededError");
+        if (values.bytesWith(key, value) > MAX_SAVED) throw new DOMException("Storage is full.", "QuotaExceededError");
         values.set(key, value);
         changed(key, value);
       },
@@ -25,7 +43,8 @@
     });
   }
 
-  const kept = new Map(Object.entries(saved));
+  const kept = new Values();
+  savedElsewhere(saved);
   /* Only what changed is sent, so that it overwrites nothing else that another tab has saved. */
   const due = new Map();
 
@@ -39,7 +58,7 @@
   }
 
   Object.defineProperty(window, "localStorage", { value: storage(kept, saveSoon), configurable: true });
-  Object.defineProperty(window, "sessionStorage", { value: storage(new Map(), () => {}), configurable: true });
+  Object.defineProperty(window, "sessionStorage", { value: storage(new Values(), () => {}), configurable: true });
   Object.defineProperty(document, "cookie", { get: () => "", set() {} });
 
   /* To an opaque origin the site's own pictures are foreign, and would taint a canvas. */

@@ -8,6 +8,9 @@ const PING_MS = 3000;
 const SILENCE_MS = 12000;
 const MAX_PAUSE_MS = 3000;
 const SAVE_EVERY_MS = 500;
+// More than the server carries out, and fewer than make it close the socket.
+const REQUESTS_A_SECOND = 50;
+const REQUESTS_AT_ONCE = 100;
 
 const one = (selector) => document.querySelector(selector);
 let socket, frame, version;
@@ -21,6 +24,8 @@ const unsaved = new Map();
 let saves = 0;
 let saveTimer = 0;
 let hasReloaded = false;
+let allowance = REQUESTS_AT_ONCE;
+let askedAt = 0;
 
 const tellPage = (messages) => hasReloaded || frame?.contentWindow.postMessage(messages, "*");
 
@@ -30,9 +35,14 @@ function connect() {
   socket = new WebSocket(address);
   heardAt = Date.now();
   socket.onopen = () => socket.send(JSON.stringify({ ticket: location.hash.slice(1), version }));
+  let parts = "";
   socket.onmessage = ({ data }) => {
     heardAt = Date.now();
-    tellPage(JSON.parse(data).filter(isForThePage));
+    // A long batch comes in parts, each after a mark that says whether more follow.
+    if (data[0] === "+") return void (parts += data.slice(1));
+    const batch = parts ? parts + data.slice(1) : data;
+    parts = "";
+    tellPage(JSON.parse(batch).filter(isForThePage));
   };
   socket.onclose = lose;
 }
@@ -43,6 +53,18 @@ function isForThePage(message) {
   else if (message.t === "saved") savedElsewhere(Object.entries(message.values));
   else if (message.ref?.startsWith("save-")) saveAnswered(message);
   else return message.t !== "pong";
+}
+
+/* A page that floods is refused here, as the server would, and keeps its connection. */
+function sendForPage(text) {
+  const { ref } = JSON.parse(text);
+  if (!ref) return socket.send(text);
+  const now = performance.now();
+  allowance = Math.min(allowance + ((now - askedAt) / 1000) * REQUESTS_A_SECOND, REQUESTS_AT_ONCE);
+  askedAt = now;
+  if (allowance < 1) return tellPage([{ t: "refused", ref, why: document.body.dataset.tooFast, later: true }]);
+  allowance -= 1;
+  socket.send(text);
 }
 
 function sendSave() {
@@ -151,7 +173,7 @@ addEventListener("message", ({ source, data }) => {
   } else if (data.t === "title") document.title = frame.title = one("h1").textContent = data.title || document.title;
   else if (data.t === "save") save(data.values);
   else if (data.t === "link") offerLink(data.href);
-  else if (data.t === "send" && welcomed) socket.send(String(data.text));
+  else if (data.t === "send" && welcomed) sendForPage(String(data.text));
 });
 
 setInterval(() => {

@@ -86,7 +86,9 @@ function room(rules) {
     show();
   };
 
-  const result = () => (typeof game.state.over === "string" && game.state.over) || table.result || say("kit.over");
+  // Only a full log ends a game that neither the rules nor a player have ended.
+  const result = () =>
+    (typeof game.state.over === "string" && game.state.over) || table.result || say(game.state.over ? "kit.over" : "play.log_full");
 
   function show() {
     roomIsPlaying = isOn();

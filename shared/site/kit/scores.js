@@ -2,18 +2,27 @@
 
 // A page may show its overlay a moment after the run has ended.
 const OVERLAY_PATIENCE_MS = 2500;
-const scoresOnTheirWay = new Set();
+const SCORE_PAUSE_MS = 250;
+let isScoring = false;
+let nextScore = null;
 
 function score(value, options) {
   const message = { t: "score", value: Number(value), lowest: Boolean(options?.lowest) };
   if (value === null || !Number.isFinite(message.value)) {
     return reportError(new TypeError(`Kit.score needs a number, and got ${value}`));
   }
-  // A page may report the same result on every frame.
-  if (scoresOnTheirWay.has(message.value)) return;
-  scoresOnTheirWay.add(message.value);
   const unit = [...String(options?.unit ?? "")].slice(0, 10).join("");
-  request({ ...message, unit }, { patient: true }).then(() => scoresOnTheirWay.delete(message.value));
+  const isBeaten = nextScore?.lowest === message.lowest && (message.lowest ? nextScore.value < message.value : nextScore.value > message.value);
+  if (!isBeaten) nextScore = { ...message, unit };
+  if (!isScoring) sendScore();
+}
+
+/* A page may report on every frame. So one is sent at a time, and only the best waits its turn. */
+function sendScore() {
+  const message = nextScore;
+  nextScore = null;
+  isScoring = Boolean(message);
+  if (message) request(message, { patient: true }).then(() => setTimeout(sendScore, SCORE_PAUSE_MS));
 }
 
 onMessage.scores = ({ scores, count }) => {

@@ -29,7 +29,8 @@ function save(key, value) {
     localStorage.setItem(storageKey(key), unsaved.get(key));
     unsaved.delete(key);
     return true;
-  } catch {
+  } catch (error) {
+    if (error?.name === "QuotaExceededError" && document.body) once("full", () => notify(say("kit.storage_full")));
     return false;
   }
 }
