@@ -11,6 +11,9 @@ from services.play_server.visitor import Visitor
 from shared.play import game_log
 from shared.play.games import Game, Phase, games_with_ids
 
+# A batch costs much the same whatever it holds, so past a small table a crowd gets fewer of them.
+SMALL_TABLE, BATCHES_A_SECOND = 8, 1_500
+
 
 class LiveGame:
     def __init__(self, database: Database, game: Game) -> None:
@@ -54,7 +57,9 @@ class LiveGame:
         return game.entries > self.sent or not same_room
 
     def broadcast(self, message: str, but: Visitor | None = None) -> None:
+        pause = max(len(self.visitors) - SMALL_TABLE, 0) / BATCHES_A_SECOND
         for visitor in self.visitors:
+            visitor.pause = pause
             if visitor is not but:
                 visitor.send(message)
 

@@ -88,6 +88,8 @@ class Sockets:
             while True:
                 for frame in await visitor.next_batch():
                     await socket.send_text(frame)
+                if visitor.pause:
+                    await asyncio.sleep(visitor.pause)
 
         async def read() -> None:
             flood = RateLimit(MESSAGES_A_SECOND, MESSAGES_AT_ONCE)

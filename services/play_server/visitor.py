@@ -42,6 +42,8 @@ class Visitor:
     id: UUID = field(default_factory=uuid4)
     # False once the page has changed since.
     is_current: bool = True
+    # Seconds after each batch in which the next one gathers.
+    pause: float = 0
     dropped: asyncio.Event = field(default_factory=asyncio.Event)
     _unsent: list[str] = field(default_factory=list)
     _unsent_size: int = 0

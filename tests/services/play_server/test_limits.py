@@ -1,6 +1,6 @@
 """Pages that go to a limit, or far past it."""
 
-from services.play_server import visitor
+from services.play_server import live_game, visitor
 from shared.messages import say
 from shared.play import game_log, lists, seating
 from tests.services.play_server.test_unusual_pages import enter, publish
@@ -93,3 +93,18 @@ def test_a_write_does_not_depend_on_watching_its_list(publish, play_server, monk
         assert said(ada.ask("add", list="more", id="b"), "play.too_many_lists")
         ada.ask("watch", list="notes")
         eventually(lambda: ada.rows("notes") == [("Ada", {})])
+
+
+def test_a_crowd_gets_every_move_in_fewer_batches(publish, play_server, monkeypatch):
+    monkeypatch.setattr(live_game, "SMALL_TABLE", 1)
+    publish("")
+    ada, ben = (play_server.socket(PAGE, name) for name in ("Ada", "Ben"))
+    with ada.socket, ben.socket:
+        ada.join(min=1, max=1)
+        ada.act("go", argument=0)
+        assert not any(each.pause for each in play_server.visitors)
+        ben.join()
+        for number in (1, 2):
+            ada.act("go", argument=number)
+        assert all(each.pause for each in play_server.visitors)
+        assert [entry["argument"] for entry in ben.log] == [0, 1, 2]
