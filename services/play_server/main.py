@@ -9,6 +9,7 @@ import uvicorn
 from fastapi import FastAPI
 
 from services.play_server.app import create_app
+from services.play_server.keepalive import PatientProtocol
 from services.play_server.messages import MAX_MESSAGE
 from shared.jobs.bus import ALIVE_SECONDS
 from shared.jobs.store import Jobs, open_jobs
@@ -23,7 +24,7 @@ def create_server(jobs: Jobs, settings: Settings) -> uvicorn.Server:
         create_app(jobs, settings),
         log_config=None,
         access_log=False,
-        ws="websockets-sansio",
+        ws=PatientProtocol,
         ws_max_size=MAX_MESSAGE,
         # Most messages are tiny, and compression costs each socket a buffer of its own.
         ws_per_message_deflate=False,

@@ -55,7 +55,7 @@ def test_of_a_score_on_every_frame_the_best_is_kept(enter):
 
 def test_full_storage_is_said_and_has_room_again_after_a_removal(enter):
     ada = enter(NOTES)
-    saves = "[['a', 30], ['a', 40], ['b', 20]].map(([key, n]) => Kit.save(key, 'é'.repeat(n * 1e3)))"
+    saves = "[['a', 30], ['a', 40], ['b', 20]].map(([k, n]) => Kit.save(k, 'é'.repeat(n * 1e3)))"
     assert ada.run(saves) == [True, True, False]
     ada.sees(say("kit.storage_full"))
     assert ada.run("(localStorage.clear(), Kit.save('b', 'é'.repeat(49e3)))") is True
