@@ -131,7 +131,7 @@ def _outcome_of(run: Run, handler: Handler) -> Outcome:
     except StageFailed as failure:
         return Outcome(Result.FAILED, str(failure))
     if outcome.draft and run.job.stage in WRITERS and (why := too_large(outcome.draft)):
-        reply = say("job.too_big", why=why)
+        reply = say("remix.too_big" if run.work.remix else "job.too_big", why=why)
         # Whatever else the stage has to save, such as a story's newest scenes, is kept.
         return replace(outcome, result=Result.FAILED, reply=reply, draft=None)
     return outcome

@@ -13,7 +13,8 @@ function list(given, callback, options) {
       notify(say("play.malformed"));
       return Promise.resolve(false);
     }
-    return request({ t, list: name, id: String(id), fields }, { limit: LIMITS.MAX_ROW });
+    // "Clear all" removes more rows at once than the rate limit allows, and has to finish.
+    return request({ t, list: name, id: String(id), fields }, { limit: LIMITS.MAX_ROW, patient: t === "remove" });
   }
 
   return {

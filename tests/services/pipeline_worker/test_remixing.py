@@ -9,6 +9,7 @@ from shared.jobs.pruning import prune
 from shared.jobs.suggestions import discard_draft, publish_draft
 from shared.messages import say
 from shared.pages.model import Editing
+from shared.site.limits import MAX_DRAFT_FILES
 from tests.fakes.model import Say
 from tests.support.editing import SNAKE, call, does, replace, results, says
 from tests.support.messages import said
@@ -143,6 +144,14 @@ def test_a_fault_that_the_original_is_usable_with_is_not_held_against_it(remote,
     remote.push({"src/waves.html": page('<button id="go">Count</button>', twice)})
     job = remix(page="src/waves.html")
     assert job.commit and "TAP_ACTS_TWICE" in {each.code for each in job.work.test.findings}
+
+
+def test_a_page_with_too_many_files_is_not_to_be_asked_for_in_parts(remote, remix):
+    files = {f"src/notes/{n}.txt": "A note" for n in range(MAX_DRAFT_FILES)}
+    links = "".join(f'<a href="notes/{n}.txt">Note</a>' for n in range(MAX_DRAFT_FILES))
+    remote.push({"src/notes.html": page(links), **files})
+    job = remix(page="src/notes.html")
+    assert not job.commit and said(job.reply, "remix.too_big")
 
 
 def test_a_file_that_could_not_be_followed_is_owned_up_to(remote, remix):

@@ -45,6 +45,16 @@ def test_a_flood_of_writes_is_refused_and_keeps_its_connection(enter, play_serve
     assert play_server.visitors == before
 
 
+def test_clearing_a_list_waits_out_the_rate_limit(enter):
+    ada = enter(NOTES.replace("(rows) => ", "(rows) => (window.rows = rows) && "))
+    ada.sees("0 notes")
+    # They use up the burst, so that most of the removals are refused at first.
+    added = sum(ada.run("Promise.all(Array.from({ length: 30 }, () => notes.add({})))"))
+    ada.sees(f"{added} notes")
+    assert ada.run("Promise.all(rows.map((row) => notes.remove(row.id)))") == [True] * added
+    assert ada.run("rows.length") == 0
+
+
 def test_of_a_score_on_every_frame_the_best_is_kept(enter):
     ada = enter(NOTES)
     ada.sees("0 notes")
