@@ -115,7 +115,9 @@ def test_a_failure_says_what_failed_and_has_no_link(discord, model):
     script_a_build(model, BROKEN_COUNTER)
     model.always("repair", "No idea.")
     card, ping = in_thread(discord, say(discord, "@Sportello make a wave page")[1], 2)
-    assert "wavez is not defined" in card.content and said(card.content, "test_failed.page")
+    assert said(card.content, "test_failed.page") and "wavez" not in card.content
+    symptom = {"what": catalogue()["symptom.error"], "label": "One more"}
+    assert said(card.content, "finding.after_using", **symptom)
     assert ping.content.endswith(card.content.partition("\n")[0])
     assert SITE not in card.text and card.embeds == [] and list(card.buttons) == ["Retry"]
 
