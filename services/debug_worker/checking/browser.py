@@ -47,6 +47,8 @@ ARGUMENTS = [
 ]
 # Buffers and elements lie outside the heap that the flag above limits.
 MAX_TAB_BYTES = 1_200_000_000
+# Playwright sets no limit, and a browser that was suspended may never answer again.
+OPEN_SECONDS = 20
 # Nothing else of the worker's environment, which holds keys, reaches site code.
 INHERITED = ("PATH", "HOME", "TMPDIR", "LANG", "XDG_RUNTIME_DIR", "FONTCONFIG_PATH")
 
@@ -127,19 +129,20 @@ class WarmBrowser:
     async def _new_phone(self) -> Page:
         browser = await self.start()
         try:
-            context = await browser.new_context(
-                viewport={"width": PHONE_WIDTH, "height": PHONE_HEIGHT},
-                device_scale_factor=1.5,
-                is_mobile=True,
-                has_touch=True,
-                locale="en-US",
-                timezone_id="UTC",
-                service_workers="block",
-                accept_downloads=False,
-                permissions=["clipboard-read", "clipboard-write", "geolocation"],
-                geolocation={"latitude": 33.88, "longitude": -118.41},
-            )
-            return await context.new_page()
+            async with asyncio.timeout(OPEN_SECONDS):
+                context = await browser.new_context(
+                    viewport={"width": PHONE_WIDTH, "height": PHONE_HEIGHT},
+                    device_scale_factor=1.5,
+                    is_mobile=True,
+                    has_touch=True,
+                    locale="en-US",
+                    timezone_id="UTC",
+                    service_workers="block",
+                    accept_downloads=False,
+                    permissions=["clipboard-read", "clipboard-write", "geolocation"],
+                    geolocation={"latitude": 33.88, "longitude": -118.41},
+                )
+                return await context.new_page()
         except Exception:
             await self.stop()
             raise

@@ -9,7 +9,7 @@ from typing import Any
 
 from playwright.async_api import Dialog, Error, Page
 
-from services.debug_worker.checking.browser import WarmBrowser
+from services.debug_worker.checking.browser import OPEN_SECONDS, WarmBrowser
 from services.debug_worker.checking.libraries import Libraries
 from services.debug_worker.checking.photographer import Photographer
 from services.debug_worker.checking.scenarios import Followed, Verdict
@@ -172,10 +172,11 @@ class Checker:
     async def _opened(self, visit: Visit) -> AsyncIterator[None]:
         async with self._browser.phone() as page:
             context = page.context
-            await context.route("**/*", visit.network.answer)
             context.on("dialog", _accept)
             context.on("page", _close)
-            visit.begin(await Tab.open(page, visit.hear))
+            async with asyncio.timeout(OPEN_SECONDS):
+                await context.route("**/*", visit.network.answer)
+                visit.begin(await Tab.open(page, visit.hear))
             yield
 
     async def _guarded(self, visit: Visit, work: Coroutine[Any, Any, None]) -> None:

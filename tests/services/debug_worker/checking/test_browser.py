@@ -1,10 +1,15 @@
 """A page is untrusted: it reaches nothing outside the site, and cannot stop the checker."""
 
+import asyncio
 import select
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from playwright.async_api import BrowserContext
 
+from services.debug_worker.checking import browser
+from services.debug_worker.checking.browser import WarmBrowser
 from services.debug_worker.checking.checker import Checker
 from services.debug_worker.checking.libraries import Libraries
 from services.debug_worker.files import Folder
@@ -84,3 +89,29 @@ def test_a_page_reads_no_file_outside_the_site(checker, tmp_path):
     (folder / ".env.js").write_text(secret.read_text())
     said = " ".join(finding.message for finding in checker.check(Folder(folder), PAGE).findings)
     assert "FINE" in said and "Title: Wave Counter" in said and "LEAKED" not in said
+
+
+def test_a_browser_that_never_opens_its_next_tab_is_replaced(chromium, monkeypatch):
+    async def run():
+        warm = WarmBrowser(chromium)
+        first, reached = await warm.start(), asyncio.Event()
+
+        async def never(_context):
+            reached.set()
+            await asyncio.Event().wait()
+
+        try:
+            # The next tab is begun as soon as this block first waits.
+            async with warm.phone():
+                with monkeypatch.context() as patch:
+                    patch.setattr(BrowserContext, "new_page", never)
+                    patch.setattr(browser, "OPEN_SECONDS", 5)
+                    await reached.wait()
+            async with warm.phone() as page:
+                assert await page.evaluate("1 + 1") == 2 and page.context.browser is not first
+        finally:
+            await warm.close()
+
+    # On a thread of its own, since another test's Playwright may have a loop running on this one.
+    with ThreadPoolExecutor() as threads:
+        threads.submit(asyncio.run, run()).result()
