@@ -13,9 +13,9 @@ CURLY, STRAIGHT = "\u2018\u2019\u02bc\u201c\u201d\u201e", "'''" + '"""'
 ASKER_NAME = jobs.c.work["request"]["asker"]["name"].astext
 _PAGE = func.coalesce(jobs.c.work["draft"]["page"].astext, jobs.c.work["target"]["pages"][0].astext)
 _TITLES = (jobs.c.work[part]["title"].astext for part in ("draft", "plan"))
-_SEARCHED = func.translate(
-    func.concat_ws(" ", jobs.c.text, ASKER_NAME, *_TITLES), CURLY, STRAIGHT, type_=Text
-)
+_SEARCHED = func.concat_ws(" ", jobs.c.text, ASKER_NAME, *_TITLES, type_=Text)
+# Slow, so it is only for words with a quote in them.
+_STRAIGHTENED = func.translate(_SEARCHED, CURLY, STRAIGHT, type_=Text)
 
 
 def matching(search: str, titles: Mapping[str, str]) -> ColumnElement[bool]:
@@ -25,7 +25,8 @@ def matching(search: str, titles: Mapping[str, str]) -> ColumnElement[bool]:
     plain_titles = {path: _plain(title) for path, title in titles.items()}
 
     def fits(word: str) -> ColumnElement[bool]:
-        ways = [_SEARCHED.icontains(word, autoescape=True)]
+        searched = _STRAIGHTENED if set(word) & set(STRAIGHT) else _SEARCHED
+        ways = [searched.icontains(word, autoescape=True)]
         if re.fullmatch(r"#?[0-9]{1,18}", word):
             has_number = jobs.c.number == int(word.removeprefix("#"))
             # "#123456" may be a colour, but "#12" is not looked for inside one.
