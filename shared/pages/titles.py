@@ -8,12 +8,11 @@ from pathlib import PurePosixPath
 from sqlalchemy import Engine
 
 from shared.jobs.lookups import title_in_job
-from shared.messages import and_list
 from shared.pages.model import Page
 from shared.pages.store import versions_of
 from shared.site.metadata import list_pages
 from shared.site.mirror import Mirror, Snapshot
-from shared.site.summary import name_of
+from shared.site.summary import names_of
 
 
 def title_of(engine: Engine, page: Page) -> str:
@@ -31,9 +30,7 @@ def as_code(title: str) -> str:
 
 
 def names_in(site: Snapshot, paths: Iterable[str]) -> str:
-    """Pages by their titles, and other files by their kind."""
-    titles = {page.path: page.title for page in list_pages(site)}
-    return and_list(dict.fromkeys(name_of(path, titles) for path in paths))
+    return names_of(paths, {page.path: page.title for page in list_pages(site)})
 
 
 def free_title(engine: Engine, wish: str) -> str:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 
-from shared.messages import say
+from shared.messages import and_list, say
 from shared.site.changes import FileChange, bullets, is_generated
 from shared.site.paths import HUB, THEME, content_type, is_page
 from shared.site.plan import EntryChange
@@ -57,6 +57,11 @@ def name_of(path: str, titles: Mapping[str, str]) -> str:
     if kind in ("image", "audio") or path.endswith((".ogg", ".flac")):
         return say("file_kind.picture" if kind == "image" else "file_kind.sound")
     return say("file_kind.code" if path.endswith(_CODE) else "file_kind.other")
+
+
+def names_of(paths: Iterable[str], titles: Mapping[str, str]) -> str:
+    """Pages by their titles, and other files by their kind, each name once."""
+    return and_list(dict.fromkeys(name_of(path, titles) for path in paths))
 
 
 def _news(entry: EntryChange) -> Iterator[tuple[str, object]]:

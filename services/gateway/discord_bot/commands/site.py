@@ -27,12 +27,12 @@ from shared.jobs.lookups import (
 )
 from shared.jobs.model import ACTIVE, Job, State
 from shared.jobs.store import in_conversation
-from shared.messages import and_list, is_singular, say
+from shared.messages import is_singular, say
 from shared.secrets import Secrets
 from shared.site.metadata import Listed, list_pages
 from shared.site.mirror import SiteState
 from shared.site.paths import link
-from shared.site.summary import name_of
+from shared.site.summary import names_of
 
 
 def add_commands(tree: app_commands.CommandTree, handler: CommandHandler) -> None:
@@ -98,8 +98,8 @@ def _status(handler: CommandHandler, asker: Asker) -> str:
         owner = job.work.request.asker
         whose = say("status.whose", user=owner.user_id) if owner else ""
         if job.state is State.WAITING:
-            names = dict.fromkeys(name_of(path, job.work.draft.titles) for path in paths_of(job))
-            waiting.append(say("status.draft", what=plain(and_list(names), 150), whose=whose))
+            names = names_of(paths_of(job), job.work.draft.titles)
+            waiting.append(say("status.draft", what=plain(names, 150), whose=whose))
         elif job.state in ACTIVE:
             doing, when = job.stage.doing, discord.utils.format_dt(job.created_at, "R")
             running.append(
